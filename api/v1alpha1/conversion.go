@@ -1,0 +1,77 @@
+package v1alpha1
+
+import (
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Conversion says how the versions of a CRD map to each other. It has that CRD's name.
+type Conversion struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec ConversionSpec `json:"spec"`
+}
+
+// ConversionSpec is the content of a Conversion.
+type ConversionSpec struct {
+	// Steps form a tree of the versions. Any two versions convert along it.
+	Steps []Step `json:"steps"`
+}
+
+// Step converts between two versions: up from From to To, and down again.
+type Step struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+	// Rules cover the fields whose presence, type or enum differs. Their order means nothing.
+	Rules []Rule `json:"rules,omitempty"`
+}
+
+// Rule is two paths and at most one codec, or one path for a field with no counterpart.
+type Rule struct {
+	// From is a path in the step's From version.
+	From string `json:"from,omitempty"`
+	// To is a path in the step's To version.
+	To string `json:"to,omitempty"`
+
+	// Values maps scalars. The first match wins, and others are copied if the target allows them.
+	Values []ValuePair `json:"values,omitempty"`
+	// Duration converts between text such as "90s" and a number of this unit:
+	// nanoseconds, microseconds, milliseconds, seconds, minutes or hours.
+	Duration string `json:"duration,omitempty"`
+	// Split converts between a string and fields of an object.
+	Split *Split `json:"split,omitempty"`
+	// KeyBy converts between a list of objects and a map of them by this field.
+	KeyBy string `json:"keyBy,omitempty"`
+	// Wrap converts between values and objects that hold each in this field.
+	Wrap string `json:"wrap,omitempty"`
+	// CEL converts with an expression for each direction.
+	CEL *CEL `json:"cel,omitempty"`
+
+	// Alias makes From a second source for To. It wins going up if it isn't
+	// empty, and is never written going down.
+	Alias bool `json:"alias,omitempty"`
+	// Keep, if false, lets go of what the other version can't express.
+	Keep *bool `json:"keep,omitempty"`
+}
+
+// ValuePair is one scalar in each version.
+type ValuePair struct {
+	From apiextensionsv1.JSON `json:"from"`
+	To   apiextensionsv1.JSON `json:"to"`
+}
+
+// Split describes a string made of parts.
+type Split struct {
+	Separator string `json:"separator"`
+	// Fields name the object's field for each part, in order.
+	Fields []string `json:"fields"`
+	// Absent is the part that stands for a missing field.
+	Absent *string `json:"absent,omitempty"`
+}
+
+// CEL is a pair of expressions. Each sees the value that it converts as self.
+type CEL struct {
+	Up   string `json:"up"`
+	Down string `json:"down"`
+}

@@ -1,0 +1,179 @@
+package convert
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/schemas"
+)
+
+// item is a member of a list or map that is being built.
+type item struct {
+	key   string // in a map, or in a list that is one in the other version
+	value *rawjson.Value
+	index int // where a restored item goes
+	// r.kept[keptFrom:keptTo] are the entries that were made inside it.
+	keptFrom, keptTo int
+}
+
+// convertItems converts a list or a map. An item that the target can't express is
+// left out and kept as a stray, which returns for as long as the collection exists.
+func (r *run) convertItems(f *field, v *rawjson.Value, p pending) *rawjson.Value {
+	base := r.enter(f.path)
+	first := len(r.items)
+	keys := f.keysOf(v)
+	waiting := r.assign(f, v, keys, p)
+
+	for i, m := range v.Members() {
+		it := item{key: m.Name, keptFrom: len(r.kept)}
+		at, leftOut := memberElement(f, i, m), r.report.LeftOut
+		s := scope{root: f.items, target: f.peer.items, in: m.Value}
+		if waiting != nil {
+			s.pending = waiting[i]
+		}
+		r.path = append(r.path, at)
+		if f.keyBy == nil {
+			it.value = r.convertScope(&s)
+		} else if it.key = keys.of[i]; keys.has(i) {
+			r.path[len(r.path)-1] = element{name: it.key, value: m.Value}
+			it.value = r.convertKeyed(&s, f.keyBy, it.key)
+			r.path[len(r.path)-1] = at
+		}
+		if it.keptTo = len(r.kept); it.value != nil {
+			r.items = append(r.items, it)
+		} else if !r.plain {
+			r.kept, r.report.LeftOut = r.kept[:it.keptFrom], leftOut+1
+			r.keepUnits(f.items, m.Value, len(r.path)-1)
+		}
+		r.path = r.path[:len(r.path)-1]
+	}
+
+	items := r.items[first:]
+	if f.keyBy != nil {
+		r.orderKeyed(f, items, p)
+	}
+	items = r.restoreStrays(f, items, p)
+	if f.is(schemas.List) && f.keyBy == nil {
+		r.describeItems(f.peer.items, items)
+	}
+	p.discard()
+	out := r.collect(f.peer.containerKind(), items)
+	r.items, r.path = r.items[:first], r.path[:base]
+	return out
+}
+
+func (r *run) collect(kind rawjson.Kind, items []item) *rawjson.Value {
+	out := r.arena.Container(kind, len(items))
+	for _, it := range items {
+		if kind == rawjson.Array {
+			it.key = ""
+		}
+		out.Append(it.key, it.value)
+	}
+	return out
+}
+
+// itemKeys are the keys of a map, or of a list that is a map in the other version.
+type itemKeys struct {
+	of    []string       // by position
+	first map[string]int // the position that holds each key
+}
+
+func (k itemKeys) has(i int) bool {
+	first, found := k.first[k.of[i]]
+	return found && first == i
+}
+
+func (f *field) keysOf(v *rawjson.Value) itemKeys {
+	if f.keyBy == nil {
+		return itemKeys{}
+	}
+	return readKeys(f, v)
+}
+
+func readKeys(f *field, v *rawjson.Value) itemKeys {
+	keys := itemKeys{make([]string, v.Len()), make(map[string]int, v.Len())}
+	for i, m := range v.Members() {
+		key, ok := m.Name, true
+		if f.is(schemas.List) {
+			key, ok = f.keyBy.keyOf(m.Value)
+		}
+		if _, repeated := keys.first[key]; ok && !repeated {
+			keys.of[i], keys.first[key] = key, i
+		}
+	}
+	return keys
+}
+
+// assign returns, by position, the entries that belong inside each item. It returns nil if there are none.
+func (r *run) assign(f *field, v *rawjson.Value, keys itemKeys, p pending) []pending {
+	var waiting []pending
+	var index *itemIndex
+	for next, inside := range p.members() {
+		if inside.entries[0].anchor < inside.depth {
+			continue // a stray
+		}
+		position, found := 0, false
+		switch byKey := f.keyBy != nil || f.is(schemas.Map); {
+		case byKey && !next.item:
+			if keys.first == nil {
+				keys = readKeys(f, v)
+			}
+			position, found = keys.first[next.name]
+		case !byKey && next.item:
+			if index == nil {
+				index = r.indexItems(f.items, v.Members())
+			}
+			if position, found = index.find(next); !found && !index.certainlyGone(next) {
+				r.report.Dropped += inside.discard()
+			}
+		}
+		if found {
+			if waiting == nil {
+				waiting = make([]pending, v.Len())
+			}
+			waiting[position] = inside
+		}
+	}
+	return waiting
+}
+
+func (r *run) restoreStrays(f *field, items []item, p pending) []item {
+	if p.empty() {
+		return items
+	}
+	toList := f.peer.is(schemas.List)
+	live := r.take(p, func(e *entry) bool { return e.anchor == p.depth && len(e.path) > p.depth }, always)
+	var strays []item
+	for next, below := range live.members() {
+		if v := r.graft(nil, below); v != nil && next.item == toList {
+			strays = append(strays, item{key: next.name, value: v, index: next.index})
+		}
+	}
+	if strays == nil {
+		return items
+	}
+	positions := make(map[string]int, len(items))
+	for i, it := range items {
+		positions[it.key] = i
+	}
+	if !toList {
+		return append(items, slices.DeleteFunc(strays, func(it item) bool { _, taken := positions[it.key]; return taken })...)
+	}
+	slices.SortStableFunc(strays, func(a, b item) int { return cmp.Compare(a.index, b.index) })
+	merged, used := make([]item, 0, len(items)+len(strays)), 0
+	for _, stray := range strays {
+		before := min(max(used+stray.index-len(merged), used), len(items))
+		if key, keyed := f.keyBy.keyOf(stray.value); keyed {
+			// It repeats a key: it goes when that does, and mustn't get ahead of the item that holds it.
+			position, exists := positions[key]
+			if !exists {
+				continue
+			}
+			before = max(before, position+1)
+		}
+		merged, used = append(append(merged, items[used:before]...), stray), before
+	}
+	return append(merged, items[used:]...)
+}

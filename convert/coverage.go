@@ -1,0 +1,84 @@
+package convert
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/crdferry/ferry/internal/spelling"
+)
+
+// Keeping makes any round trip pass, so a forgotten rename would go unseen. Hence
+// every field in which two versions differ must be named by a rule.
+
+func (l *linker) reportDifference(from, to *field) {
+	if from.mentioned || to.mentioned {
+		return
+	}
+	mention(from, to)
+	paths := fmt.Sprintf("from: %q, to: %q", from, to)
+	if from.node.Type != to.node.Type {
+		l.problems.AddDrift(l.at, "no rule mentions a field whose type differs: "+l.types(from, to),
+			fmt.Sprintf("add the rule {%s}, with a codec if the values must change", paths))
+		return
+	}
+	l.problems.AddDrift(l.at, fmt.Sprintf("no rule mentions %s, whose enum differs: %s allows %s, and %s allows %s",
+		from, l.from.version.Name, enumText(from), l.to.version.Name, enumText(to)),
+		fmt.Sprintf("add the rule {%s, values: [...]}, or the same without values to confirm it as it is", paths))
+}
+
+func enumText(f *field) string {
+	if f.enum == nil {
+		return "any value"
+	}
+	return strings.Join(slices.Sorted(maps.Keys(f.enum)), ", ")
+}
+
+// reportUnmentioned names each field below the two roots that has no counterpart and no rule. toRoot may be nil.
+func (l *linker) reportUnmentioned(fromRoot, toRoot *field) {
+	gone, added := unmentioned(fromRoot), unmentioned(toRoot)
+	for _, path := range gone {
+		l.reportOneSided(path, l.from, l.to, fmt.Sprintf("{from: %q, to: %q}", path, guess(path, added)), "from")
+	}
+	for _, path := range added {
+		l.reportOneSided(path, l.to, l.from, fmt.Sprintf("{from: %q, to: %q}", guess(path, gone), path), "to")
+	}
+}
+
+func guess(path string, candidates []string) string {
+	if len(candidates) == 0 {
+		return "PATH"
+	}
+	return spelling.Nearest(path, candidates)
+}
+
+func (l *linker) reportOneSided(path string, has, lacks side, move, key string) {
+	l.problems.AddDrift(l.at, fmt.Sprintf("no rule mentions %s, which is in %s and has no counterpart in %s", path, has.version.Name, lacks.version.Name),
+		fmt.Sprintf("if it moved, add a rule like %s, and if not, {%s: %q}", move, key, path))
+}
+
+func unmentioned(root *field) (paths []string) {
+	named := func(f *field) bool { return f.rule != nil || f.mentioned }
+	var visit func(f *field, confirmed bool)
+	visit = func(f *field, confirmed bool) {
+		if f.rule != nil {
+			confirmed = !f.rule.twoSided() || f.rule.Alias && f.role == hidden
+		}
+		switch {
+		case f.role == leaf || f.role == part || f.mentioned:
+		case f.role == hidden && f.findBelow(named) == nil:
+			if !confirmed {
+				paths = append(paths, f.String())
+			}
+		default:
+			for _, child := range f.below() {
+				visit(child, confirmed)
+			}
+		}
+	}
+	if root != nil {
+		visit(root, false)
+	}
+	return paths
+}

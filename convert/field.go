@@ -1,0 +1,169 @@
+package convert
+
+import (
+	"slices"
+
+	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/schemas"
+)
+
+// role says what a conversion does with a field.
+type role uint8
+
+const (
+	hidden     role = iota // has no counterpart, so it is kept
+	parent                 // an object whose fields go one by one; it may have no counterpart itself
+	leaf                   // converted as a whole
+	collection             // a list or map whose items go one by one
+	part                   // converted along with the object that holds it
+)
+
+// field is a field of one version, as one step sees it. The plan of a step is two
+// trees of fields, joined by their peers, and it runs the same way up and down.
+//
+// The root of a resource and each item of a collection start a scope. No rule
+// crosses from one scope to another, so a path within one is only field names.
+type field struct {
+	node     *schemas.Node
+	parent   *field
+	scope    *field   // the root of its scope
+	path     []string // from there
+	children map[string]*field
+	items    *field
+
+	role  role
+	peer  *field
+	rule  *rule // the rule that names it
+	codec codec // of a leaf; nil copies
+
+	verbatim  bool     // the peer takes its bytes unread
+	keep      bool     // false lets go of what the peer can't express
+	mixedKeep bool     // keep differs somewhere below
+	mentioned bool     // a rule that didn't compile, or an alias, names it
+	anchor    *field   // the parent whose counterpart must exist for a kept value to return; nil is the scope
+	writes    []*field // the other version's fields that guard its kept value
+
+	enum     map[string]bool  // the canonical text of its members
+	defaults []*rawjson.Value // what it may hold, with no edit, after it was left absent
+	identity [][]string       // on the items of a collection: the paths that tell them apart
+	keyed    bool             // identity is the list's keys
+
+	split   *split        // on the string
+	joins   []*split      // on the object of the parts
+	keyBy   *keyBy        // on the list and on the map
+	alias   *aliasGroup   // on the sources and on the target
+	aliases []*aliasGroup // on the root of a scope
+}
+
+func newFields(node *schemas.Node) *field {
+	return newField(node, nil, nil)
+}
+
+func newField(node *schemas.Node, above *field, path []string) *field {
+	f := &field{node: node, parent: above, path: path, enum: enumOf(node)}
+	if f.scope = f; len(path) > 0 {
+		f.scope = above.scope
+	}
+	if node.Items != nil {
+		f.items = newField(node.Items, f, nil)
+	}
+	if len(node.Fields) > 0 {
+		f.children = make(map[string]*field, len(node.Fields))
+	}
+	for name, child := range node.Fields {
+		f.children[name] = newField(child, f, append(slices.Clip(path), name))
+	}
+	return f
+}
+
+// isResourceField reports whether a field at an object's root is Kubernetes' and not the schema author's.
+func isResourceField(name string) bool {
+	return name == "apiVersion" || name == "kind" || name == "metadata"
+}
+
+func (f *field) name() string { return f.path[len(f.path)-1] }
+
+// fullPath is the path from the root of the resource.
+func (f *field) fullPath() schemas.Path {
+	switch {
+	case f.parent == nil:
+		return nil
+	case f.scope == f:
+		return f.parent.fullPath().Each()
+	}
+	return f.parent.fullPath().Child(f.name())
+}
+
+func (f *field) String() string { return f.fullPath().String() }
+
+// child returns the schema of a member, or nil where there is none. f may be nil.
+func (f *field) child(name string) *field {
+	switch {
+	case f == nil:
+		return nil
+	case f.items != nil:
+		return f.items
+	}
+	return f.children[name]
+}
+
+// below returns the children and the items, in a fixed order.
+func (f *field) below() []*field {
+	if f.items != nil {
+		return []*field{f.items}
+	}
+	fields := make([]*field, 0, len(f.children))
+	for _, name := range f.node.FieldNames() {
+		fields = append(fields, f.children[name])
+	}
+	return fields
+}
+
+// walk visits f and all below it, parents first.
+func (f *field) walk(visit func(*field)) {
+	visit(f)
+	for _, child := range f.below() {
+		child.walk(visit)
+	}
+}
+
+// findBelow returns the first field below f that matches, or nil.
+func (f *field) findBelow(matches func(*field) bool) *field {
+	for _, child := range f.below() {
+		if matches(child) {
+			return child
+		}
+		if found := child.findBelow(matches); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// within reports whether f is ancestor or lies below it.
+func (f *field) within(ancestor *field) bool {
+	for f != nil && f != ancestor {
+		f = f.parent
+	}
+	return f != nil
+}
+
+// collections returns the lists and maps that f lies in, outermost first.
+func (f *field) collections() []*field {
+	if holder := f.scope.parent; holder != nil {
+		return append(holder.collections(), holder)
+	}
+	return nil
+}
+
+func (f *field) is(t schemas.Type) bool { return f.node.Type == t }
+
+func (f *field) nullable() bool { return f.node.Structural.Nullable }
+
+// containerKind is the JSON kind of a field that has members.
+func (f *field) containerKind() rawjson.Kind {
+	if f.is(schemas.List) {
+		return rawjson.Array
+	}
+	return rawjson.Object
+}

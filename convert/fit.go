@@ -1,0 +1,128 @@
+package convert
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/schemas"
+)
+
+// fits reports whether f can express v: by type, enum and fields. Other constraints don't count.
+func (r *run) fits(f *field, v *rawjson.Value) bool {
+	if v.Kind() == rawjson.Null {
+		return f.nullable()
+	}
+	if f.enum != nil {
+		if r.scratch = v.AppendCanonical(r.scratch[:0]); !f.enum[string(r.scratch)] {
+			return false
+		}
+	}
+	if !hasType(v, f.node.Type) {
+		return false
+	}
+	if f.is(schemas.Any) || f.is(schemas.FreeObject) {
+		return true
+	}
+	for _, m := range v.Members() {
+		if child := f.child(m.Name); child == nil && !f.node.KeepsUnknown() || child != nil && !r.fits(child, m.Value) {
+			return false
+		}
+	}
+	return true
+}
+
+func hasType(v *rawjson.Value, t schemas.Type) bool {
+	switch t {
+	case schemas.Any:
+		return true
+	case schemas.Integer, schemas.IntOrString:
+		_, whole := v.Int()
+		return whole || t == schemas.IntOrString && v.Kind() == rawjson.String
+	case schemas.Number:
+		return v.Kind() == rawjson.Number
+	case schemas.String:
+		return v.Kind() == rawjson.String
+	case schemas.Boolean:
+		return v.Kind() == rawjson.Bool
+	case schemas.List:
+		return v.Kind() == rawjson.Array
+	default:
+		return v.Kind() == rawjson.Object
+	}
+}
+
+// overlap reports whether some values are of both types.
+func overlap(a, b schemas.Type) bool {
+	holds := func(wide, narrow schemas.Type) bool {
+		return wide == schemas.Any || slices.Contains(map[schemas.Type][]schemas.Type{
+			schemas.Number:      {schemas.Integer, schemas.IntOrString},
+			schemas.IntOrString: {schemas.Integer, schemas.String},
+			schemas.FreeObject:  {schemas.Object, schemas.Map},
+			schemas.Map:         {schemas.Object},
+		}[wide], narrow)
+	}
+	return a == b || holds(a, b) || holds(b, a)
+}
+
+func sameValues(a, b *field) bool { return a.node.Type == b.node.Type && maps.Equal(a.enum, b.enum) }
+
+func enumOf(node *schemas.Node) map[string]bool {
+	var members map[string]bool
+	for _, member := range node.Enum() {
+		if members == nil {
+			members = map[string]bool{}
+		}
+		members[string(constant(member).AppendCanonical(nil))] = true
+	}
+	return members
+}
+
+// constant turns decoded JSON into a value that goroutines can share.
+func constant(decoded any) *rawjson.Value {
+	text, err := json.Marshal(decoded)
+	if err != nil {
+		return nil
+	}
+	return parseConstant(text)
+}
+
+// parseConstant is constant for JSON text.
+func parseConstant(text []byte) *rawjson.Value {
+	v, err := new(rawjson.Arena).Parse(slices.Clone(text))
+	if err != nil {
+		return nil
+	}
+	v.Settle()
+	return v
+}
+
+// asText returns a string or an integer as the text that stands for it in a key or a part.
+func asText(f *field, v *rawjson.Value) (string, bool) {
+	if !f.is(schemas.Integer) {
+		return v.Text(), v.Kind() == rawjson.String
+	}
+	n, ok := v.Int()
+	return strconv.FormatInt(n, 10), ok
+}
+
+// fromText is the inverse of asText. It returns nil where f can't express the text.
+func (r *run) fromText(f *field, text string) *rawjson.Value {
+	v := r.arena.String(text)
+	if f.is(schemas.Integer) {
+		n, _ := strconv.ParseInt(text, 10, 64)
+		if v = r.arena.Int(n); v.Literal() != text {
+			return nil
+		}
+	}
+	if !r.fits(f, v) {
+		return nil
+	}
+	return v
+}
+
+func holdsText(f *field) bool {
+	return f.is(schemas.String) || f.is(schemas.Integer) || f.is(schemas.IntOrString)
+}

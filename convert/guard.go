@@ -1,0 +1,114 @@
+package convert
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/hex"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/schemas"
+)
+
+// A guard is the digests of the fields that a rule wrote, joined by commas. That of an
+// absent field is empty. It tells an edit from what the API server does by itself:
+// it rounds numbers, prunes nulls and fills in defaults.
+
+func (r *run) digest(text []byte) string {
+	var sum [8]byte
+	var digits [16]byte
+	binary.BigEndian.PutUint64(sum[:], xxhash.Sum64(text))
+	hex.Encode(digits[:], sum[:])
+	return r.arena.Copy(digits[:])
+}
+
+func (r *run) fieldDigest(f *field, v *rawjson.Value) string {
+	if isPruned(f, v) {
+		return ""
+	}
+	r.scratch = appendContent(r.scratch[:0], f, v)
+	return r.digest(r.scratch)
+}
+
+func (r *run) guard(fields []*field, scope *rawjson.Value) string {
+	guard := r.fieldDigest(fields[0], scope.At(fields[0].path))
+	for _, f := range fields[1:] {
+		guard += "," + r.fieldDigest(f, scope.At(f.path))
+	}
+	return strings.TrimRight(guard, ",")
+}
+
+func (r *run) holds(guard string, fields []*field, scope *rawjson.Value) bool {
+	for _, f := range fields {
+		var digest string
+		digest, guard, _ = strings.Cut(guard, ",")
+		v := scope.At(f.path)
+		if digest == "" {
+			if r.scratch = appendUndefaulted(r.scratch[:0], f, v); len(r.scratch) > 0 {
+				return false
+			}
+		} else if digest != r.fieldDigest(f, v) {
+			return false
+		}
+	}
+	return guard == ""
+}
+
+func isPruned(f *field, v *rawjson.Value) bool {
+	return v == nil || v.Kind() == rawjson.Null && !f.nullable()
+}
+
+// appendUndefaulted is appendContent, but appends nothing for a value that may have been absent before defaulting.
+func appendUndefaulted(dst []byte, f *field, v *rawjson.Value) []byte {
+	if isPruned(f, v) {
+		return dst
+	}
+	start := len(dst)
+	dst = appendContent(dst, f, v)
+	end := len(dst)
+	for _, fill := range f.defaults {
+		if dst = appendContent(dst[:end], f, fill); bytes.Equal(dst[start:end], dst[end:]) {
+			return dst[:start]
+		}
+	}
+	return dst[:end]
+}
+
+// appendContent appends v in canonical form, without the fields that hold a default.
+// Leaving defaults out, in place of filling them in, still works after a default has changed.
+func appendContent(dst []byte, f *field, v *rawjson.Value) []byte {
+	if f.children == nil && f.items == nil || v.Kind() != f.containerKind() {
+		return v.AppendCanonical(dst)
+	}
+	list := f.is(schemas.List)
+	opening, closing := byte('{'), byte('}')
+	if list {
+		opening, closing = '[', ']'
+	}
+	dst = append(dst, opening)
+	first := len(dst)
+	for _, m := range v.Sorted() {
+		start := len(dst)
+		if start > first {
+			dst = append(dst, ',')
+		}
+		if !list {
+			dst = append(rawjson.AppendQuote(dst, m.Name), ':')
+		}
+		value := len(dst)
+		switch child := f.child(m.Name); {
+		case child == nil:
+			dst = m.Value.AppendCanonical(dst)
+		case list || f.items != nil && !isPruned(child, m.Value):
+			dst = appendContent(dst, child, m.Value)
+		default:
+			dst = appendUndefaulted(dst, child, m.Value)
+		}
+		if len(dst) == value {
+			dst = dst[:start]
+		}
+	}
+	return append(dst, closing)
+}

@@ -1,0 +1,104 @@
+package convert
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/crdferry/ferry/internal/rawjson"
+)
+
+const reviewVersion = "apiextensions.k8s.io/v1"
+
+// Observer hears of each object that a Reviewer converts.
+type Observer func(c *Converter, report Report)
+
+// Reviewer answers ConversionReviews for a set of CRDs. It is safe for concurrent use.
+type Reviewer struct {
+	converters map[[2]string]*Converter // by group and kind
+	observe    Observer
+}
+
+// NewReviewer returns a Reviewer for the converters' CRDs. observe may be nil.
+func NewReviewer(converters []*Converter, observe Observer) *Reviewer {
+	rv := &Reviewer{converters: map[[2]string]*Converter{}, observe: observe}
+	for _, c := range converters {
+		rv.converters[[2]string{c.crd.Group, c.crd.Kind}] = c
+	}
+	return rv
+}
+
+// ErrMalformed is wrapped by the error for a request that is no ConversionReview.
+var ErrMalformed = errors.New("malformed ConversionReview")
+
+// Review appends to dst the answer to a ConversionReview v1. For ErrMalformed there
+// is no answer. Any other error, an unknown kind or version, is also stated in the answer.
+func (rv *Reviewer) Review(dst, body []byte) ([]byte, error) {
+	r := newRun()
+	defer r.release()
+	request, err := r.readReview(body)
+	if err != nil {
+		return dst, fmt.Errorf("%w: %w", ErrMalformed, err)
+	}
+	desired := request.Get("desiredAPIVersion").Text()
+	answer := append(slices.Grow(dst, len(body)), `{"apiVersion":"`+reviewVersion+`","kind":"ConversionReview","response":{"uid":`...)
+	answer = request.Get("uid").AppendJSON(answer)
+	head := len(answer)
+	answer = append(answer, `,"result":{"status":"Success"},"convertedObjects":[`...)
+
+	count := 0
+	for object := range request.Get("objects").Stream() {
+		if object.Kind() != rawjson.Object {
+			return dst, fmt.Errorf("%w: request.objects[%d] is not an object", ErrMalformed, count)
+		}
+		out, err := rv.convert(r, object, desired)
+		if err != nil {
+			answer = rawjson.AppendQuote(append(answer[:head], `,"result":{"status":"Failure","message":`...), err.Error())
+			return append(answer, `}}}`...), err
+		}
+		if count++; count > 1 {
+			answer = append(answer, ',')
+		}
+		answer = out.AppendJSON(answer)
+	}
+	return append(answer, `]}}`...), nil
+}
+
+func (r *run) readReview(body []byte) (request *rawjson.Value, err error) {
+	review, err := r.arena.Parse(body)
+	if err != nil {
+		return nil, err
+	}
+	request = review.Get("request")
+	switch objects := request.Get("objects").Kind(); {
+	case review.Get("kind").Text() != "ConversionReview" || review.Get("apiVersion").Text() != reviewVersion:
+		return nil, errors.New("want kind ConversionReview and apiVersion " + reviewVersion)
+	case request.Kind() != rawjson.Object:
+		return nil, errors.New("request is missing")
+	case request.Get("uid").Text() == "":
+		return nil, errors.New("request.uid is missing")
+	case request.Get("desiredAPIVersion").Text() == "":
+		return nil, errors.New("request.desiredAPIVersion is missing")
+	case objects > rawjson.Null && objects != rawjson.Array:
+		return nil, errors.New("request.objects is not a list")
+	}
+	return request, nil
+}
+
+func (rv *Reviewer) convert(r *run, object *rawjson.Value, desired string) (*rawjson.Value, error) {
+	group, _ := splitAPIVersion(object.Get("apiVersion").Text())
+	kind := object.Get("kind").Text()
+	c := rv.converters[[2]string{group, kind}]
+	if c == nil {
+		return nil, fmt.Errorf("no Conversion is loaded for kind %.100q of group %.300q", kind, group)
+	}
+	desiredGroup, version := splitAPIVersion(desired)
+	if desiredGroup != group {
+		return nil, fmt.Errorf("%s can't be converted to %.300q, which is in another group", c.crd.Name, desired)
+	}
+	out, err := r.convert(c, object, version)
+	if err == nil && rv.observe != nil {
+		rv.observe(c, r.report)
+	}
+	return out, err
+}

@@ -1,0 +1,109 @@
+package convert
+
+import (
+	"fmt"
+	"strings"
+
+	validation "k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/schemas"
+)
+
+// codec converts a value in one direction, and returns nil for one that it can't express.
+type codec func(r *run, v *rawjson.Value) *rawjson.Value
+
+// rule is a rule of a document whose paths were found in the schemas.
+type rule struct {
+	v1alpha1.Rule
+	at               *validation.Path
+	fromPath, toPath schemas.Path // nil for a side that it doesn't name, or that wasn't found
+	broken           bool         // it only counts as a mention of its fields
+}
+
+// linkFunc joins the two fields of a rule, or reports why it can't.
+type linkFunc func(l *linker, r *rule, from, to *field) bool
+
+// codecs returns the codecs that r names.
+func (r *rule) codecs() (names []string, link linkFunc) {
+	link = (*linker).linkPlain
+	for _, c := range []struct {
+		name  string
+		given bool
+		link  linkFunc
+	}{
+		{"values", r.Values != nil, (*linker).linkValues},
+		{"duration", r.Duration != "", (*linker).linkDuration},
+		{"split", r.Split != nil, (*linker).linkSplit},
+		{"keyBy", r.KeyBy != "", (*linker).linkKeyBy},
+		{"wrap", r.Wrap != "", (*linker).linkWrap},
+		{"cel", r.CEL != nil, (*linker).linkCEL},
+	} {
+		if c.given {
+			names, link = append(names, c.name), c.link
+		}
+	}
+	return names, link
+}
+
+func (r *rule) twoSided() bool { return r.From != "" && r.To != "" }
+
+// label names the rule in a message about another one.
+func (r *rule) label() string {
+	at := r.at.String()
+	return at[strings.LastIndexByte(at, '.')+1:]
+}
+
+func readRule(doc v1alpha1.Rule, from, to *schemas.Version, at *validation.Path, problems *schemas.Problems) *rule {
+	before := len(*problems)
+	r := &rule{Rule: doc, at: at}
+	r.fromPath = readPath(doc.From, from, at.Child("from"), problems)
+	r.toPath = readPath(doc.To, to, at.Child("to"), problems)
+	switch names, _ := r.codecs(); {
+	case doc.From == "" && doc.To == "":
+		problems.Add(at, "the rule has no path", "give it from, to or both")
+	case len(names) > 1:
+		problems.Add(at.Child(names[1]), "a rule has at most one codec, and this has "+strings.Join(names, " and "),
+			"keep one; cel can do the work of several")
+	case !r.twoSided() && len(names) > 0:
+		problems.Add(at.Child(names[0]), names[0]+" needs a field in each version", "give both from and to, or remove "+names[0])
+	case !r.twoSided() && doc.Alias:
+		problems.Add(at.Child("alias"), "alias needs a field in each version", "give both from and to, or remove alias")
+	case r.fromPath != nil && r.toPath != nil && countEach(r.fromPath) != countEach(r.toPath):
+		problems.Add(at.Child("to"), fmt.Sprintf("%s and %s have different numbers of [*]", r.fromPath, r.toPath),
+			"an item maps to an item, so give both the same number")
+	}
+	r.broken = len(*problems) > before
+	return r
+}
+
+func readPath(text string, version *schemas.Version, at *validation.Path, problems *schemas.Problems) schemas.Path {
+	if text == "" {
+		return nil
+	}
+	path, node := version.Resolve(text, at, problems)
+	if node == nil {
+		return nil
+	}
+	if isResourceField(path[0].Name) {
+		problems.Add(at, path[0].Name+" is the same in every version, and no rule converts it", "remove the rule")
+		return nil
+	}
+	for i, segment := range path {
+		if !segment.Each && version.Root.Find(path[:i]).Type == schemas.Map {
+			problems.Add(at, fmt.Sprintf("%s is a map, whose keys are all converted alike", path[:i]), fmt.Sprintf("write %s", path[:i].Each()))
+			return nil
+		}
+	}
+	return path
+}
+
+func countEach(path schemas.Path) (n int) {
+	for _, segment := range path {
+		if segment.Each {
+			n++
+		}
+	}
+	return n
+}

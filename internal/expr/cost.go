@@ -1,0 +1,52 @@
+package expr
+
+import (
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/checker"
+	"github.com/google/cel-go/common/types"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	apiservercel "k8s.io/apiserver/pkg/cel"
+	"k8s.io/apiserver/pkg/cel/library"
+)
+
+// estimator finds the worst cost of an expression, from the bounds that the schema sets.
+type estimator struct{ self *apiservercel.DeclType }
+
+func (e estimator) EstimateSize(element checker.AstNode) *checker.SizeEstimate {
+	path := element.Path()
+	if len(path) == 0 || path[0] != "self" {
+		return nil
+	}
+	t := e.self
+	for _, name := range path[1:] {
+		switch member := t.Fields[name]; {
+		case t.CelType() == cel.DynType: // a part of it is no larger than the whole
+		case name == "@keys":
+			t = t.KeyType
+		case member != nil:
+			t = member.Type
+		default:
+			t = t.ElemType
+		}
+		if t == nil {
+			return nil
+		}
+	}
+	return &checker.SizeEstimate{Max: uint64(t.MaxElements)}
+}
+
+// longestScalar is the length of a number, a duration or a time as text.
+const longestScalar = 40
+
+// EstimateCallCost adds to Kubernetes' costs a bound on string(x), which CEL leaves
+// unbounded, so that string(self) + "Mi" loads.
+func (e estimator) EstimateCallCost(function, overload string, target *checker.AstNode, args []checker.AstNode) *checker.CallEstimate {
+	if function != "string" || len(args) != 1 {
+		return (&library.CostEstimator{SizeEstimator: e}).EstimateCallCost(function, overload, target, args)
+	}
+	size := &checker.SizeEstimate{Max: longestScalar}
+	if kind := args[0].Type().Kind(); kind == types.StringKind || kind == types.BytesKind || kind == types.DynKind {
+		size.Max = uint64(celconfig.MaxRequestSizeBytes)
+	}
+	return &checker.CallEstimate{CostEstimate: checker.FixedCostEstimate(1), ResultSize: size}
+}

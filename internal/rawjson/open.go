@@ -1,0 +1,106 @@
+package rawjson
+
+import (
+	"iter"
+	"math/bits"
+)
+
+// kindOf gives the kind of a valid value by its first byte.
+var kindOf = [256]Kind{
+	'{': Object, '[': Array, '"': String, 't': Bool, 'f': Bool, 'n': Null, '-': Number,
+	'0': Number, '1': Number, '2': Number, '3': Number, '4': Number,
+	'5': Number, '6': Number, '7': Number, '8': Number, '9': Number,
+}
+
+// cursor steps through the members of a container that Parse has checked.
+type cursor struct {
+	container *Value
+	offset    int
+	span      int32 // of the next container among the members
+}
+
+func (v *Value) cursor() cursor { return cursor{v, skipSpace(v.text, 1), v.span + 1} }
+
+func (c *cursor) more() bool { return c.offset < len(c.container.text)-1 }
+
+func (c *cursor) next() (m Member) {
+	text, a, i := c.container.text, c.container.arena, c.offset
+	if c.container.kind == Object {
+		end := stringEnd(text, i)
+		m.Name = a.unquote(text[i:end])
+		i = skipSpace(text, skipSpace(text, end)+1)
+	}
+	kind, own, end := kindOf[text[i]], c.span, i
+	switch kind {
+	case Object, Array:
+		end, c.span = i+int(a.spans[own].length), a.spans[own].next
+	case String:
+		end = stringEnd(text, i)
+	default:
+		for text[end] > ' ' && text[end] != ',' && text[end] != '}' && text[end] != ']' {
+			end++
+		}
+	}
+	m.Value = a.value(kind, text[i:end])
+	m.Value.span = own
+	c.offset = skipSpace(text, skipSpace(text, end)+1)
+	return m
+}
+
+func (v *Value) open() {
+	a := v.arena
+	a.stack = a.stack[:0]
+	for c := v.cursor(); c.more(); {
+		a.stack = append(a.stack, c.next())
+	}
+	v.members, v.opened = append(a.members.take(len(a.stack)), a.stack...), true
+}
+
+// Stream yields the items of a parsed array in the memory of one: an item, and
+// all that its arena made meanwhile, ends when the next is taken.
+func (v *Value) Stream() iter.Seq[*Value] {
+	return func(yield func(*Value) bool) {
+		if v.Kind() != Array {
+			return
+		}
+		before := v.arena.mark()
+		for c := v.cursor(); c.more() && yield(c.next().Value); {
+			v.arena.rewind(before)
+		}
+	}
+}
+
+func stringEnd(text string, i int) int {
+	for i = skipPlain(text, i+1); text[i] != '"'; {
+		i = skipPlain(text, i+2)
+	}
+	return i + 1
+}
+
+// skipPlain returns the offset of the next quote, backslash or control character.
+// Most of an object is strings, so it tests eight bytes at a time.
+func skipPlain(text string, i int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(text); i += 8 {
+		s := text[i : i+8]
+		word := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+			uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+		// An ASCII byte gains its high bit in a subtraction only if it is one of those sought.
+		found := ((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones) | (word - ones*' ')
+		if found &= ^word & highs; found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
+	for i < len(text) && text[i] != '"' && text[i] != '\\' && text[i] >= ' ' {
+		i++
+	}
+	return i
+}
+
+// Settle does now all that reading v would do later, so that goroutines can share it.
+func (v *Value) Settle() {
+	for _, m := range v.Members() {
+		m.Value.Settle()
+	}
+	v.arena = nil
+}

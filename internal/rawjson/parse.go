@@ -1,0 +1,201 @@
+package rawjson
+
+import (
+	"fmt"
+	"math"
+)
+
+// MaxDepth is how deep a text may nest. The API server stops at 10,000 levels,
+// and a review or a kept value wraps a few more around an object.
+const MaxDepth = 10_100
+
+// span says how to step over a container without reading it again.
+type span struct {
+	length int32 // of its text
+	next   int32 // the first span that isn't inside it
+}
+
+// Parse checks that data is one JSON value. The result points into data, which
+// must not change while it is in use.
+func (a *Arena) Parse(data []byte) (*Value, error) { return a.ParseString(view(data)) }
+
+// ParseString is Parse for a string.
+func (a *Arena) ParseString(text string) (*Value, error) {
+	if len(text) > math.MaxInt32 {
+		return nil, fmt.Errorf("JSON of %d bytes is past the limit of 2 GiB", len(text))
+	}
+	first := len(a.spans)
+	s := scanner{text: text, spans: a.spans}
+	start := skipSpace(text, 0)
+	end := s.value(start, 0)
+	if end >= 0 && skipSpace(text, end) < len(text) {
+		end = s.fail(skipSpace(text, end))
+	}
+	if end < 0 {
+		return nil, s.err
+	}
+	a.spans = s.spans
+	v := a.value(kindOf[text[start]], text[start:end])
+	v.span = int32(first)
+	return v, nil
+}
+
+// scanner's methods take the offset where something starts, and return the one
+// after its end, or -1 with err set.
+type scanner struct {
+	text  string
+	spans []span
+	err   error
+}
+
+func (s *scanner) fail(i int) int {
+	if i >= len(s.text) {
+		s.err = fmt.Errorf("invalid JSON: it ends early, at byte %d", len(s.text))
+	} else {
+		s.err = fmt.Errorf("invalid JSON: unexpected character at byte %d", i)
+	}
+	return -1
+}
+
+// at returns the byte at i, or 0, which is valid nowhere, past the end.
+func (s *scanner) at(i int) byte {
+	if uint(i) < uint(len(s.text)) {
+		return s.text[i]
+	}
+	return 0
+}
+
+func (s *scanner) value(i, depth int) int {
+	switch s.at(i) {
+	case '"':
+		return s.string(i)
+	case '{':
+		return s.container(i, depth, '}')
+	case '[':
+		return s.container(i, depth, ']')
+	case 't':
+		return s.word(i, "true")
+	case 'f':
+		return s.word(i, "false")
+	case 'n':
+		return s.word(i, "null")
+	}
+	return s.number(i)
+}
+
+func (s *scanner) container(start, depth int, closing byte) int {
+	if depth >= MaxDepth {
+		s.err = fmt.Errorf("JSON is nested deeper than the limit of %d levels", MaxDepth)
+		return -1
+	}
+	own := len(s.spans)
+	s.spans = append(s.spans, span{})
+	i := skipSpace(s.text, start+1)
+	for more := s.at(i) != closing; more; {
+		if closing == '}' {
+			if i = s.name(i); i < 0 {
+				return -1
+			}
+		}
+		if i = s.value(i, depth+1); i < 0 {
+			return -1
+		}
+		i = skipSpace(s.text, i)
+		if more = s.at(i) == ','; more {
+			i = skipSpace(s.text, i+1)
+		}
+	}
+	if s.at(i) != closing {
+		return s.fail(i)
+	}
+	s.spans[own] = span{length: int32(i + 1 - start), next: int32(len(s.spans))}
+	return i + 1
+}
+
+// name reads a field's name with its colon.
+func (s *scanner) name(i int) int {
+	if s.at(i) != '"' {
+		return s.fail(i)
+	}
+	if i = s.string(i); i < 0 {
+		return -1
+	}
+	if i = skipSpace(s.text, i); s.at(i) != ':' {
+		return s.fail(i)
+	}
+	return skipSpace(s.text, i+1)
+}
+
+func (s *scanner) string(i int) int {
+	for i++; ; {
+		i = skipPlain(s.text, i)
+		if s.at(i) == '"' {
+			return i + 1
+		}
+		if s.at(i) != '\\' {
+			return s.fail(i)
+		}
+		switch s.at(i + 1) {
+		case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
+			i += 2
+		case 'u':
+			end := i + len(`\u0000`)
+			for i += 2; i < end; i++ {
+				if c := s.at(i); !isDigit(c) && (c|0x20 < 'a' || c|0x20 > 'f') {
+					return s.fail(i)
+				}
+			}
+		default:
+			return s.fail(i + 1)
+		}
+	}
+}
+
+func (s *scanner) word(i int, word string) int {
+	for j := range len(word) {
+		if s.at(i+j) != word[j] {
+			return s.fail(i + j)
+		}
+	}
+	return i + len(word)
+}
+
+func (s *scanner) number(i int) int {
+	if s.at(i) == '-' {
+		i++
+	}
+	if s.at(i) == '0' {
+		i++
+	} else {
+		i = s.digits(i)
+	}
+	if s.at(i) == '.' {
+		i = s.digits(i + 1)
+	}
+	if s.at(i)|0x20 == 'e' {
+		if i++; s.at(i) == '+' || s.at(i) == '-' {
+			i++
+		}
+		i = s.digits(i)
+	}
+	return i
+}
+
+func (s *scanner) digits(i int) int {
+	if !isDigit(s.at(i)) {
+		return s.fail(i)
+	}
+	for isDigit(s.at(i)) {
+		i++
+	}
+	return i
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+func skipSpace(text string, i int) int {
+	for i < len(text) && text[i] <= ' ' && (text[i] == ' ' || text[i] == '\n' || text[i] == '\t' || text[i] == '\r') {
+		i++
+	}
+	return i
+}

@@ -1,0 +1,100 @@
+// Package schemas says what the versions of a CRD mean: their fields, the paths
+// to them, and what the API server prunes and defaults.
+package schemas
+
+import (
+	"errors"
+	"fmt"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// CRD is a custom resource type with its schemas.
+type CRD struct {
+	Name, Group, Kind, Plural string
+	Versions                  []*Version
+}
+
+// Version is one version of a CRD.
+type Version struct {
+	Name            string
+	Served, Storage bool
+	Root            *Node
+}
+
+// New reads the schemas of a CRD. The problems' fields are those of crd.
+func New(crd *apiextensionsv1.CustomResourceDefinition) (*CRD, Problems) {
+	result := &CRD{Name: crd.Name, Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind, Plural: crd.Spec.Names.Plural}
+	var problems Problems
+	spec := field.NewPath("spec")
+	if result.Group == "" || result.Kind == "" || result.Plural == "" || len(crd.Spec.Versions) == 0 {
+		problems.Add(spec, "the CRD is incomplete", "set group, names.kind, names.plural and versions")
+	}
+	for i, v := range crd.Spec.Versions {
+		at := spec.Child("versions").Index(i)
+		s, err := structural(v.Schema)
+		switch {
+		case err != nil:
+			problems.Add(at.Child("schema"), fmt.Sprintf("version %s has no usable schema: %v", v.Name, err),
+				"give it an openAPIV3Schema that the API server accepts")
+		case result.Version(v.Name) != nil:
+			problems.Add(at.Child("name"), fmt.Sprintf("version %s is listed twice", v.Name), "remove one")
+		default:
+			result.Versions = append(result.Versions, &Version{Name: v.Name, Served: v.Served, Storage: v.Storage, Root: newRoot(s)})
+		}
+	}
+	if len(problems) > 0 {
+		return nil, problems
+	}
+	return result, nil
+}
+
+func structural(v *apiextensionsv1.CustomResourceValidation) (*structuralschema.Structural, error) {
+	if v == nil || v.OpenAPIV3Schema == nil {
+		return nil, errors.New("openAPIV3Schema is missing")
+	}
+	var props apiextensions.JSONSchemaProps
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(v.OpenAPIV3Schema, &props, nil); err != nil {
+		return nil, err
+	}
+	s, err := structuralschema.NewStructural(&props)
+	if err != nil {
+		return nil, err
+	}
+	return s, structuralschema.ValidateStructural(field.NewPath("openAPIV3Schema"), s).ToAggregate()
+}
+
+// Version returns the version of that name, or nil.
+func (c *CRD) Version(name string) *Version {
+	for _, v := range c.Versions {
+		if v.Name == name {
+			return v
+		}
+	}
+	return nil
+}
+
+// VersionNames lists the versions in the CRD's order.
+func (c *CRD) VersionNames() []string {
+	names := make([]string, len(c.Versions))
+	for i, v := range c.Versions {
+		names[i] = v.Name
+	}
+	return names
+}
+
+// Prune removes from object what the API server would, and returns the paths of the unknown fields.
+func (v *Version) Prune(object map[string]any) []string {
+	unknown := pruning.PruneWithOptions(object, v.Root.Structural, true,
+		structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+	defaulting.PruneNonNullableNullsWithoutDefaults(object, v.Root.Structural)
+	return unknown
+}
+
+// Default fills in the schema's defaults, as the API server would.
+func (v *Version) Default(object map[string]any) { defaulting.Default(object, v.Root.Structural) }

@@ -1,0 +1,125 @@
+package schemas
+
+import (
+	"maps"
+	"slices"
+
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+)
+
+// Type is the shape of a value.
+type Type string
+
+// The types. OpenAPI's object is one of Object, Map and FreeObject.
+const (
+	Object      Type = "object"           // declared fields
+	Map         Type = "map"              // any keys, one schema for the values
+	FreeObject  Type = "free-form object" // no declared fields, and nothing pruned
+	List        Type = "list"
+	String      Type = "string"
+	Integer     Type = "integer"
+	Number      Type = "number"
+	Boolean     Type = "boolean"
+	IntOrString Type = "int-or-string"
+	Any         Type = "any value"
+)
+
+// Node is the schema of one field.
+type Node struct {
+	Type   Type
+	Fields map[string]*Node // of an Object
+	Items  *Node            // of a List, or the values of a Map
+	// Structural has the rest, in the API server's own form.
+	Structural *structuralschema.Structural
+}
+
+func newNode(s *structuralschema.Structural) *Node {
+	n := &Node{Type: Type(s.Type), Structural: s}
+	switch {
+	case s.XIntOrString:
+		n.Type = IntOrString
+	case s.Type == "":
+		n.Type = Any
+	case s.Type == "array":
+		n.Type, n.Items = List, newNode(s.Items)
+	case s.Type != "object":
+	case s.AdditionalProperties != nil && s.AdditionalProperties.Structural != nil:
+		n.Type, n.Items = Map, newNode(s.AdditionalProperties.Structural)
+	case len(s.Properties) == 0 && n.KeepsUnknown():
+		n.Type = FreeObject
+	default:
+		n.declareFields()
+	}
+	return n
+}
+
+func (n *Node) declareFields() {
+	n.Type, n.Fields = Object, map[string]*Node{}
+	for name, property := range n.Structural.Properties {
+		n.Fields[name] = newNode(&property)
+	}
+	if n.Structural.XEmbeddedResource {
+		metadata := ofType("object")
+		metadata.XPreserveUnknownFields = true
+		n.declareResource(metadata)
+	}
+}
+
+// declareResource adds the fields that every resource has, whatever its schema says.
+func (n *Node) declareResource(metadata structuralschema.Structural) {
+	text := ofType("string")
+	n.Fields["apiVersion"], n.Fields["kind"], n.Fields["metadata"] = newNode(&text), newNode(&text), newNode(&metadata)
+}
+
+func newRoot(s *structuralschema.Structural) *Node {
+	text := ofType("string")
+	name := text
+	name.ValueValidation = &structuralschema.ValueValidation{MaxLength: new(int64(253))}
+	texts, list, metadata := ofType("object"), ofType("array"), ofType("object")
+	texts.AdditionalProperties = &structuralschema.StructuralOrBool{Structural: &text, Bool: true}
+	list.Items = &text
+	metadata.Properties = map[string]structuralschema.Structural{
+		"name": name, "generateName": name, "namespace": name, "labels": texts, "annotations": texts, "finalizers": list,
+	}
+	root := &Node{Structural: s}
+	root.declareFields()
+	root.declareResource(metadata)
+	return root
+}
+
+func ofType(name string) structuralschema.Structural {
+	return structuralschema.Structural{Generic: structuralschema.Generic{Type: name}}
+}
+
+// FieldNames returns the names of an Object's fields, sorted.
+func (n *Node) FieldNames() []string { return slices.Sorted(maps.Keys(n.Fields)) }
+
+// KeepsUnknown reports whether the API server leaves fields that the schema doesn't declare.
+func (n *Node) KeepsUnknown() bool {
+	extra := n.Structural.AdditionalProperties
+	return n.Structural.XPreserveUnknownFields || extra != nil && extra.Structural == nil && extra.Bool
+}
+
+// Enum returns the values that the field is limited to, if any.
+func (n *Node) Enum() []any {
+	if n.Structural.ValueValidation == nil {
+		return nil
+	}
+	var values []any
+	for _, member := range n.Structural.ValueValidation.Enum {
+		values = append(values, member.Object)
+	}
+	return values
+}
+
+// Atomic reports whether server-side apply owns the value as one unit.
+func (n *Node) Atomic() bool {
+	switch s := n.Structural; n.Type {
+	case List:
+		return s.XListType == nil || *s.XListType == "atomic"
+	case Object, Map, FreeObject, Any:
+		return s.XMapType != nil && *s.XMapType == "atomic"
+	default:
+		return true
+	}
+}

@@ -1,0 +1,108 @@
+package schemas
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Path leads from an object's root to a field, or through [*] to many.
+type Path []Segment
+
+// Segment is a field name or a map key, or else [*].
+type Segment struct {
+	Name string
+	Each bool
+}
+
+const plainName = `[^.\[\]"'*\s]+`
+
+var (
+	isPlainName = regexp.MustCompile(`^` + plainName + `$`)
+	nextSegment = regexp.MustCompile(`^(?:\.(` + plainName + `)|\[\*\]|\[("(?:[^"\\]|\\.)*")\]|\['([^']*)'\])`)
+)
+
+// ParsePath reads a path such as spec.ports[*].name or metadata.labels["example.com/tier"].
+func ParsePath(text string) (Path, error) {
+	if text == "" {
+		return nil, errors.New("the path is empty")
+	}
+	rest := text
+	if !strings.ContainsAny(text[:1], ".[") {
+		rest = "." + text
+	}
+	var path Path
+	for rest != "" {
+		match := nextSegment.FindStringSubmatch(rest)
+		if match == nil {
+			return nil, fmt.Errorf("%s is not a path: can't read %s", text, rest[max(0, len(rest)-len(text)):])
+		}
+		segment := Segment{Name: match[1] + match[3], Each: match[0] == "[*]"}
+		if match[2] != "" {
+			var err error
+			if segment.Name, err = strconv.Unquote(match[2]); err != nil {
+				return nil, fmt.Errorf("%s is not a path: %s has a bad escape", text, match[2])
+			}
+		}
+		path, rest = append(path, segment), rest[len(match[0]):]
+	}
+	return path, nil
+}
+
+// String writes p as ParsePath reads it.
+func (p Path) String() string {
+	var b strings.Builder
+	for i, s := range p {
+		switch {
+		case s.Each:
+			b.WriteString("[*]")
+		case !isPlainName.MatchString(s.Name):
+			fmt.Fprintf(&b, "[%q]", s.Name)
+		case i > 0:
+			b.WriteString("." + s.Name)
+		default:
+			b.WriteString(s.Name)
+		}
+	}
+	return b.String()
+}
+
+// Child returns the path of a field below p.
+func (p Path) Child(name string) Path { return append(slices.Clip(p), Segment{Name: name}) }
+
+// Each returns p[*].
+func (p Path) Each() Path { return append(slices.Clip(p), Segment{Each: true}) }
+
+// child returns the schema that a segment leads to, or nil.
+func (n *Node) child(s Segment) *Node {
+	if s.Each || n.Type == Map {
+		return n.Items
+	}
+	return n.Fields[s.Name]
+}
+
+// Find returns the schema at a path, or nil.
+func (n *Node) Find(path Path) *Node {
+	for _, s := range path {
+		if n = n.child(s); n == nil {
+			break
+		}
+	}
+	return n
+}
+
+// walk visits the path of every field below n, in a fixed order.
+func (n *Node) walk(path Path, visit func(Path)) {
+	if len(path) > 0 {
+		visit(path)
+	}
+	if n.Items != nil {
+		n.Items.walk(path.Each(), visit)
+	}
+	for _, name := range n.FieldNames() {
+		n.Fields[name].walk(path.Child(name), visit)
+	}
+}

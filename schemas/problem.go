@@ -1,0 +1,85 @@
+package schemas
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/crdferry/ferry/internal/spelling"
+)
+
+// Problem is a mistake in a document.
+type Problem struct {
+	// Field is where in the document, such as spec.steps[0].rules[2].from.
+	Field   *field.Path
+	Message string
+	Fix     string
+	// Drift marks a mismatch between the document and the CRD. Unlike other
+	// problems it doesn't stop compilation, because a cluster can't change both at once.
+	Drift bool
+}
+
+func (p Problem) Error() string { return fmt.Sprintf("%s: %s; %s", p.Field, p.Message, p.Fix) }
+
+// Problems are all the mistakes in a document.
+type Problems []Problem
+
+// Add records a mistake that no change of the CRD would mend.
+func (ps *Problems) Add(at *field.Path, message, fix string) {
+	*ps = append(*ps, Problem{Field: at, Message: message, Fix: fix})
+}
+
+// AddDrift records a mismatch with the CRD.
+func (ps *Problems) AddDrift(at *field.Path, message, fix string) {
+	*ps = append(*ps, Problem{Field: at, Message: message, Fix: fix, Drift: true})
+}
+
+// Fatal reports whether any problem is more than drift.
+func (ps Problems) Fatal() bool {
+	for _, p := range ps {
+		if !p.Drift {
+			return true
+		}
+	}
+	return false
+}
+
+// Err returns the problems as one error, or nil.
+func (ps Problems) Err() error {
+	errs := make([]error, len(ps))
+	for i, p := range ps {
+		errs[i] = p
+	}
+	return errors.Join(errs...)
+}
+
+// Resolve finds the field at a path that a document gives in its field at.
+// If there is none, it records why and returns a nil Node.
+func (v *Version) Resolve(text string, at *field.Path, problems *Problems) (Path, *Node) {
+	path, err := ParsePath(text)
+	if err != nil {
+		problems.Add(at, err.Error(), `write it like spec.ports[*].name or metadata.labels["example.com/tier"]`)
+		return nil, nil
+	}
+	node := v.Root.Find(path)
+	if node == nil {
+		var known []string
+		v.Root.walk(nil, func(p Path) { known = append(known, p.String()) })
+		problems.AddDrift(at, fmt.Sprintf("%s is not in the schema of %s", path, v.Name),
+			fmt.Sprintf("did you mean %s?", spelling.Nearest(path.String(), known)))
+	}
+	return path, node
+}
+
+// ResolveVersion is Resolve for the name of a version.
+func (c *CRD) ResolveVersion(name string, at *field.Path, problems *Problems) *Version {
+	version, fix := c.Version(name), "use one of "+strings.Join(c.VersionNames(), ", ")
+	if name == "" {
+		problems.Add(at, "the version is missing", fix)
+	} else if version == nil {
+		problems.AddDrift(at, fmt.Sprintf("%s has no version %s", c.Name, name), fix)
+	}
+	return version
+}
