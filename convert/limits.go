@@ -2,6 +2,7 @@ package convert
 
 import (
 	"fmt"
+	"slices"
 
 	validation "k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -23,7 +24,11 @@ func (l *linker) limits(rules []*rule) (limits []Limit) {
 		if r.broken {
 			continue
 		}
-		note := func(format string, f *field) { limits = append(limits, Limit{r.at, fmt.Sprintf(format, f)}) }
+		note := func(format string, f *field) {
+			if limit := (Limit{r.at, fmt.Sprintf(format, f)}); !slices.Contains(limits, limit) {
+				limits = append(limits, limit)
+			}
+		}
 		for _, f := range []*field{l.from.find(r.fromPath), l.to.find(r.toPath)} {
 			if f == nil {
 				continue

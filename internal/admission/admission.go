@@ -1,0 +1,174 @@
+// Package admission answers admission requests from a snapshot, with the engines' decisions.
+package admission
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/mutate"
+	"github.com/crdferry/ferry/protect"
+)
+
+// Decider holds what a decision needs.
+type Decider struct {
+	Snapshot *config.Snapshot
+	Lister   protect.Lister
+	Log      *slog.Logger
+}
+
+// written returns the resource of a create or an update, or nil if no document concerns the request.
+func (d Decider) written(req admission.Request) *config.Resource {
+	if req.Operation != admissionv1.Create && req.Operation != admissionv1.Update || req.SubResource != "" && req.SubResource != "status" {
+		return nil
+	}
+	return d.Snapshot.Resources[req.Resource.Resource+"."+req.Resource.Group]
+}
+
+// Mutate applies the defaults of every policy for the resource.
+func (d Decider) Mutate(_ context.Context, req admission.Request) admission.Response {
+	r := d.written(req)
+	if r == nil {
+		return admission.Allowed("")
+	}
+	current := req.Object.Raw
+	for _, p := range r.Policies {
+		if p.Version == nil || p.Mutator.Empty() || !reaches(r, req, p) {
+			continue
+		}
+		object, err := view(r, current, req.Resource.Version, p.Version.Name)
+		if err == nil && p.Mutator.Mutate(object) {
+			if current, err = json.Marshal(object); err == nil {
+				current, err = inVersion(r, current, p.Version.Name, req.Resource.Version)
+			}
+		}
+		if err != nil {
+			return admission.Errored(http.StatusBadRequest, fmt.Errorf("policy %s: %w", p.Name, err))
+		}
+	}
+	before, beforeErr := decodeObject(req.Object.Raw)
+	after, afterErr := decodeObject(current)
+	if err := errors.Join(beforeErr, afterErr); err != nil {
+		return admission.Errored(http.StatusBadRequest, err)
+	}
+	return admission.Patched("", mutate.Patch(before, after)...)
+}
+
+// Validate judges the deletion of a CRD, or a write by every policy for its resource.
+func (d Decider) Validate(ctx context.Context, req admission.Request) admission.Response {
+	if req.Operation == admissionv1.Delete && req.Resource.Group == apiextensionsv1.GroupName && req.Resource.Resource == "customresourcedefinitions" {
+		return d.validateDeletion(ctx, req)
+	}
+	r := d.written(req)
+	if r == nil {
+		return admission.Allowed("")
+	}
+	if r.Converter != nil && req.Object.Raw != nil {
+		if err := r.Converter.CheckWrite(req.Object.Raw); err != nil {
+			return admission.Denied(err.Error())
+		}
+	}
+	response := admission.Allowed("")
+	var denied field.ErrorList
+	var audited []string
+	for _, p := range r.Policies {
+		if p.Version == nil && p.Hook.FailurePolicy == admissionregistrationv1.Fail {
+			return admission.Denied(fmt.Sprintf("policy %s didn't load, so this write can't be checked: see Ferry's log, or run webhook check", p.Name))
+		}
+		violations, err := violationsOf(r, req, p)
+		if err != nil {
+			return admission.Errored(http.StatusBadRequest, fmt.Errorf("policy %s: %w", p.Name, err))
+		}
+		for _, v := range violations {
+			switch p.Action {
+			case v1alpha1.Deny:
+				denied = append(denied, v)
+			case v1alpha1.Warn:
+				response.Warnings = append(response.Warnings, v.Error())
+			case v1alpha1.Audit:
+				audited = append(audited, fmt.Sprintf("%s: %s: %s", p.Name, v.Field, v.Detail))
+			}
+		}
+	}
+	if audited != nil {
+		response.AuditAnnotations = map[string]string{"violations": strings.Join(audited, "; ")}
+	}
+	if denied != nil {
+		status := apierrors.NewInvalid(schema.GroupKind{Group: r.CRD.Group, Kind: r.CRD.Kind}, req.Name, denied).ErrStatus
+		response.Allowed, response.Result = false, &status
+	}
+	return response
+}
+
+func violationsOf(r *config.Resource, req admission.Request, p config.Policy) (field.ErrorList, error) {
+	if p.Version == nil || p.Validator.Empty() || !reaches(r, req, p) {
+		return nil, nil
+	}
+	object, err := view(r, req.Object.Raw, req.Resource.Version, p.Version.Name)
+	if err != nil {
+		return nil, err
+	}
+	p.Version.Default(object)
+	var old map[string]any
+	if req.Operation == admissionv1.Update && req.OldObject.Raw != nil {
+		if old, err = view(r, req.OldObject.Raw, req.Resource.Version, p.Version.Name); err != nil {
+			return nil, err
+		}
+		p.Version.Default(old)
+	}
+	violations := p.Validator.Validate(object, old)
+	if req.Resource.Version != p.Version.Name {
+		for _, v := range violations {
+			v.Detail += fmt.Sprintf(" (the field is named as in %s)", p.Version.Name)
+		}
+	}
+	return violations, nil
+}
+
+// reaches reports whether a request can be seen in a policy's version. Where Ferry
+// doesn't convert a type, the API server does, and calls once for each policy's version.
+func reaches(r *config.Resource, req admission.Request, p config.Policy) bool {
+	return r.Converter != nil || req.Resource.Version == p.Version.Name
+}
+
+func inVersion(r *config.Resource, object []byte, from, to string) ([]byte, error) {
+	if from == to {
+		return object, nil
+	}
+	converted, report, err := r.Converter.Convert(object, to)
+	if report.Overflow {
+		return nil, fmt.Errorf("the fields that %s can't express don't fit in the 256 KiB of annotations: make them smaller", to)
+	}
+	return converted, err
+}
+
+// view decodes an object in another version.
+func view(r *config.Resource, object []byte, from, to string) (map[string]any, error) {
+	converted, err := inVersion(r, object, from, to)
+	if err != nil {
+		return nil, err
+	}
+	return decodeObject(converted)
+}
+
+func decodeObject(raw []byte) (object map[string]any, err error) {
+	if utiljson.Unmarshal(raw, &object) != nil || object == nil {
+		return nil, errors.New("the request's object is missing, or is not a JSON object")
+	}
+	return object, nil
+}

@@ -1,0 +1,57 @@
+// Package cli is the command line.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crdferry/ferry/internal/manifest"
+)
+
+const (
+	exitClean = iota
+	exitFindings
+	exitCouldNotRun
+)
+
+// errFindings ends a command that ran, and has printed what it found.
+var errFindings = errors.New("findings")
+
+// Run runs a command line and returns its exit code.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:   "webhook",
+		Short: "Ferry: lossless conversion, admission and deletion protection for custom resources",
+		Long: `Ferry gives Kubernetes custom resources conversion, validation, mutation and
+deletion protection, from a few lines of YAML.
+
+Exit codes: 0 is clean, 1 is findings, 2 is "could not run".`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(serveCommand(), convertCommand(), checkCommand())
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	err := root.ExecuteContext(ctx)
+	switch findings, located := errors.AsType[manifest.Findings](err); {
+	case err == nil:
+		return exitClean
+	case errors.Is(err, errFindings):
+		return exitFindings
+	case located:
+		root.PrintErr(listing("error", findings))
+	default:
+		root.PrintErrln("error:", err)
+	}
+	return exitCouldNotRun
+}

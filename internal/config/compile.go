@@ -1,0 +1,165 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/convert"
+	"github.com/crdferry/ferry/internal/manifest"
+	"github.com/crdferry/ferry/internal/spelling"
+	"github.com/crdferry/ferry/mutate"
+	"github.com/crdferry/ferry/protect"
+	"github.com/crdferry/ferry/schemas"
+	"github.com/crdferry/ferry/validate"
+)
+
+var specPath = field.NewPath("spec")
+
+type compiler struct {
+	*Documents
+	snapshot *Snapshot
+	live     map[string]*schemas.CRD
+}
+
+// Compile checks the documents against the CRDs in the files, where any mismatch is an error.
+func (d *Documents) Compile() *Snapshot { return d.CompileLive(nil) }
+
+// CompileLive is Compile beside a cluster, whose CRDs, by name, win over those in the
+// files. Unless live is nil, a mismatch is only drift.
+func (d *Documents) CompileLive(live map[string]*schemas.CRD) *Snapshot {
+	s := &Snapshot{Resources: map[string]*Resource{}, Errors: slices.Clone(d.unplaced)}
+	c := compiler{d, s, live}
+	for _, p := range inOrder(d.protections) {
+		c.compileProtection(p)
+	}
+	s.unplacedErrors = len(s.Errors) > 0
+	for _, name := range d.CRDNames() {
+		crd := live[name]
+		if source := d.crds[name]; crd == nil && source != nil {
+			var findings manifest.Findings
+			crd, findings = readCRD(source)
+			s.Errors = append(s.Errors, findings...)
+		}
+		if crd != nil {
+			s.Resources[name] = &Resource{CRD: crd}
+		}
+	}
+	for _, conversion := range inOrder(d.conversions) {
+		c.compileConversion(conversion)
+	}
+	for _, policy := range inOrder(d.policies) {
+		c.compilePolicy(policy)
+	}
+	s.Errors.Sort()
+	return s
+}
+
+// report files a document's problems, and returns whether it may take effect. r may be nil.
+func (c compiler) report(source *manifest.Document, problems schemas.Problems, r *Resource) (ok bool) {
+	ok = true
+	for i, finding := range source.Findings(problems) {
+		if problems[i].Drift && c.live != nil {
+			c.snapshot.Drift = append(c.snapshot.Drift, finding)
+		} else {
+			c.snapshot.Errors, ok = append(c.snapshot.Errors, finding), false
+		}
+	}
+	if r != nil && !ok {
+		r.hasErrors = true
+	}
+	return ok
+}
+
+// resource finds the CRD that a document names in its field at.
+func (c compiler) resource(name string, at *field.Path, problems *schemas.Problems) *Resource {
+	r := c.snapshot.Resources[name]
+	if r == nil && c.crds[name] == nil {
+		fix := "add the CRD's file with -f"
+		if c.live != nil {
+			fix = "install the CRD"
+		}
+		if len(c.crds) > 0 {
+			fix += fmt.Sprintf(", or did you mean %s?", spelling.Nearest(name, slices.Sorted(maps.Keys(c.crds))))
+		}
+		problems.AddDrift(at, "there is no CRD named "+name, fix)
+	}
+	return r
+}
+
+func (c compiler) compileConversion(l loaded[v1alpha1.Conversion]) {
+	problems := slices.Clone(l.problems)
+	r := c.resource(l.source.Name, namePath, &problems)
+	if r == nil {
+		c.report(l.source, problems, nil)
+		return
+	}
+	converter, found := convert.Compile(r.CRD, l.doc)
+	if !c.report(l.source, append(problems, found...), r) {
+		return
+	}
+	r.Conversion, r.Converter = l.doc, converter
+	for _, limit := range converter.Limits() {
+		c.snapshot.Limits = append(c.snapshot.Limits, l.source.Finding(limit.Field, limit.Message, ""))
+	}
+}
+
+func (c compiler) compilePolicy(l loaded[v1alpha1.Policy]) {
+	problems, spec := slices.Clone(l.problems), l.doc.Spec
+	p := Policy{Name: l.source.Name, Action: cmp.Or(spec.Action, v1alpha1.Deny), Hook: readHook(spec.WebhookOptions, &problems)}
+	if !slices.Contains([]v1alpha1.Action{v1alpha1.Deny, v1alpha1.Warn, v1alpha1.Audit}, p.Action) {
+		problems.Add(specPath.Child("action"), fmt.Sprintf("%q is not an action", p.Action), "use Deny, Warn or Audit")
+	}
+	var r *Resource
+	if spec.Match.Group == "" || spec.Match.Resource == "" {
+		problems.Add(specPath.Child("match"), "match is incomplete", "give the group, the version and the resource, which is the CRD's plural")
+	} else if r = c.resource(crdOf(l.doc), specPath.Child("match"), &problems); r != nil {
+		p.Version = r.CRD.ResolveVersion(spec.Match.Version, specPath.Child("match", "version"), &problems)
+	}
+	if p.Version != nil {
+		var ofMutations, ofValidations schemas.Problems
+		p.Mutator, ofMutations = mutate.Compile(p.Version, l.doc)
+		p.Validator, ofValidations = validate.Compile(p.Version, l.doc)
+		problems = slices.Concat(problems, ofMutations, ofValidations)
+	}
+	switch ok := c.report(l.source, problems, r); {
+	case r == nil:
+	case !ok:
+		r.Policies = append(r.Policies, Policy{Name: p.Name, Hook: p.Hook})
+	case p.Version != nil:
+		r.Policies = append(r.Policies, p)
+	}
+}
+
+func (c compiler) compileProtection(l loaded[v1alpha1.Protection]) {
+	selection, problems := protect.Compile(l.doc)
+	hook := readHook(l.doc.Spec.WebhookOptions, &problems)
+	if c.report(l.source, slices.Concat(l.problems, problems), nil) {
+		c.snapshot.Protections = append(c.snapshot.Protections, Protection{l.source.Name, hook, selection})
+	}
+}
+
+// DefaultTimeoutSeconds is the API server's own default.
+const DefaultTimeoutSeconds = 10
+
+func readHook(options v1alpha1.WebhookOptions, problems *schemas.Problems) Hook {
+	hook := Hook{admissionregistrationv1.Fail, DefaultTimeoutSeconds}
+	switch options.FailurePolicy {
+	case "", admissionregistrationv1.Fail:
+	case admissionregistrationv1.Ignore:
+		hook.FailurePolicy = options.FailurePolicy
+	default:
+		problems.Add(specPath.Child("failurePolicy"), fmt.Sprintf("%q is not a failure policy", options.FailurePolicy), "use Fail or Ignore")
+	}
+	if seconds := options.TimeoutSeconds; seconds != nil && (*seconds < 1 || *seconds > 30) {
+		problems.Add(specPath.Child("timeoutSeconds"), fmt.Sprintf("%d is out of range", *seconds), "give 1 to 30")
+	} else if seconds != nil {
+		hook.TimeoutSeconds = *seconds
+	}
+	return hook
+}

@@ -1,0 +1,144 @@
+// Package config loads CRDs and Ferry's documents, and compiles them to a snapshot.
+package config
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/manifest"
+	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/schemas"
+)
+
+// Documents are what the files hold, each kind by name.
+type Documents struct {
+	crds        map[string]*manifest.Document
+	conversions map[string]loaded[v1alpha1.Conversion]
+	policies    map[string]loaded[v1alpha1.Policy]
+	protections map[string]loaded[v1alpha1.Protection]
+	// unplaced are the errors that belong to no one CRD, such as a file that doesn't parse.
+	unplaced manifest.Findings
+}
+
+type loaded[T any] struct {
+	doc      *T
+	source   *manifest.Document
+	problems schemas.Problems
+}
+
+var namePath = field.NewPath("metadata", "name")
+
+// Load reads files and folders. Mistakes in them are reported by Compile.
+func Load(paths []string, stdin io.Reader) (*Documents, error) {
+	docs, findings, err := manifest.Read(paths, stdin)
+	if err != nil {
+		return nil, err
+	}
+	d := &Documents{
+		crds:        map[string]*manifest.Document{},
+		conversions: map[string]loaded[v1alpha1.Conversion]{},
+		policies:    map[string]loaded[v1alpha1.Policy]{},
+		protections: map[string]loaded[v1alpha1.Protection]{},
+		unplaced:    findings,
+	}
+	seen := map[string]*manifest.Document{}
+	for _, doc := range docs {
+		group, _, _ := strings.Cut(doc.APIVersion, "/")
+		isCRD := group == apiextensionsv1.GroupName && doc.Kind == "CustomResourceDefinition"
+		// Ours without an apiVersion, or with only the version, would be ignored unnoticed.
+		misspelt := !strings.Contains(doc.APIVersion, "/") && slices.Contains([]string{"Conversion", "Policy", "Protection"}, doc.Kind)
+		if !isCRD && group != v1alpha1.Group && !misspelt {
+			continue
+		}
+		if first := seen[doc.Kind+"/"+doc.Name]; first == nil {
+			seen[doc.Kind+"/"+doc.Name] = doc
+			d.add(doc, isCRD)
+		} else if !sameJSON(first.JSON, doc.JSON) {
+			other := first.Finding(nil, "", "")
+			d.reject(doc, namePath, fmt.Sprintf("another %s is named %s, at %s:%d", doc.Kind, doc.Name, other.File, other.Line), "remove one, or merge the two")
+		}
+	}
+	return d, nil
+}
+
+func sameJSON(a, b []byte) bool {
+	var arena rawjson.Arena
+	x, _ := arena.Parse(a)
+	y, _ := arena.Parse(b)
+	return rawjson.Equal(x, y)
+}
+
+func (d *Documents) reject(doc *manifest.Document, at *field.Path, message, fix string) {
+	d.unplaced = append(d.unplaced, doc.Finding(at, message, fix))
+}
+
+func (d *Documents) add(doc *manifest.Document, isCRD bool) {
+	want := v1alpha1.APIVersion
+	if isCRD {
+		want = apiextensionsv1.SchemeGroupVersion.String()
+	}
+	switch {
+	case doc.APIVersion != want:
+		d.reject(doc, field.NewPath("apiVersion"), fmt.Sprintf("a %s of apiVersion %q can't be read", doc.Kind, doc.APIVersion), "write it as "+want)
+	case len(validation.IsDNS1123Subdomain(doc.Name)) > 0:
+		d.reject(doc, namePath, fmt.Sprintf("%q is not a valid name", doc.Name), "give a name of lower-case letters, digits, - and .")
+	case isCRD:
+		d.crds[doc.Name] = doc
+	case doc.Kind == "Conversion":
+		addTo(d.conversions, doc)
+	case doc.Kind == "Policy":
+		addTo(d.policies, doc)
+	case doc.Kind == "Protection":
+		addTo(d.protections, doc)
+	default:
+		d.reject(doc, field.NewPath("kind"), fmt.Sprintf("%s has no kind %q", v1alpha1.Group, doc.Kind), "use Conversion, Policy or Protection")
+	}
+}
+
+func addTo[T any](byName map[string]loaded[T], source *manifest.Document) {
+	doc, problems := decodeStrict[T](source)
+	byName[source.Name] = loaded[T]{doc, source, problems}
+}
+
+func inOrder[T any](byName map[string]T) (values []T) {
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		values = append(values, byName[name])
+	}
+	return values
+}
+
+// Count returns the number of Ferry's own documents.
+func (d *Documents) Count() int { return len(d.conversions) + len(d.policies) + len(d.protections) }
+
+// CRDNames returns the CRDs whose schemas the documents need, sorted.
+func (d *Documents) CRDNames() []string {
+	names := slices.Collect(maps.Keys(d.conversions))
+	for _, p := range d.policies {
+		names = append(names, crdOf(p.doc))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func crdOf(policy *v1alpha1.Policy) string {
+	return policy.Spec.Match.Resource + "." + policy.Spec.Match.Group
+}
+
+// readCRD returns the schemas of a CRD in the files, or why it can't.
+func readCRD(source *manifest.Document) (*schemas.CRD, manifest.Findings) {
+	var definition apiextensionsv1.CustomResourceDefinition
+	if err := utiljson.Unmarshal(source.JSON, &definition); err != nil {
+		return nil, manifest.Findings{source.Finding(nil, "the CRD can't be read: "+err.Error(), "correct that field")}
+	}
+	crd, problems := schemas.New(&definition)
+	return crd, source.Findings(problems)
+}

@@ -1,0 +1,99 @@
+package config
+
+import (
+	"slices"
+
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/convert"
+	"github.com/crdferry/ferry/internal/manifest"
+	"github.com/crdferry/ferry/mutate"
+	"github.com/crdferry/ferry/protect"
+	"github.com/crdferry/ferry/schemas"
+	"github.com/crdferry/ferry/validate"
+)
+
+// Snapshot is all configuration, compiled. It never changes.
+type Snapshot struct {
+	// Resources are by the name of their CRD.
+	Resources   map[string]*Resource
+	Protections []Protection
+	// Errors are mistakes. A document that has one is not in effect.
+	Errors manifest.Findings
+	// Drift are mismatches with a cluster's CRDs, which leave the rest of their document in effect.
+	Drift manifest.Findings
+	// Limits name the rules that the limits of conversion touch.
+	Limits manifest.Findings
+
+	unplacedErrors bool
+}
+
+// Resource is a CRD with its documents.
+type Resource struct {
+	CRD *schemas.CRD
+	// Conversion and Converter are nil without a working Conversion.
+	Conversion *v1alpha1.Conversion
+	Converter  *convert.Converter
+	Policies   []Policy
+
+	hasErrors bool
+}
+
+// Policy is a compiled Policy. One that didn't load has no Version.
+type Policy struct {
+	Name      string
+	Version   *schemas.Version
+	Action    v1alpha1.Action
+	Hook      Hook
+	Mutator   *mutate.Mutator
+	Validator *validate.Validator
+}
+
+// Protection is a compiled Protection.
+type Protection struct {
+	Name      string
+	Hook      Hook
+	Selection *protect.Selection
+}
+
+// Hook is a document's WebhookOptions, with their defaults.
+type Hook struct {
+	FailurePolicy  admissionregistrationv1.FailurePolicyType
+	TimeoutSeconds int32
+}
+
+// SortedResources returns the resources by name.
+func (s *Snapshot) SortedResources() []*Resource { return inOrder(s.Resources) }
+
+// Converters returns those of all resources that have one.
+func (s *Snapshot) Converters() (converters []*convert.Converter) {
+	for _, r := range s.SortedResources() {
+		if r.Converter != nil {
+			converters = append(converters, r.Converter)
+		}
+	}
+	return converters
+}
+
+// Converting returns the resource with a converter for a group and kind, or nil.
+func (s *Snapshot) Converting(group, kind string) *Resource {
+	for _, r := range s.Resources {
+		if r.Converter != nil && r.CRD.Group == group && r.CRD.Kind == kind {
+			return r
+		}
+	}
+	return nil
+}
+
+// Protects reports whether any Protection names the CRD.
+func (s *Snapshot) Protects(name string) bool {
+	return slices.ContainsFunc(s.Protections, func(p Protection) bool { return p.Selection.Has(name) })
+}
+
+// Servable reports whether a server should start: with no errors, or for the sake of
+// a CRD that they don't concern and whose reads depend on it.
+func (s *Snapshot) Servable() bool {
+	return len(s.Errors) == 0 || !s.unplacedErrors &&
+		slices.ContainsFunc(s.SortedResources(), func(r *Resource) bool { return r.Converter != nil && !r.hasErrors })
+}

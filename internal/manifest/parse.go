@@ -1,0 +1,113 @@
+// Package manifest reads Kubernetes documents from YAML and JSON as kubectl does, and knows their lines.
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/yaml"
+
+	"github.com/crdferry/ferry/internal/rawjson"
+)
+
+// Document is one object of a file.
+type Document struct {
+	APIVersion, Kind, Name string
+	JSON                   []byte
+
+	source *source
+	at     *field.Path // of an item within its List
+}
+
+// Parse splits text into documents, with the items of a List in place of it.
+func Parse(file string, text []byte) (docs []*Document, findings Findings) {
+	for _, src := range split(file, text) {
+		converted := src.text
+		var err error
+		if !json.Valid(converted) || !utf8.Valid(converted) {
+			converted, err = yaml.YAMLToJSON(src.text)
+		}
+		var root *rawjson.Value
+		if err == nil {
+			root, err = new(rawjson.Arena).Parse(converted)
+		}
+		if err != nil {
+			findings = append(findings, src.syntaxError(err))
+			continue
+		}
+		docs = src.appendDocuments(docs, root, nil)
+	}
+	return docs, findings
+}
+
+func (src *source) appendDocuments(docs []*Document, v *rawjson.Value, at *field.Path) []*Document {
+	kind, items, itemsAt := v.Get("kind").Text(), v, at
+	if v.Get("items") != nil && strings.HasSuffix(kind, "List") {
+		items, itemsAt = v.Get("items"), at.Child("items")
+	}
+	if items.Kind() == rawjson.Array {
+		for i, m := range items.Members() {
+			docs = src.appendDocuments(docs, m.Value, itemsAt.Index(i))
+		}
+		return docs
+	}
+	if items.Kind() == rawjson.Null {
+		return docs
+	}
+	return append(docs, &Document{
+		APIVersion: v.Get("apiVersion").Text(), Kind: kind, Name: v.Get("metadata").Get("name").Text(),
+		JSON: v.AppendJSON(nil), source: src, at: at,
+	})
+}
+
+var documentStart = regexp.MustCompile(`(?m)^---(\s|$)`)
+
+// split cuts text at each --- and between JSON values that follow one another.
+func split(file string, text []byte) (sources []*source) {
+	var ends []int
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	for value := (json.RawMessage{}); decoder.Decode(&value) == nil && value[0] == '{'; {
+		ends = append(ends, int(decoder.InputOffset()))
+	}
+	if len(ends) == 0 || len(bytes.TrimSpace(text[ends[len(ends)-1]:])) > 0 {
+		ends = nil
+		for _, match := range documentStart.FindAllIndex(text, -1) {
+			ends = append(ends, match[0])
+		}
+		ends = append(ends, len(text))
+	}
+	start, line := 0, 1
+	for _, end := range ends {
+		if isDirective.Match(text[start:end]) {
+			continue // it belongs to the document that follows
+		}
+		sources = append(sources, &source{file: file, line: line, text: text[start:end]})
+		start, line = end, line+bytes.Count(text[start:end], []byte("\n"))
+	}
+	return sources
+}
+
+var (
+	isDirective = regexp.MustCompile(`\A(\s*#.*\n)*\s*%YAML [\d.]+\s*\z`)
+	errorLine   = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?`)
+)
+
+func (src *source) syntaxError(err error) Finding {
+	match := errorLine.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(match[1])
+	finding := Finding{
+		File: src.file, Line: src.line + max(line, 1) - 1,
+		Message: "not valid YAML or JSON: " + err.Error()[len(match[0]):], Fix: "correct the text at or just before this line",
+	}
+	if !utf8.Valid(src.text) {
+		finding.Fix = "save the file as UTF-8"
+	} else if bytes.Contains(src.text, []byte("{{")) {
+		finding.Fix = "if it is a Helm template, render it first, with helm template"
+	}
+	return finding
+}

@@ -1,0 +1,101 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+
+	"github.com/crdferry/ferry/convert"
+	"github.com/crdferry/ferry/internal/admission"
+	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/internal/rawjson"
+)
+
+func (s *Server) convert(dst, body []byte, _ *http.Request) ([]byte, error) {
+	reply, err := s.state.Load().reviewer.Review(dst, body)
+	if err != nil && !errors.Is(err, convert.ErrMalformed) {
+		s.metrics.conversionFailures.Inc()
+		s.options.Log.Error("a conversion failed", "error", err.Error())
+		return reply, nil
+	}
+	return reply, err
+}
+
+type decision func(admission.Decider, context.Context, webhook.AdmissionRequest) webhook.AdmissionResponse
+
+type handlerFunc func(context.Context, webhook.AdmissionRequest) webhook.AdmissionResponse
+
+func (f handlerFunc) Handle(ctx context.Context, req webhook.AdmissionRequest) webhook.AdmissionResponse {
+	return f(ctx, req)
+}
+
+// admit calls the webhook's Handle and not its ServeHTTP, which caps a body at 7 MiB
+// and answers a malformed one with 200.
+func (s *Server) admit(decide decision) func(dst, body []byte, r *http.Request) ([]byte, error) {
+	hook := &webhook.Admission{
+		RecoverPanic: new(false), // it would put the panic's text in the reply
+		Handler: handlerFunc(func(ctx context.Context, req webhook.AdmissionRequest) webhook.AdmissionResponse {
+			return decide(s.state.Load().decider, ctx, req)
+		}),
+	}
+	return func(dst, body []byte, r *http.Request) ([]byte, error) {
+		review, err := readAdmissionReview(body)
+		if err != nil {
+			return dst, fmt.Errorf("malformed AdmissionReview: %w", err)
+		}
+		ctx, cancel := context.WithTimeout(r.Context(), decisionTime(r))
+		defer cancel()
+		response := hook.Handle(ctx, webhook.AdmissionRequest{AdmissionRequest: *review.Request})
+		review.Request, review.Response = nil, &response.AdmissionResponse
+		reply, err := json.Marshal(review)
+		return append(dst, reply...), err
+	}
+}
+
+// decisionTime ends a lookup before the API server gives up, so that the refusal and its cause arrive.
+func decisionTime(r *http.Request) time.Duration {
+	timeout, err := time.ParseDuration(r.URL.Query().Get("timeout"))
+	if err != nil || timeout <= 0 {
+		timeout = config.DefaultTimeoutSeconds * time.Second
+	}
+	return timeout / 5 * 4
+}
+
+func readAdmissionReview(body []byte) (*admissionv1.AdmissionReview, error) {
+	var arena rawjson.Arena
+	root, err := arena.Parse(body)
+	if err != nil {
+		return nil, err
+	}
+	// The objects go around the decoder, whose limit on nesting is the one that they alone may reach.
+	var objects [2][]byte
+	for i, name := range []string{"object", "oldObject"} {
+		path := []string{"request", name}
+		if v := root.At(path); v.Kind() == rawjson.Object {
+			objects[i] = v.AppendJSON(nil)
+		} else if v.Kind() > rawjson.Null {
+			return nil, fmt.Errorf("request.%s is not an object", name)
+		}
+		root = arena.Set(root, path, nil)
+	}
+	review := &admissionv1.AdmissionReview{}
+	switch err := utiljson.Unmarshal(root.AppendJSON(nil), review); {
+	case err != nil:
+		return nil, err
+	case review.GroupVersionKind() != admissionv1.SchemeGroupVersion.WithKind("AdmissionReview"):
+		return nil, errors.New("want kind AdmissionReview and apiVersion " + admissionv1.SchemeGroupVersion.String())
+	case review.Request == nil:
+		return nil, errors.New("request is missing")
+	case review.Request.UID == "":
+		return nil, errors.New("request.uid is missing")
+	}
+	review.Request.Object.Raw, review.Request.OldObject.Raw = objects[0], objects[1]
+	return review, nil
+}
