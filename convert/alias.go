@@ -170,8 +170,9 @@ func (r *run) restoreAliases(s *scope, group *aliasGroup) {
 		p.discard()
 		r.put(s, source, kept)
 	}
-	if v := s.in.At(group.target.path); !rawjson.Equal(r.winningAlias(group, s.out), v) {
-		r.keep(s, group.target, v, group.sources)
+	if v := s.in.At(group.target.path); group.target.keep && !rawjson.Equal(r.winningAlias(group, s.out), v) {
+		// It has no anchor, as the target's parent needn't be there while an alias stands for it.
+		r.record(entry{value: v, anchor: len(r.path), guardedBy: group.sources}, group.target.path...)
 	}
 	s.skip = append(s.skip, group.target)
 }

@@ -10,9 +10,10 @@ import (
 
 // item is a member of a list or map that is being built.
 type item struct {
-	key   string // in a map, or in a list that is one in the other version
-	value *rawjson.Value
-	index int // where a restored item goes
+	key     string // in a map, or in a list that is one in the other version
+	value   *rawjson.Value
+	index   int  // where a restored item goes
+	repeats bool // a restored item had the key of an earlier one
 	// r.kept[keptFrom:keptTo] are the entries that were made inside it.
 	keptFrom, keptTo int
 }
@@ -42,9 +43,10 @@ func (r *run) convertItems(f *field, v *rawjson.Value, p pending) *rawjson.Value
 		}
 		if it.keptTo = len(r.kept); it.value != nil {
 			r.items = append(r.items, it)
+			keys.markShown(it.key)
 		} else if !r.plain {
 			r.kept, r.report.LeftOut = r.kept[:it.keptFrom], leftOut+1
-			r.keepUnits(f.items, m.Value, len(r.path)-1)
+			r.keepStray(f, m.Value, keys)
 		}
 		r.path = r.path[:len(r.path)-1]
 	}
@@ -63,6 +65,21 @@ func (r *run) convertItems(f *field, v *rawjson.Value, p pending) *rawjson.Value
 	return out
 }
 
+// keepStray keeps the item at the current path. One that repeats a key is guarded by that key.
+func (r *run) keepStray(f *field, v *rawjson.Value, keys itemKeys) {
+	first, anchor := len(r.kept), len(r.path)-1
+	if f.node.Atomic() && f.items.keep && !f.items.mixedKeep {
+		r.record(entry{value: v, anchor: anchor})
+	} else {
+		r.keepUnits(f.items, v, anchor)
+	}
+	if key, keyed := f.keyBy.keyOf(v); keyed && f.is(schemas.List) && keys.shown[key] {
+		for i := first; i < len(r.kept); i++ {
+			r.kept[i].guard = r.digest([]byte(key))
+		}
+	}
+}
+
 func (r *run) collect(kind rawjson.Kind, items []item) *rawjson.Value {
 	out := r.arena.Container(kind, len(items))
 	for _, it := range items {
@@ -76,8 +93,15 @@ func (r *run) collect(kind rawjson.Kind, items []item) *rawjson.Value {
 
 // itemKeys are the keys of a map, or of a list that is a map in the other version.
 type itemKeys struct {
-	of    []string       // by position
-	first map[string]int // the position that holds each key
+	of    []string        // by position
+	first map[string]int  // the position that holds each key
+	shown map[string]bool // those that have reached the output
+}
+
+func (k itemKeys) markShown(key string) {
+	if k.shown != nil {
+		k.shown[key] = true
+	}
 }
 
 func (k itemKeys) has(i int) bool {
@@ -89,11 +113,13 @@ func (f *field) keysOf(v *rawjson.Value) itemKeys {
 	if f.keyBy == nil {
 		return itemKeys{}
 	}
-	return readKeys(f, v)
+	keys := readKeys(f, v)
+	keys.shown = make(map[string]bool, v.Len())
+	return keys
 }
 
 func readKeys(f *field, v *rawjson.Value) itemKeys {
-	keys := itemKeys{make([]string, v.Len()), make(map[string]int, v.Len())}
+	keys := itemKeys{of: make([]string, v.Len()), first: make(map[string]int, v.Len())}
 	for i, m := range v.Members() {
 		key, ok := m.Name, true
 		if f.is(schemas.List) {
@@ -148,7 +174,7 @@ func (r *run) restoreStrays(f *field, items []item, p pending) []item {
 	var strays []item
 	for next, below := range live.members() {
 		if v := r.graft(nil, below); v != nil && next.item == toList {
-			strays = append(strays, item{key: next.name, value: v, index: next.index})
+			strays = append(strays, item{key: next.name, value: v, index: next.index, repeats: below.entries[0].guard != ""})
 		}
 	}
 	if strays == nil {
@@ -166,12 +192,14 @@ func (r *run) restoreStrays(f *field, items []item, p pending) []item {
 	for _, stray := range strays {
 		before := min(max(used+stray.index-len(merged), used), len(items))
 		if key, keyed := f.keyBy.keyOf(stray.value); keyed {
-			// It repeats a key: it goes when that does, and mustn't get ahead of the item that holds it.
+			// A repeat goes when its key does, and any other stray when its key is taken.
 			position, exists := positions[key]
-			if !exists {
+			if exists != stray.repeats {
 				continue
 			}
-			before = max(before, position+1)
+			if exists { // ahead of the live item, it would win the next time
+				before = max(before, position+1)
+			}
 		}
 		merged, used = append(append(merged, items[used:before]...), stray), before
 	}

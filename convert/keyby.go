@@ -62,9 +62,6 @@ func (k *keyBy) keyOf(item *rawjson.Value) (string, bool) {
 // convertKeyed converts one item, moving its key in or out.
 func (r *run) convertKeyed(s *scope, k *keyBy, key string) *rawjson.Value {
 	if s.root == k.key.scope {
-		if s.root.peer != nil {
-			r.openObject(s, s.root.peer)
-		}
 		if k.echo != nil {
 			echo, restored := r.replacement(s, s.pending.at(k.echo.path), nil)
 			if !restored {

@@ -87,9 +87,9 @@ func (r *run) convertMapped(s *scope, f *field, v *rawjson.Value) {
 	r.put(s, f.peer, out)
 
 	switch {
-	case r.plain:
 	case out == nil:
 		r.leaveOut(s, f, v)
+	case r.plain:
 	case !restored && v.Kind() == rawjson.Null:
 		if out.Kind() == rawjson.Null && !carriesNull(f.peer, f) {
 			r.keep(s, f, v, f.writes)
@@ -165,6 +165,9 @@ func (r *run) convertParent(s *scope, f *field, v *rawjson.Value) {
 	} else if !isObject || v.Len() == 0 {
 		r.convertBlank(s, f, v)
 	} else {
+		if f == s.root && f.peer != nil { // an item stays, even with nothing in it but its key
+			r.openObject(s, f.peer)
+		}
 		for _, join := range f.joins {
 			r.convertJoin(s, join, v)
 		}
@@ -196,9 +199,7 @@ func (r *run) openObject(s *scope, f *field) *rawjson.Value {
 }
 
 func (r *run) convertBlank(s *scope, f *field, v *rawjson.Value) {
-	if !r.plain {
-		s.blanks = append(s.blanks, f)
-	}
+	s.blanks = append(s.blanks, f)
 	if f.peer == nil || f.peer.role != parent || s.out.At(f.peer.path) != nil {
 		return
 	}
@@ -216,14 +217,15 @@ func (r *run) keepBlanks(s *scope) {
 			r.keep(s, f, v, nil)
 			continue
 		}
-		if s.out.At(f.peer.path) == v && (v.Kind() == rawjson.Object || carriesNull(f.peer, f)) {
+		if r.plain || s.out.At(f.peer.path) == v && (v.Kind() == rawjson.Object || carriesNull(f.peer, f)) {
 			continue
 		}
 		if back == nil {
 			back = r.convertPlain(s.target, s.root, s.out)
 		}
 		got := back.At(f.path)
-		leftByApply := v.Kind() == rawjson.Null && !f.nullable() && got.Kind() == rawjson.Object && got.Len() == 0
+		// A null that apply left above kept values must become {}: once pruned, it would read as their deletion.
+		leftByApply := v.Kind() == rawjson.Null && !f.nullable() && got.Kind() == rawjson.Object && !s.pending.at(f.peer.path).empty()
 		if !leftByApply && !rawjson.Equal(got, v) && f.keep {
 			r.record(entry{value: v, anchor: len(r.path) + len(f.path)}, f.path...)
 		}

@@ -1,0 +1,37 @@
+.DEFAULT_GOAL := build
+.PHONY: build demo playground test lint bench
+
+LINT_VERSION := v2.15.0
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ferry/tools
+LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
+MODULES := . tests/peers
+
+build:
+	go build -o bin/webhook ./cmd/webhook
+
+bin/demo: FORCE
+	@echo "Building Ferry..."
+	@go build -o $@ ./tests/demo
+
+demo: bin/demo
+	@bin/demo
+
+playground: bin/demo
+	@bin/demo -playground
+
+# The control plane is built first, where its progress shows and no test's time runs.
+test: bin/demo
+	@bin/demo -build-only
+	go test ./...
+	cd tests/peers && go test ./...
+
+lint: $(LINT)
+	for module in $(MODULES); do (cd $$module && go vet ./... && "$(LINT)" run ./...) || exit 1; done
+
+$(LINT):
+	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+bench:
+	cd tests/peers && go run ./bench
+
+FORCE:
