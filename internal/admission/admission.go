@@ -3,7 +3,6 @@ package admission
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -21,7 +20,6 @@ import (
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/internal/config"
-	"github.com/crdferry/ferry/mutate"
 	"github.com/crdferry/ferry/protect"
 )
 
@@ -38,35 +36,6 @@ func (d Decider) written(req admission.Request) *config.Resource {
 		return nil
 	}
 	return d.Snapshot.Resources[req.Resource.Resource+"."+req.Resource.Group]
-}
-
-// Mutate applies the defaults of every policy for the resource.
-func (d Decider) Mutate(_ context.Context, req admission.Request) admission.Response {
-	r := d.written(req)
-	if r == nil {
-		return admission.Allowed("")
-	}
-	current := req.Object.Raw
-	for _, p := range r.Policies {
-		if p.Version == nil || p.Mutator.Empty() || !reaches(r, req, p) {
-			continue
-		}
-		object, err := view(r, current, req.Resource.Version, p.Version.Name)
-		if err == nil && p.Mutator.Mutate(object) {
-			if current, err = json.Marshal(object); err == nil {
-				current, err = inVersion(r, current, p.Version.Name, req.Resource.Version)
-			}
-		}
-		if err != nil {
-			return admission.Errored(http.StatusBadRequest, fmt.Errorf("policy %s: %w", p.Name, err))
-		}
-	}
-	before, beforeErr := decodeObject(req.Object.Raw)
-	after, afterErr := decodeObject(current)
-	if err := errors.Join(beforeErr, afterErr); err != nil {
-		return admission.Errored(http.StatusBadRequest, err)
-	}
-	return admission.Patched("", mutate.Patch(before, after)...)
 }
 
 // Validate judges the deletion of a CRD, or a write by every policy for its resource.

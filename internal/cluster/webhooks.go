@@ -46,8 +46,8 @@ func (c *Client) applyWebhooks(ctx context.Context, r *Registration, snapshot *c
 func (r *Registration) mutating(snapshot *config.Snapshot) (webhooks []registrationv1.ValidatingWebhook) {
 	for _, resource := range snapshot.SortedResources() {
 		mutates := func(p config.Policy) bool { return p.Version != nil && !p.Mutator.Empty() }
-		for _, call := range callsFor(resource, mutates, false) {
-			webhooks = append(webhooks, r.writeWebhook("/mutate", resource, call, resource.CRD.Plural))
+		for _, call := range callsFor(resource, mutates) {
+			webhooks = append(webhooks, r.writeWebhook("/mutate", resource, call))
 		}
 	}
 	return webhooks
@@ -56,8 +56,8 @@ func (r *Registration) mutating(snapshot *config.Snapshot) (webhooks []registrat
 func (r *Registration) validating(snapshot *config.Snapshot) (webhooks []registrationv1.ValidatingWebhook) {
 	for _, resource := range snapshot.SortedResources() {
 		validates := func(p config.Policy) bool { return p.Version == nil || !p.Validator.Empty() }
-		for _, call := range callsFor(resource, validates, resource.Converter != nil) {
-			webhooks = append(webhooks, r.writeWebhook("/validate", resource, call, resource.CRD.Plural, resource.CRD.Plural+"/status"))
+		for _, call := range callsFor(resource, validates) {
+			webhooks = append(webhooks, r.writeWebhook("/validate", resource, call))
 		}
 	}
 	for _, p := range snapshot.Protections {
@@ -81,8 +81,8 @@ type call struct {
 
 // callsFor gives a resource one call where Ferry converts it, and otherwise one for each
 // policy's version, to which the API server converts. A call is as strict as the strictest of its policies.
-// With guardSize there is a call even without a policy, for the size of kept values; it fails open.
-func callsFor(resource *config.Resource, needs func(config.Policy) bool, guardSize bool) (calls []call) {
+// Conversion needs both calls even without a policy, and they then fail open.
+func callsFor(resource *config.Resource, needs func(config.Policy) bool) (calls []call) {
 	for _, p := range resource.Policies {
 		if !needs(p) {
 			continue
@@ -101,14 +101,15 @@ func callsFor(resource *config.Resource, needs func(config.Policy) bool, guardSi
 			calls[i].hook.FailurePolicy = registrationv1.Fail
 		}
 	}
-	if calls == nil && guardSize {
+	if calls == nil && resource.Converter != nil {
 		calls = []call{{hook: config.Hook{FailurePolicy: registrationv1.Ignore, TimeoutSeconds: config.DefaultTimeoutSeconds}}}
 	}
 	return calls
 }
 
-func (r *Registration) writeWebhook(path string, resource *config.Resource, c call, resources ...string) registrationv1.ValidatingWebhook {
+func (r *Registration) writeWebhook(path string, resource *config.Resource, c call) registrationv1.ValidatingWebhook {
 	name, versions := resource.CRD.Name, resource.CRD.VersionNames()
+	resources := []string{resource.CRD.Plural, resource.CRD.Plural + "/status"}
 	if c.version != "" {
 		name, versions = c.version+"."+name, []string{c.version}
 	}

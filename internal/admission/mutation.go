@@ -1,0 +1,69 @@
+package admission
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/mutate"
+)
+
+// Mutate mends what an apply across versions leaves behind, and applies the defaults of every policy for the resource.
+func (d Decider) Mutate(_ context.Context, req admission.Request) admission.Response {
+	r := d.written(req)
+	if r == nil {
+		return admission.Allowed("")
+	}
+	mutated, err := refillEmptied(r, req)
+	for _, p := range r.Policies {
+		if err == nil && req.SubResource == "" && p.Version != nil && !p.Mutator.Empty() && reaches(r, req, p) {
+			mutated, err = applyPolicy(r, p, mutated, req.Resource.Version)
+		}
+	}
+	if err != nil {
+		return admission.Errored(http.StatusBadRequest, err)
+	}
+	if bytes.Equal(mutated, req.Object.Raw) {
+		return admission.Allowed("")
+	}
+	before, beforeErr := decodeObject(req.Object.Raw)
+	after, afterErr := decodeObject(mutated)
+	if err := errors.Join(beforeErr, afterErr); err != nil {
+		return admission.Errored(http.StatusBadRequest, err)
+	}
+	return admission.Patched("", mutate.Patch(before, after)...)
+}
+
+func refillEmptied(r *config.Resource, req admission.Request) ([]byte, error) {
+	version := r.CRD.Version(req.Resource.Version)
+	if r.Converter == nil || version == nil || req.OldObject.Raw == nil || !bytes.Contains(req.Object.Raw, []byte("null")) {
+		return req.Object.Raw, nil
+	}
+	object, objectErr := decodeObject(req.Object.Raw)
+	old, oldErr := decodeObject(req.OldObject.Raw)
+	if err := errors.Join(objectErr, oldErr); err != nil {
+		return nil, err
+	}
+	mutate.RefillEmptied(version, object, old)
+	return json.Marshal(object)
+}
+
+// applyPolicy mutates an object in the policy's version, and returns it in its own.
+func applyPolicy(r *config.Resource, p config.Policy, raw []byte, version string) ([]byte, error) {
+	object, err := view(r, raw, version, p.Version.Name)
+	if err == nil && p.Mutator.Mutate(object) {
+		if raw, err = json.Marshal(object); err == nil {
+			raw, err = inVersion(r, raw, p.Version.Name, version)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("policy %s: %w", p.Name, err)
+	}
+	return raw, nil
+}

@@ -1,0 +1,34 @@
+// Package e2e tests Ferry behind a real kube-apiserver.
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"testing"
+
+	"k8s.io/client-go/dynamic"
+
+	"github.com/crdferry/ferry/tests/controlplane"
+)
+
+var (
+	plane  *controlplane.ControlPlane
+	client *dynamic.DynamicClient
+)
+
+func TestMain(m *testing.M) {
+	controlplane.RunChild()
+	var err error
+	if plane, err = controlplane.Start(context.Background(), os.Stderr); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	client = dynamic.NewForConfigOrDie(plane.Config)
+	code := m.Run()
+	if err := plane.Stop(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		code = 1
+	}
+	os.Exit(code)
+}

@@ -1,0 +1,73 @@
+package peers
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Review returns the body that the API server sends to have one ClusterQueue converted.
+func Review(object []byte, version string) ([]byte, error) {
+	return json.Marshal(apiextensionsv1.ConversionReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "ConversionReview"},
+		Request: &apiextensionsv1.ConversionRequest{
+			UID: "705ab4f5-6393-11e8-b7cc-42010a800002", DesiredAPIVersion: "kueue.x-k8s.io/" + version,
+			Objects: []runtime.RawExtension{{Raw: object}},
+		},
+	})
+}
+
+// Caller calls a handler with no network. It reuses its request and its buffers, so that the time is the handler's.
+type Caller struct {
+	handler http.Handler
+	request *http.Request
+	body    bytes.Reader
+	writer  writer
+}
+
+type writer struct {
+	bytes.Buffer
+	header http.Header
+}
+
+func (w *writer) Header() http.Header { return w.header }
+func (w *writer) WriteHeader(int)     {}
+
+// NewCaller returns a Caller of a handler's /convert.
+func NewCaller(handler http.Handler) *Caller {
+	c := &Caller{handler: handler, request: httptest.NewRequest(http.MethodPost, "/convert", nil), writer: writer{header: http.Header{}}}
+	c.request.Header.Set("Content-Type", "application/json")
+	c.request.Body = io.NopCloser(&c.body)
+	return c
+}
+
+// Call returns the reply to a review, which is valid until the next call.
+func (c *Caller) Call(review []byte) []byte {
+	c.body.Reset(review)
+	c.request.ContentLength = int64(len(review))
+	c.writer.Reset()
+	clear(c.writer.header)
+	c.handler.ServeHTTP(&c.writer, c.request)
+	return c.writer.Bytes()
+}
+
+// Convert returns one object in another version.
+func (c *Caller) Convert(object []byte, version string) ([]byte, error) {
+	review, err := Review(object, version)
+	if err != nil {
+		return nil, err
+	}
+	var reply apiextensionsv1.ConversionReview
+	text := c.Call(review)
+	if json.Unmarshal(text, &reply) != nil || reply.Response == nil || len(reply.Response.ConvertedObjects) != 1 {
+		return nil, fmt.Errorf("the conversion failed: %s", text)
+	}
+	return reply.Response.ConvertedObjects[0].Raw, nil
+}
