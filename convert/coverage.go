@@ -47,10 +47,10 @@ func (l *linker) reportUnmentioned(fromRoot, toRoot *field) {
 }
 
 func guess(path string, candidates []string) string {
-	if len(candidates) == 0 {
-		return "PATH"
+	if nearest := spelling.Nearest(path, candidates); spelling.Alike(path, nearest) {
+		return nearest
 	}
-	return spelling.Nearest(path, candidates)
+	return "PATH"
 }
 
 func (l *linker) reportOneSided(path string, has, lacks side, move, key string) {

@@ -226,7 +226,9 @@ func (r *run) keepBlanks(s *scope) {
 		got := back.At(f.path)
 		// A null that apply left above kept values must become {}: once pruned, it would read as their deletion.
 		leftByApply := v.Kind() == rawjson.Null && !f.nullable() && got.Kind() == rawjson.Object && !s.pending.at(f.peer.path).empty()
-		if !leftByApply && !rawjson.Equal(got, v) && f.keep {
+		// Values that were restored into it, and that today's rules can express, come back by themselves.
+		refilled := got.Kind() == rawjson.Object && got.Len() > 0 && len(s.skip) == 0
+		if !leftByApply && !refilled && !rawjson.Equal(got, v) && f.keep {
 			r.record(entry{value: v, anchor: len(r.path) + len(f.path)}, f.path...)
 		}
 	}

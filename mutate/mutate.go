@@ -4,6 +4,7 @@ package mutate
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
@@ -58,7 +59,7 @@ func Compile(version *schemas.Version, policy *v1alpha1.Policy) (*Mutator, schem
 func misfit(value any, node *schemas.Node) string {
 	validator := validation.NewSchemaValidatorFromOpenAPI(node.Structural.ToKubeOpenAPI())
 	if errs := validation.ValidateCustomResource(field.NewPath("default"), value, validator); len(errs) > 0 {
-		return errs[0].ErrorBody()
+		return strings.TrimSpace(strings.Replace(errs[0].Detail, " in body", "", 1))
 	}
 	pruned := runtime.DeepCopyJSONValue(value)
 	pruning.Prune(pruned, node.Structural, false)

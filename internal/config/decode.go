@@ -72,8 +72,11 @@ func conformFields(object map[string]any, fields map[string]reflect.Type, at *fi
 			continue
 		}
 		names := slices.Sorted(maps.Keys(fields))
-		problems.Add(at.Child(key), fmt.Sprintf("unknown key %q", key),
-			fmt.Sprintf("did you mean %s? The keys here are %s", spelling.Nearest(key, names), strings.Join(names, ", ")))
+		fix := "remove it; the keys here are " + strings.Join(names, ", ")
+		if nearest := spelling.Nearest(key, names); spelling.Alike(key, nearest) {
+			fix = fmt.Sprintf("did you mean %s?", nearest)
+		}
+		problems.Add(at.Child(key), fmt.Sprintf("unknown key %q", key), fix)
 		delete(object, key)
 	}
 }

@@ -93,8 +93,9 @@ func split(file string, text []byte) (sources []*source) {
 }
 
 var (
-	isDirective = regexp.MustCompile(`\A(\s*#.*\n)*\s*%YAML [\d.]+\s*\z`)
-	errorLine   = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?`)
+	isDirective  = regexp.MustCompile(`\A(\s*#.*\n)*\s*%YAML [\d.]+\s*\z`)
+	unquotedStar = regexp.MustCompile(`\{.*: [\w.]+\[\*\]|[\[ ]\*\.`)
+	errorLine    = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?`)
 )
 
 func (src *source) syntaxError(err error) Finding {
@@ -106,6 +107,8 @@ func (src *source) syntaxError(err error) Finding {
 	}
 	if !utf8.Valid(src.text) {
 		finding.Fix = "save the file as UTF-8"
+	} else if unquotedStar.Match(src.text) {
+		finding.Fix = `put quotes around a value that starts with *, and around a path with [*] inside { }: {from: "spec.ports[*].name"}`
 	} else if bytes.Contains(src.text, []byte("{{")) {
 		finding.Fix = "if it is a Helm template, render it first, with helm template"
 	}
