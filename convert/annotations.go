@@ -26,7 +26,8 @@ func (r *run) readAnnotations(c *Converter, route []*hop, annotations *rawjson.V
 	for i, m := range all {
 		if strings.HasPrefix(m.Name, v1alpha1.KeptPrefix) && r.readAnnotation(c, route, m, restore, &budget) {
 			if !changed {
-				stay, changed = append(r.annotations[:0], all[:i]...), true
+				stay, changed = r.annotations[:0], true
+				stay = append(stay, all[:i]...)
 			}
 		} else if changed {
 			stay = append(stay, m)
@@ -58,6 +59,7 @@ func (r *run) readAnnotation(c *Converter, route []*hop, m rawjson.Member, resto
 			return restore && r.readEntries(stored, h, budget)
 		}
 	}
+	r.carried = append(r.carried, from)
 	return false
 }
 

@@ -33,6 +33,7 @@ func (l *linker) compileCEL(source string, self, target *field, at *validation.P
 			"convert the result, as with string() or int()")
 		return nil
 	}
+	isDate := target.node.Structural.ValueValidation != nil && target.node.Structural.ValueValidation.Format == "date"
 	return func(r *run, v *rawjson.Value) *rawjson.Value {
 		input, err := decode(v)
 		if err != nil {
@@ -41,6 +42,9 @@ func (l *linker) compileCEL(source string, self, target *field, at *validation.P
 		result, err := program.Eval(input)
 		if err != nil {
 			return nil
+		}
+		if t, isTime := result.(types.Timestamp); isTime && isDate {
+			return r.arena.String(t.Format(time.DateOnly))
 		}
 		return r.fromCEL(result)
 	}

@@ -1,9 +1,6 @@
 package convert
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/crdferry/ferry/internal/rawjson"
 	"github.com/crdferry/ferry/schemas"
 )
@@ -19,10 +16,10 @@ type item struct {
 }
 
 // convertItems converts a list or a map. An item that the target can't express is
-// left out and kept as a stray, which returns for as long as the collection exists.
+// left out, and kept as a stray.
 func (r *run) convertItems(f *field, v *rawjson.Value, p pending) *rawjson.Value {
 	base := r.enter(f.path)
-	first := len(r.items)
+	first, firstKept := len(r.items), len(r.kept)
 	keys := f.keysOf(v)
 	waiting := r.assign(f, v, keys, p)
 
@@ -55,29 +52,15 @@ func (r *run) convertItems(f *field, v *rawjson.Value, p pending) *rawjson.Value
 	if f.keyBy != nil {
 		r.orderKeyed(f, items, p)
 	}
-	items = r.restoreStrays(f, items, p)
+	items = r.restoreStrays(f, v, items, p)
 	if f.is(schemas.List) && f.keyBy == nil {
 		r.describeItems(f.peer.items, items)
+		r.guardStrays(f.peer, items, r.kept[firstKept:])
 	}
 	p.discard()
 	out := r.collect(f.peer.containerKind(), items)
 	r.items, r.path = r.items[:first], r.path[:base]
 	return out
-}
-
-// keepStray keeps the item at the current path. One that repeats a key is guarded by that key.
-func (r *run) keepStray(f *field, v *rawjson.Value, keys itemKeys) {
-	first, anchor := len(r.kept), len(r.path)-1
-	if f.node.Atomic() && f.items.keep && !f.items.mixedKeep {
-		r.record(entry{value: v, anchor: anchor})
-	} else {
-		r.keepUnits(f.items, v, anchor)
-	}
-	if key, keyed := f.keyBy.keyOf(v); keyed && f.is(schemas.List) && keys.shown[key] {
-		for i := first; i < len(r.kept); i++ {
-			r.kept[i].guard = r.digest([]byte(key))
-		}
-	}
 }
 
 func (r *run) collect(kind rawjson.Kind, items []item) *rawjson.Value {
@@ -163,45 +146,4 @@ func (r *run) assign(f *field, v *rawjson.Value, keys itemKeys, p pending) []pen
 		}
 	}
 	return waiting
-}
-
-func (r *run) restoreStrays(f *field, items []item, p pending) []item {
-	if p.empty() {
-		return items
-	}
-	toList := f.peer.is(schemas.List)
-	live := r.take(p, func(e *entry) bool { return e.anchor == p.depth && len(e.path) > p.depth }, always)
-	var strays []item
-	for next, below := range live.members() {
-		if v := r.graft(nil, below); v != nil && next.item == toList {
-			strays = append(strays, item{key: next.name, value: v, index: next.index, repeats: below.entries[0].guard != ""})
-		}
-	}
-	if strays == nil {
-		return items
-	}
-	positions := make(map[string]int, len(items))
-	for i, it := range items {
-		positions[it.key] = i
-	}
-	if !toList {
-		return append(items, slices.DeleteFunc(strays, func(it item) bool { _, taken := positions[it.key]; return taken })...)
-	}
-	slices.SortStableFunc(strays, func(a, b item) int { return cmp.Compare(a.index, b.index) })
-	merged, used := make([]item, 0, len(items)+len(strays)), 0
-	for _, stray := range strays {
-		before := min(max(used+stray.index-len(merged), used), len(items))
-		if key, keyed := f.keyBy.keyOf(stray.value); keyed {
-			// A repeat goes when its key does, and any other stray when its key is taken.
-			position, exists := positions[key]
-			if exists != stray.repeats {
-				continue
-			}
-			if exists { // ahead of the live item, it would win the next time
-				before = max(before, position+1)
-			}
-		}
-		merged, used = append(append(merged, items[used:before]...), stray), before
-	}
-	return append(merged, items[used:]...)
 }

@@ -39,7 +39,10 @@ func Compile(crd *schemas.CRD, doc *v1alpha1.Conversion) (*Converter, schemas.Pr
 	learned := map[*hop]bool{}
 	for _, h := range c.hops {
 		c.learnDefaults(h, learned)
-		h.to.root.walk(func(f *field) { c.embeds = c.embeds || f.node.Structural.XEmbeddedResource })
+		h.to.root.walk(func(f *field) {
+			c.embeds = c.embeds || f.node.Structural.XEmbeddedResource
+			f.vacatesDefault = f.vacates && f.findMovingOut(func(g *field) bool { return g.defaults != nil })
+		})
 	}
 	return c, problems
 }

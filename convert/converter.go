@@ -5,6 +5,7 @@ package convert
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -126,7 +127,7 @@ func (c *Converter) noRoute(from, to string) error {
 
 // follow converts along a route. Without restore, kept values stay in their annotations.
 func (r *run) follow(c *Converter, route []*hop, in *rawjson.Value, restore bool) *rawjson.Value {
-	r.report, r.plain = Report{}, false
+	r.report, r.plain, r.carried = Report{}, false, r.carried[:0]
 	r.path, r.elements, r.kept, r.found, r.items = r.path[:0], r.elements[:0], r.kept[:0], r.found[:0], r.items[:0]
 	metadata := in.Get("metadata")
 	if metadata.Kind() != rawjson.Object { // apply sends none, and the API server wants one back
@@ -139,7 +140,10 @@ func (r *run) follow(c *Converter, route []*hop, in *rawjson.Value, restore bool
 
 	out := in
 	for _, h := range route {
-		r.hop = h
+		out.Freeze()
+		r.hop, r.carries = h, len(r.kept) > 0 || slices.ContainsFunc(r.carried, func(version string) bool {
+			return slices.Contains(c.routes[[2]string{version, h.to.version.Name}], h)
+		})
 		s := scope{root: h.from.root, target: h.to.root, in: out, pending: r.pendingFor(h), out: r.arena.Container(rawjson.Object, 8)}
 		s.out.Append("apiVersion", c.apiVersions[h.to.version.Name])
 		s.out.Append("kind", in.Get("kind"))

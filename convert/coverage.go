@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/crdferry/ferry/internal/spelling"
+	"github.com/crdferry/ferry/schemas"
 )
 
 // Keeping makes any round trip pass, so a forgotten rename would go unseen. Hence
@@ -20,7 +21,7 @@ func (l *linker) reportDifference(from, to *field) {
 	paths := fmt.Sprintf("from: %q, to: %q", from, to)
 	if from.node.Type != to.node.Type {
 		l.problems.AddDrift(l.at, "no rule mentions a field whose type differs: "+l.types(from, to),
-			fmt.Sprintf("add the rule {%s}, with a codec if the values must change", paths))
+			fmt.Sprintf("add the rule {%s}, with a codec (values, duration, split, keyBy, wrap or cel) if the values must change", paths))
 		return
 	}
 	l.problems.AddDrift(l.at, fmt.Sprintf("no rule mentions %s, whose enum differs: %s allows %s, and %s allows %s",
@@ -54,7 +55,11 @@ func guess(path string, candidates []string) string {
 }
 
 func (l *linker) reportOneSided(path string, has, lacks side, move, key string) {
-	l.problems.AddDrift(l.at, fmt.Sprintf("no rule mentions %s, which is in %s and has no counterpart in %s", path, has.version.Name, lacks.version.Name),
+	message := fmt.Sprintf("no rule mentions %s, which is in %s and has no counterpart in %s", path, has.version.Name, lacks.version.Name)
+	if parsed, _ := schemas.ParsePath(path); lacks.find(parsed) != nil && lacks.find(parsed).rule != nil {
+		message += ", as " + lacks.find(parsed).rule.label() + " takes the field of that name"
+	}
+	l.problems.AddDrift(l.at, message,
 		fmt.Sprintf("if it moved, add a rule like %s, and if not, {%s: %q}", move, key, path))
 }
 

@@ -26,7 +26,7 @@ func (c *Converter) learnDefaults(h *hop, learned map[*hop]bool) {
 		c.learnDefaults(onward, learned)
 		onward.to.root.walk(func(far *field) {
 			target := far.counterpartScope(onward.from.root)
-			if target == nil || far.scope == far {
+			if target == nil || far.scope == far || h.to.findScope(target) == nil {
 				return
 			}
 			for _, fill := range far.defaults {

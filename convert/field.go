@@ -36,6 +36,11 @@ type field struct {
 	rule  *rule // the rule that names it
 	codec codec // of a leaf; nil copies
 
+	// unknownTo takes the members that the schema doesn't declare. Without it they are kept.
+	unknownTo *field
+	// vacates says that some field moves out of it, and vacatesDefault that such a field has a default.
+	vacates, vacatesDefault bool
+
 	verbatim  bool     // the peer takes its bytes unread
 	keep      bool     // false lets go of what the peer can't express
 	mixedKeep bool     // keep differs somewhere below

@@ -101,26 +101,31 @@ func parseConstant(text []byte) *rawjson.Value {
 
 // asText returns a string or an integer as the text that stands for it in a key or a part.
 func asText(f *field, v *rawjson.Value) (string, bool) {
-	if !f.is(schemas.Integer) {
-		return v.Text(), v.Kind() == rawjson.String
+	if n, whole := v.Int(); whole {
+		return strconv.FormatInt(n, 10), !f.is(schemas.String)
 	}
-	n, ok := v.Int()
-	return strconv.FormatInt(n, 10), ok
+	return v.Text(), v.Kind() == rawjson.String && !f.is(schemas.Integer)
 }
 
 // fromText is the inverse of asText. It returns nil where f can't express the text.
 func (r *run) fromText(f *field, text string) *rawjson.Value {
 	v := r.arena.String(text)
-	if f.is(schemas.Integer) {
-		n, _ := strconv.ParseInt(text, 10, 64)
-		if v = r.arena.Int(n); v.Literal() != text {
-			return nil
-		}
+	if n, whole := readInt(f, text); whole {
+		v = r.arena.Int(n)
 	}
 	if !r.fits(f, v) {
 		return nil
 	}
 	return v
+}
+
+// readInt returns the integer that text is the one spelling of, if f takes integers.
+func readInt(f *field, text string) (int64, bool) {
+	if f.is(schemas.String) {
+		return 0, false
+	}
+	n, _ := strconv.ParseInt(text, 10, 64)
+	return n, strconv.FormatInt(n, 10) == text
 }
 
 func holdsText(f *field) bool {

@@ -2,6 +2,7 @@ package convert_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"strings"
@@ -57,17 +58,23 @@ var jobs = sync.OnceValue(func() *fixture {
 	return must(f, problems.Err())
 })
 
-// twoVersions compiles rules between two specs, given by their properties. S, I and B stand for scalar schemas.
 func twoVersions(v1, v2, rules string) (*fixture, schemas.Problems) {
+	return chain([]string{v1, v2}, rules)
+}
+
+// chain compiles the rules of each step from v1 on, between specs given by their properties. S, I and B stand for scalar schemas.
+func chain(specs []string, rules ...string) (*fixture, schemas.Problems) {
 	short := strings.NewReplacer(": S", ": {type: string}", ": I", ": {type: integer}", ": B", ": {type: boolean}")
-	version := func(name, storage, properties string) string {
-		return `{name: ` + name + `, served: true, storage: ` + storage +
-			`, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {` + short.Replace(properties) + `}}}}}}`
+	var versions, steps string
+	for i, properties := range specs {
+		versions += fmt.Sprintf("{name: v%d, served: true, storage: %t, schema: {openAPIV3Schema: {type: object, properties: {spec: %s}}}},",
+			i+1, i == 1, props(short.Replace(properties)))
 	}
-	return compile(
-		`{metadata: {name: jobs.test.example.com}, spec: {group: test.example.com, names: {kind: Job, plural: jobs}, versions: [`+
-			version("v1", "false", v1)+`, `+version("v2", "true", v2)+`]}}`,
-		`{spec: {steps: [{from: v1, to: v2, rules: [`+rules+`]}]}}`)
+	for i, step := range rules {
+		steps += fmt.Sprintf("{from: v%d, to: v%d, rules: [%s]},", i+1, i+2, step)
+	}
+	return compile("{metadata: {name: jobs.test.example.com}, spec: {group: test.example.com, names: {kind: Job, plural: jobs}, versions: ["+versions+"]}}",
+		"{spec: {steps: ["+steps+"]}}")
 }
 
 func decode(text []byte) object {

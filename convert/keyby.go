@@ -56,7 +56,8 @@ func (k *keyBy) keyOf(item *rawjson.Value) (string, bool) {
 	}
 	v := item.Get(k.key.name())
 	key, ok := asText(k.key, v)
-	return key, ok && (k.key.enum == nil || k.key.enum[string(v.AppendCanonical(nil))])
+	_, returnsAsInt := readInt(k.key, key)
+	return key, ok && returnsAsInt == (v.Kind() == rawjson.Number) && (k.key.enum == nil || k.key.enum[string(v.AppendCanonical(nil))])
 }
 
 // convertKeyed converts one item, moving its key in or out.

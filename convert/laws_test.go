@@ -93,8 +93,7 @@ func TestLawLiveDataWins(t *testing.T) {
 		steps, images := oracleRoute(letGo(in), to)
 		before, want := visible(stored), visible(edited)
 		for i, step := range slices.Backward(steps) {
-			original := step.back.withDefaults(images[i], images[i+1], before)
-			before, want = original, step.back.restore(original, before, want)
+			before, want = step.back.restore(images[i], images[i+1], before, want)
 		}
 		back := f.hop(t, edited, versionOf(in))
 		equal(t, "the first version after the edit", want, visible(back))
@@ -193,7 +192,7 @@ func TestLawMinimal(t *testing.T) {
 				Values []storedEntry
 			}](text.(string))
 			for _, e := range annotation.Values {
-				path := append(e.In, e.Path...)
+				path := slices.Concat(e.In, e.Path)
 				held[annotation.From+" "+path[0].(string)+"."+path[1].(string)] = true
 			}
 		}

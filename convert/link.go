@@ -3,6 +3,7 @@ package convert
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	validation "k8s.io/apimachinery/pkg/util/validation/field"
@@ -158,9 +159,17 @@ func (l *linker) linkPlain(r *rule, from, to *field) bool {
 			"add a codec (values, duration, split, keyBy, wrap or cel), or give each field a rule of its own")
 		return false
 	}
+	if from.enum != nil && to.enum != nil && !slices.ContainsFunc(slices.Collect(maps.Keys(from.enum)), func(member string) bool { return to.enum[member] }) {
+		l.problems.AddDrift(r.at, fmt.Sprintf("%s and %s have no value in common: %s, against %s", from, to, enumText(from), enumText(to)),
+			"map them with values")
+		return false
+	}
 	if inner := nested(from, to); inner != nil && !r.Alias {
 		// The outer object keeps its own counterpart, and only the fields move.
 		l.open = append(l.open, pair{from, to, r})
+		if bothKeepUnknown(from, to) {
+			passUnknown(from, to)
+		}
 		return l.claim(r, inner)
 	}
 	return l.claim(r, from, to) && l.join(pair{from, to, r})
@@ -212,37 +221,5 @@ func (l *linker) linkCollections(r *rule, from, to *field) {
 		default:
 			l.join(pair{from: source, to: target})
 		}
-	}
-}
-
-// matchBelow pairs the fields and items of p that have one name and no rule.
-func (l *linker) matchBelow(p pair) {
-	if p.from.role == leaf && p.from.peer == p.to {
-		return
-	}
-	if p.from.items != nil {
-		l.match(pair{p.from.items, p.to.items, p.rule}) // a rule for a list confirms its items
-		return
-	}
-	for _, name := range p.from.node.FieldNames() {
-		if to := p.to.children[name]; to != nil {
-			l.match(pair{from: p.from.children[name], to: to})
-		}
-	}
-}
-
-func (f *field) free() bool { return f.rule == nil && f.role == hidden && f.alias == nil }
-
-func (l *linker) match(p pair) {
-	if !p.from.free() || !p.to.free() {
-		return
-	}
-	fit := overlap(p.from.node.Type, p.to.node.Type)
-	if !sameValues(p.from, p.to) && (p.rule == nil || !fit) {
-		l.reportDifference(p.from, p.to)
-	}
-	if fit {
-		connect(p.from, p.to, roleOf(p.from, p.to))
-		l.matchBelow(p)
 	}
 }

@@ -12,18 +12,15 @@ import (
 // The oracle has no annotations. It remembers the whole original, and merges three ways:
 // whatever the way back shows as unchanged is as in the original, and the rest as the rules give it.
 
-// restore converts edited back, where original became image.
-func (o *oracle) restore(original, image, edited object) object {
-	return o.mergeRoot(original, image, edited, false)
+// restore converts defaulted and edited back, where original became image, was defaulted, and was then edited.
+func (o *oracle) restore(original, image, defaulted, edited object) (object, object) {
+	filled := o.mergeRoot(original, original, image, defaulted, true)
+	return filled, o.mergeRoot(original, filled, defaulted, edited, false)
 }
 
-// withDefaults is restore where only defaults were added to image. They never replace a value.
-func (o *oracle) withDefaults(original, image, defaulted object) object {
-	return o.mergeRoot(original, image, defaulted, true)
-}
-
-func (o *oracle) mergeRoot(original, before, after object, defaults bool) object {
-	m := merger{oracle: o, defaults: defaults}
+// mergeRoot merges the change from before to after into original. Defaults never replace a value.
+func (o *oracle) mergeRoot(first, original, before, after object, defaults bool) object {
+	m := merger{oracle: o, first: first, defaults: defaults}
 	if r, won := o.back.winningAlias(original); won && (defaults || reflect.DeepEqual(get(before, r.target), get(after, r.target))) {
 		m.taken = r.target
 	} else if won { // an edit of the target ends the alias
@@ -48,6 +45,7 @@ func (s slot) field(name string) slot {
 
 type merger struct {
 	*oracle
+	first    object // the original before any defaults
 	defaults bool
 	taken    schemas.Path // the first source of a target that an alias still holds
 }
@@ -98,6 +96,7 @@ func (m merger) mergeObject(path schemas.Path, ours, before, after slot) slot {
 	}
 	oursFields, isObject := ours.value.(object)
 	wasEmpty := isObject && len(oursFields) == 0 && (m.isMere(path) || before.field(emptied).present || !after.field(emptied).present)
+	wasEmpty = wasEmpty || m.isMere(path) && reflect.DeepEqual(get(m.first, path), object{})
 	afterFields, _ := after.value.(object)
 	emptiedByAlias := len(afterFields) == 1 && len(m.taken) == len(path)+1 && hasPrefix(m.taken, path)
 	return slot{out, len(out) > 0 || wasEmpty || !m.isMere(path) && !emptiedByAlias && afterFields[emptied] == nil}
@@ -128,7 +127,11 @@ func (m merger) mergeList(path schemas.Path, ours, before, after []any) []any {
 			out = append(out, m.settled(each, slot{item, true}).value)
 		}
 	}
-	if _, rule := m.back.lookup(path); rule.KeyBy != "" {
+	_, rule := m.back.lookup(path)
+	if rule.KeyBy == "" && len(before) > 0 && !slices.ContainsFunc(before, func(item any) bool { return find(after, item) >= 0 }) {
+		return out // wholly replaced
+	}
+	if rule.KeyBy != "" {
 		var order []any
 		for _, item := range ours {
 			if find(before, item) >= 0 {

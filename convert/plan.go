@@ -19,11 +19,17 @@ func (l *linker) complete() {
 		root.walk(func(f *field) {
 			f.anchor = findAnchor(f)
 			f.writes = findWrites(f)
+			f.vacates = f.findMovingOut(func(*field) bool { return true })
 			findIdentity(f)
 		})
 		markVerbatim(root)
 		root.verbatim = false
 	}
+	l.from.root.walk(func(f *field) {
+		if f.role == parent && f.peer != nil && (f.verbatim || bothKeepUnknown(f, f.peer)) {
+			passUnknown(f, f.peer)
+		}
+	})
 }
 
 // assignRoles settles keep, and opens each object with no counterpart that something leaves from.
@@ -53,6 +59,23 @@ func (f *field) destination() *field {
 	return f.peer
 }
 
+// findMovingOut reports whether a field that matches leaves the parent f for somewhere outside its counterpart.
+func (f *field) findMovingOut(matches func(*field) bool) bool {
+	return f.role == parent && f.peer != nil && f.peer.role == parent && f.findBelow(func(g *field) bool {
+		return g.destination() != nil && !g.destination().within(f.peer) && matches(g)
+	}) != nil
+}
+
+func bothKeepUnknown(a, b *field) bool {
+	return a.is(schemas.Object) && b.is(schemas.Object) && a.node.KeepsUnknown() && b.node.KeepsUnknown()
+}
+
+func passUnknown(a, b *field) {
+	if a.unknownTo == nil && b.unknownTo == nil {
+		a.unknownTo, b.unknownTo = b, a
+	}
+}
+
 // findAnchor returns the nearest parent with a counterpart that f doesn't move out of.
 func findAnchor(f *field) *field {
 	destination := f.destination()
@@ -80,8 +103,9 @@ func findWrites(f *field) []*field {
 
 // markVerbatim finds the subtrees that can't lose anything, and so are copied unread.
 func markVerbatim(f *field) bool {
-	same := f.peer != nil && sameValues(f, f.peer) && f.codec == nil && f.keyBy == nil && f.joins == nil && f.alias == nil &&
-		len(f.children) == len(f.peer.children) && f.node.KeepsUnknown() == f.peer.node.KeepsUnknown()
+	same := f.peer != nil && sameValues(f, f.peer) && f.codec == nil && f.keyBy == nil && f.joins == nil && f.alias == nil && f.unknownTo == nil &&
+		len(f.children) == len(f.peer.children) && f.node.KeepsUnknown() == f.peer.node.KeepsUnknown() &&
+		(f.node.Structural.AdditionalProperties == nil) == (f.peer.node.Structural.AdditionalProperties == nil)
 	for _, child := range f.below() {
 		if !markVerbatim(child) || !same {
 			same = false

@@ -114,12 +114,13 @@ func (r *run) restoreHidden(s *scope) {
 	}
 	s.out = r.graft(s.out, r.take(s.pending, always, func(e *entry) bool {
 		// A guard describes a value, so one that is still waiting has lost it.
-		return e.guard == "" && !e.order && e.anchor >= s.pending.depth && anchored(s, e.path[s.pending.depth:e.anchor])
+		return e.guard == "" && !e.order && e.anchor >= s.pending.depth && anchored(s, e)
 	}))
 }
 
-// anchored reports whether the input still has the counterpart of the parent at path.
-func anchored(s *scope, path []element) bool {
+// anchored reports whether the input still has the counterpart of an entry's anchor.
+func anchored(s *scope, e *entry) bool {
+	path := e.path[s.pending.depth:e.anchor]
 	if len(path) == 0 {
 		return true
 	}
@@ -137,6 +138,9 @@ func anchored(s *scope, path []element) bool {
 	v := s.in.At(f.peer.path)
 	if f.ownedSplit() != nil {
 		return v.Kind() == rawjson.String
+	}
+	if e.anchor == len(e.path) && v.Kind() == rawjson.Object && v.Len() == 0 {
+		return e.value.Kind() == rawjson.Object // the null stood for a counterpart that had fields
 	}
 	return v.Kind() == rawjson.Object || v.Kind() == rawjson.Null
 }

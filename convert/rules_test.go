@@ -8,7 +8,10 @@ func list(items string) string   { return "{type: array, items: " + items + "}" 
 func props(fields string) string { return "{type: object, properties: {" + fields + "}}" }
 func mapOf(values string) string { return "{type: object, additionalProperties: " + values + "}" }
 
-const text = "{type: string}"
+const (
+	text = "{type: string}"
+	free = "{type: object, x-kubernetes-preserve-unknown-fields: true}"
+)
 
 // view is a spec in v1 and in v2. kept says which of the two, converted to the other, needs annotations.
 type view struct{ v1, v2, kept string }
@@ -26,6 +29,8 @@ func TestRules(t *testing.T) {
 		"a parent that a move leaves empty goes": {"p: " + props("a: S, b: S"), "a: S, p: " + props("b: S"), "{from: spec.p.a, to: spec.a}", []view{
 			{"{p: {a: x}}", "{a: x}", ""}, {"{p: {a: x, b: z}}", "{a: x, p: {b: z}}", ""}, {"{p: {}}", "{p: {}}", ""}, {"{p: {a: x}}", "{a: x, p: {}}", "v2"},
 		}},
+		"an empty parent that another's anchor fills": {"b: " + props("a: "+props("d: S")), "b: " + props("") + ", z: " + props("d: "+props("d: S")),
+			"{from: spec.b.a, to: spec.z}, {from: spec.b.a.d, to: spec.z.d.d}", []view{{"{b: {a: {}}}", "{b: {}, z: {d: {}}}", "v2"}}},
 		"swap":                     {"a: S, b: I", "a: I, b: S", "{from: spec.a, to: spec.b}, {from: spec.b, to: spec.a}", []view{{"{a: x, b: 1}", "{a: 1, b: x}", ""}}},
 		"nest under the same name": {"a: S", "a: " + props("name: S"), "{from: spec.a, to: spec.a.name}", []view{{"{a: x}", "{a: {name: x}}", ""}}},
 		"unnest a whole object":    {"p: " + props("a: S") + ", b: S", "a: S, b: S", "{from: spec.p, to: spec}", []view{{"{p: {a: x}, b: z}", "{a: x, b: z}", ""}}},
@@ -87,6 +92,22 @@ func TestRules(t *testing.T) {
 		"cel whose result has an unknown field": {"a: S", "a: " + props("p: S"), `{from: spec.a, to: spec.a, cel: {up: '{self: "x"}', down: '"p"'}}`, []view{
 			{"{a: p}", "{a: {p: x}}", ""}, {"{a: q}", "{}", "v1"},
 		}},
+		"cel keeps a date a date": {"a: {type: string, format: date}", "a: {type: string, format: date}", "{from: spec.a, to: spec.a, cel: {up: self, down: self}}", []view{
+			{`{a: "2020-01-02"}`, `{a: "2020-01-02"}`, ""},
+		}},
+		"keyBy an int-or-string, into free-form values": {
+			"a: " + list("{type: object, x-kubernetes-preserve-unknown-fields: true, properties: {name: {x-kubernetes-int-or-string: true}}}"), "a: " + mapOf(free),
+			"{from: spec.a, to: spec.a, keyBy: name}", []view{
+				{"{a: [{name: 80, u: 1}, {name: http}]}", `{a: {"80": {u: 1}, http: {}}}`, ""}, {`{a: [{name: "80"}]}`, "{a: {}}", "v1"}, {"{a: [{name: p}]}", "{a: {p: {name: q}}}", "v2"},
+			}},
+		"a free-form object gains a schema": {"a: " + free, "a: " + props("p: S, q: "+props("k: I")), "{from: spec.a, to: spec.a}", []view{
+			{"{a: {p: x, q: {k: 1}}}", "{a: {p: x, q: {k: 1}}}", ""}, {"{a: {p: 1, q: {k: 1, u: 2}, z: 3}}", "{a: {q: {k: 1}}}", "v1"},
+		}},
+		"a map gains fields": {"a: " + mapOf(text), "a: " + props("p: S"), "{from: spec.a, to: spec.a}", []view{{"{a: {p: x, z: w}}", "{a: {p: x}}", "v1"}}},
+		"unknown fields nest with their object": {"t: {type: object, x-kubernetes-preserve-unknown-fields: true, properties: {a: S}}",
+			"t: " + props("w: {type: object, x-kubernetes-preserve-unknown-fields: true, properties: {a: S}}"), "{from: spec.t, to: spec.t.w}", []view{
+				{"{t: {a: x, u: 1}}", "{t: {w: {a: x, u: 1}}}", ""},
+			}},
 		"null that only one side allows": {"a: {type: string, nullable: true}", "a: S", "", []view{{"{a: null}", "{}", "v1"}}},
 		"unknown fields that only one side keeps": {"p: {type: object, x-kubernetes-preserve-unknown-fields: true, properties: {a: S}}", "p: " + props("a: S"), "", []view{
 			{"{p: {a: x, other: [1]}}", "{p: {a: x}}", "v1"},
@@ -111,63 +132,5 @@ func TestRules(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-// TestEdits writes a spec in v1, replaces the spec that v2 shows, and reads v1 again.
-func TestEdits(t *testing.T) {
-	for name, c := range map[string]struct {
-		in, edited, want string
-		dropped          int
-	}{
-		"a value that only v2 has is an edit":  {"{mode: legacy}", "{strategy: Snapshot}", "{}", 0},
-		"a deleted parent stays deleted":       {"{tuning: {turbo: true, level: 1}}", "{}", "{}", 0},
-		"an emptied parent keeps what it hid":  {"{tuning: {turbo: true, level: 1}}", "{tuning: {}}", "{tuning: {turbo: true}}", 0},
-		"null is present and empty":            {"{legacyFlags: {a: b}, retries: 1}", "null", "{legacyFlags: {a: b}}", 0},
-		"an edit of the target ends an alias":  {"{notify: [a]}", "{alerts: {receivers: [{name: a}, {name: b}]}}", "{alerts: {receivers: [{name: a}, {name: b}]}}", 0},
-		"a cleared target clears an alias":     {"{notify: [a]}", "{}", "{}", 0},
-		"new keys follow the kept order":       {"{env: [{name: z, value: x}, {name: b, value: x}]}", "{env: {a: x, b: x, z: x}}", "{env: [{name: z, value: x}, {name: b, value: x}, {name: a, value: x}]}", 0},
-		"a repeated key goes with the first":   {"{hooks: [{name: a}, {name: a, command: x}]}", "{hooks: {}}", "{hooks: []}", 0},
-		"a keyed item moves and changes":       {"{ports: [{name: a, note: x}, {name: b}]}", "{ports: [{name: b}, {name: a, number: 1}]}", "{ports: [{name: b}, {name: a, port: 1, note: x}]}", 0},
-		"an unkeyed item changes":              {"{targets: [{dir: a, weight: 1}]}", "{targets: [{path: a, readOnly: true}]}", "{targets: [{dir: a, readOnly: true, weight: 1}]}", 0},
-		"an unkeyed item is replaced":          {"{targets: [{dir: a, weight: 1}, {dir: b, weight: 2}]}", "{targets: [{path: c}, {path: b}]}", "{targets: [{dir: c}, {dir: b, weight: 2}]}", 1},
-		"twins stay where they were":           {"{targets: [{dir: a, weight: 1}, {dir: a, weight: 2}]}", "{targets: [{path: a}, {path: a}, {path: b}]}", "{targets: [{dir: a, weight: 1}, {dir: a, weight: 2}, {dir: b}]}", 0},
-		"one of two twins is deleted":          {"{targets: [{dir: a, weight: 1}, {dir: a, weight: 2}]}", "{targets: [{path: a}]}", "{targets: [{dir: a}]}", 2},
-		"of two with one name, one is deleted": {"{targets: [{dir: a, weight: 1}, {dir: a, readOnly: true}]}", "{targets: [{path: a, readOnly: true}]}", "{targets: [{dir: a, readOnly: true}]}", 1},
-	} {
-		t.Run(name, func(t *testing.T) {
-			there := jobs().hop(t, job("v1", c.in), "v2")
-			there["spec"] = job("v2", c.edited)["spec"]
-			back, report := jobs().convertReport(t, there, "v1")
-			equal(t, "v1", job("v1", c.want), visible(back))
-			equal(t, "values dropped", c.dropped, report.Dropped)
-		})
-	}
-}
-
-func TestAGuardSeesThroughTheAPIServersNumbers(t *testing.T) {
-	f, _ := twoVersions("a: {type: number}", "a: {type: number}", "{from: spec.a, to: spec.a, values: [{from: 1, to: 1.50}, {from: 2, to: 1.50}]}")
-	there, _, err := f.converter.Convert([]byte(`{"apiVersion":"test.example.com/v1","kind":"Job","spec":{"a":2.0}}`), "v2")
-	equal(t, "spec", any(object{"a": 2.0}), f.convert(t, decode(must(there, err)), "v1")["spec"])
-}
-
-func TestKeptValuesOutliveAChangeOfRules(t *testing.T) {
-	v1 := "a: S, p: " + props("x: I, l: "+list(text))
-	before, _ := twoVersions(v1, "k: I", "{from: spec.a}, {from: spec.p}, {to: spec.k}")
-	in := job("v1", "{a: one, p: {x: 1, l: [two]}}")
-	stored := before.hop(t, in, "v2")
-	for _, after := range [][2]string{{v1, ""}, {"b: S, q: " + props("x: I, l: "+list(text)), "{from: spec.a, to: spec.b}, {from: spec.p, to: spec.q}"}} {
-		f, _ := twoVersions(v1, after[0], after[1])
-		equal(t, "once v2 has "+after[0], in, f.hop(t, stored, "v1"))
-	}
-}
-
-func TestAKeptValueOutlivesAChangeOfDefault(t *testing.T) {
-	rule := "{from: spec.a, to: spec.a, duration: seconds}"
-	before, _ := twoVersions("a: S", "a: {type: integer, default: 1}", rule)
-	after, _ := twoVersions("a: S", "a: {type: integer, default: 2}", rule)
-	for _, spec := range []string{"{a: soon}", "{a: 1000ms}"} {
-		stored := before.hop(t, job("v1", spec), "v2")
-		equal(t, "v1", job("v1", spec), visible(after.hop(t, after.defaulted(stored), "v1")))
 	}
 }

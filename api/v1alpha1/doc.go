@@ -13,6 +13,6 @@ const (
 const (
 	// KeptPrefix starts the name of each annotation that holds what a version can't express.
 	KeptPrefix = "kept." + Group + "/"
-	// AllowDeleteAnnotation, set on a CRD to that CRD's own name, lets its deletion through.
+	// AllowDeleteAnnotation lets the deletion of a CRD through, if its value is that CRD's name.
 	AllowDeleteAnnotation = Group + "/allow-delete"
 )

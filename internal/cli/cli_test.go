@@ -142,7 +142,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		"[*] in flow style":       {[]string{"check", "-f", file("- {from: spec.a[*].b}\n")}, 1, "put quotes around"},
 		"aliases that multiply":   {[]string{"check", "-f", file(aliases)}, 1, "excessive aliasing"},
 		"an old CRD":              {[]string{"check", "-f", file(strings.Replace(read(crd), "k8s.io/v1", "k8s.io/v1beta1", 1))}, 1, "write it as apiextensions.k8s.io/v1"},
-		"a misspelt kind":         {[]string{"check", "-f", file(strings.Replace(read(rules), "Conversion", "Convertion", 1))}, 1, `no kind "Convertion"`},
+		"a misspelt kind":         {[]string{"check", "-f", file(strings.Replace(read(rules), "Conversion", "Converter", 1))}, 1, `no kind "Converter"`},
 		"two of one name":         {[]string{"check", "-f", example, "-f", broken}, 1, "another Conversion is named"},
 		"an object's version":     {[]string{"check", "-f", example, file(strings.Replace(read(sample), "/v1", "/v7", 1))}, 1, `no version "v7"`},
 		"an unknown format":       {[]string{"check", "-f", example, "-o", "xml"}, 2, "use text or json"},

@@ -105,11 +105,12 @@ func (src *source) syntaxError(err error) Finding {
 		File: src.file, Line: src.line + max(line, 1) - 1,
 		Message: "not valid YAML or JSON: " + err.Error()[len(match[0]):], Fix: "correct the text at or just before this line",
 	}
-	if !utf8.Valid(src.text) {
+	switch {
+	case !utf8.Valid(src.text):
 		finding.Fix = "save the file as UTF-8"
-	} else if unquotedStar.Match(src.text) {
+	case unquotedStar.Match(src.text):
 		finding.Fix = `put quotes around a value that starts with *, and around a path with [*] inside { }: {from: "spec.ports[*].name"}`
-	} else if bytes.Contains(src.text, []byte("{{")) {
+	case bytes.Contains(src.text, []byte("{{")):
 		finding.Fix = "if it is a Helm template, render it first, with helm template"
 	}
 	return finding

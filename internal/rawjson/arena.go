@@ -106,17 +106,27 @@ func (v *Value) Append(name string, value *Value) {
 }
 
 // Editable returns v as an object that may be changed: v itself if it is being
-// built, a copy if it was parsed, and an empty one if v is no object.
+// built, a copy if it was parsed or frozen, and an empty one if v is no object.
 func (a *Arena) Editable(v *Value) *Value {
 	if v.Kind() != Object {
 		return a.Container(Object, 8)
 	}
-	if v.text == "" {
+	if v.text == "" && !v.frozen {
 		return v
 	}
 	object := a.Container(Object, v.Len()+1)
 	object.members = append(object.members, v.members...)
 	return object
+}
+
+// Freeze ends the building of v, so that a value that shares a part of it can't change it.
+func (v *Value) Freeze() {
+	if v.text == "" && !v.frozen {
+		v.frozen = true
+		for _, m := range v.members {
+			m.Value.Freeze()
+		}
+	}
 }
 
 // Set returns root with value at path, making the objects on the way.

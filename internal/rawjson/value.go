@@ -34,6 +34,7 @@ type Value struct {
 	span    int32  // a parsed container's place in arena.spans
 	kind    Kind
 	opened  bool
+	frozen  bool // it was built, and is now only read
 }
 
 // Member is a field of an object, or an item of an array, which has no name.
