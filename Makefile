@@ -22,7 +22,7 @@ playground: bin/demo
 # The control plane is built first, where its progress shows and no test's time runs.
 test: bin/demo
 	@bin/demo -build-only
-	go test ./...
+	go test -timeout 30m ./...
 	cd tests/peers && go test ./...
 
 lint: $(LINT)
@@ -31,7 +31,9 @@ lint: $(LINT)
 $(LINT):
 	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
-bench:
+bench: bin/demo
+	@bin/demo -build-only
 	cd tests/peers && go run ./bench
+	go test ./tests/e2e -run '^$$' -bench . -benchtime 1x
 
 FORCE:

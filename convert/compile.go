@@ -56,7 +56,7 @@ func (c *Converter) compileStep(step v1alpha1.Step, at *validation.Path, problem
 		problems.Add(at.Child("to"), fmt.Sprintf("the step goes from %s to itself, which is a cycle", from.Name), "name two versions")
 		return
 	}
-	if c.reaches(from.Name, to.Name) {
+	if c.Reaches(from.Name, to.Name) {
 		problems.Add(at, fmt.Sprintf("the steps form a cycle: earlier ones already lead from %s to %s", from.Name, to.Name),
 			"remove a step, so that there is one route between any two versions")
 		return
@@ -87,13 +87,14 @@ func (c *Converter) newHop(from, to side) *hop {
 	return h
 }
 
-func (c *Converter) reaches(from, to string) bool {
+// Reaches reports whether the steps lead from one version to another.
+func (c *Converter) Reaches(from, to string) bool {
 	_, found := c.routes[[2]string{from, to}]
 	return found
 }
 
 func (c *Converter) reachedFrom(version string) []string {
-	return slices.DeleteFunc(c.crd.VersionNames(), func(other string) bool { return !c.reaches(version, other) })
+	return slices.DeleteFunc(c.crd.VersionNames(), func(other string) bool { return !c.Reaches(version, other) })
 }
 
 // reportUnreached names the versions in use that lie outside the largest group of connected ones.

@@ -3,6 +3,8 @@ package protect
 import (
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/crdferry/ferry/api/v1alpha1"
 )
 
@@ -15,7 +17,7 @@ func TestSelection(t *testing.T) {
 		"a.example.com": true, "a.b.example.com": true, "jobs.v1.io": true,
 		"a.example.com.au": false, "a.notexample.com": false, "a.example-com": false, "cronjobs.v1.io": false,
 	} {
-		if got := selection.Has(name); got != want {
+		if got := selection.Has(&metav1.ObjectMeta{Name: name}); got != want {
 			t.Errorf("Has(%s) = %t", name, got)
 		}
 	}

@@ -123,3 +123,5 @@ func (n *Node) Atomic() bool {
 		return true
 	}
 }
+
+var anyNode = newNode(&structuralschema.Structural{Extensions: structuralschema.Extensions{XPreserveUnknownFields: true}})

@@ -13,6 +13,10 @@ const (
 const (
 	// KeptPrefix starts the name of each annotation that holds what a version can't express.
 	KeptPrefix = "kept." + Group + "/"
-	// AllowDeleteAnnotation lets the deletion of a CRD through, if its value is that CRD's name.
+	// AllowDeleteAnnotation lets the deletion of a CRD or a namespace through, if its value is that one's name.
 	AllowDeleteAnnotation = Group + "/allow-delete"
+	// AllowUpdateAnnotation lets one update of a CRD through: that from the generation which is its value.
+	AllowUpdateAnnotation = Group + "/allow-update"
+	// ProtectLabel, as "true" on an instance of a protected type, refuses its deletion and that of its namespace.
+	ProtectLabel = Group + "/protect"
 )

@@ -11,7 +11,6 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -26,8 +25,14 @@ import (
 // Decider holds what a decision needs.
 type Decider struct {
 	Snapshot *config.Snapshot
-	Lister   protect.Lister
-	Log      *slog.Logger
+	// Cluster, Gate and Resync are nil without a cluster.
+	Cluster Cluster
+	Gate    *protect.Gate
+	// Resync asks for the Leases to be made again.
+	Resync func()
+	// Count counts a decision of protection.
+	Count func(guard, outcome string)
+	Log   *slog.Logger
 }
 
 // written returns the resource of a create or an update, or nil if no document concerns the request.
@@ -38,10 +43,10 @@ func (d Decider) written(req admission.Request) *config.Resource {
 	return d.Snapshot.Resources[req.Resource.Resource+"."+req.Resource.Group]
 }
 
-// Validate judges the deletion of a CRD, or a write by every policy for its resource.
+// Validate judges a request by the protections, or a write by every policy for its resource.
 func (d Decider) Validate(ctx context.Context, req admission.Request) admission.Response {
-	if req.Operation == admissionv1.Delete && req.Resource.Group == apiextensionsv1.GroupName && req.Resource.Resource == "customresourcedefinitions" {
-		return d.validateDeletion(ctx, req)
+	if response, concerned := d.protection(ctx, req); concerned {
+		return response
 	}
 	r := d.written(req)
 	if r == nil {

@@ -27,6 +27,7 @@ import (
 type serveFlags struct {
 	files                       []string
 	listen, opsListen, certDir  string
+	leaseNamespace              string
 	kubeconfig                  string
 	inCluster, register         bool
 	advertiseURL, service, name string
@@ -61,6 +62,7 @@ an address, it registers itself for the resources that its documents name.`,
 	flags.StringVar(&f.service, "service", "", "NAMESPACE/NAME of the Service on whose port 443 the API server reaches this server")
 	flags.BoolVar(&f.register, "register", true, "with a cluster and an address, point the CRDs and webhook configurations at this server")
 	flags.StringVar(&f.name, "name", "ferry", "the name of the webhook configurations; each Ferry in a cluster needs its own")
+	flags.StringVar(&f.leaseNamespace, "lease-namespace", "kube-system", "where strict protection keeps its Leases; the same for all replicas")
 	flags.Var(&f.maxAdmission, "max-admission-bytes", "the limit on the body of an admission request")
 	flags.Var(&f.maxConversion, "max-conversion-bytes", "the limit on the body of a conversion request")
 	cmd.MarkFlagsMutuallyExclusive("kubeconfig", "in-cluster")
@@ -73,7 +75,7 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 	ctrllog.SetLogger(logr.FromSlogHandler(log.Handler()))
 	klog.SetSlogLogger(log)
 	options := service.Options{
-		Listen: f.listen, OpsListen: f.opsListen, CertDir: f.certDir, Log: log,
+		Listen: f.listen, OpsListen: f.opsListen, CertDir: f.certDir, Name: f.name, LeaseNamespace: f.leaseNamespace, Log: log,
 		MaxAdmissionBytes: f.maxAdmission.Value(), MaxConversionBytes: f.maxConversion.Value(),
 	}
 	if options.MaxAdmissionBytes <= 0 || options.MaxConversionBytes <= 0 {
@@ -122,7 +124,7 @@ func (f *serveFlags) cluster() (config *rest.Config, err error) {
 
 // address returns how the API server reaches Ferry, if a flag says, and the names that the certificate then needs.
 func (f *serveFlags) address() (r *cluster.Registration, hosts []string, err error) {
-	r = &cluster.Registration{Name: f.name, URL: f.advertiseURL}
+	r = &cluster.Registration{URL: f.advertiseURL}
 	switch {
 	case f.advertiseURL != "":
 		u, err := url.Parse(f.advertiseURL)

@@ -5,15 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"maps"
+	"strings"
+	"sync"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	crdclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	hookclient "k8s.io/client-go/kubernetes/typed/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	leaseclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/metadata/metadatainformer"
 	"k8s.io/client-go/rest"
@@ -22,27 +25,27 @@ import (
 
 // Client talks to one cluster.
 type Client struct {
+	name     string
 	crds     crdclient.CustomResourceDefinitionInterface
-	hooks    *hookclient.AdmissionregistrationV1Client
+	leases   leaseclient.LeaseInterface
+	dynamic  *dynamic.DynamicClient
 	metadata metadata.Interface
+	// namespaced holds a namespacedResource for each CRD's name.
+	namespaced sync.Map
 }
 
-// NewClient makes no call yet.
-func NewClient(config *rest.Config) (*Client, error) {
+// NewClient makes no call yet. name is that of Ferry's webhook configurations, and starts that of each Lease in leaseNamespace.
+func NewClient(config *rest.Config, name, leaseNamespace string) (*Client, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // a decision can't wait in a queue, and the API server has its own fairness
 	crds, crdsErr := crdclient.NewForConfig(config)
-	hooks, hooksErr := hookclient.NewForConfig(config)
+	leases, leasesErr := leaseclient.NewForConfig(config)
+	objects, objectsErr := dynamic.NewForConfig(config)
 	meta, metaErr := metadata.NewForConfig(config)
-	if err := errors.Join(crdsErr, hooksErr, metaErr); err != nil {
+	if err := errors.Join(crdsErr, leasesErr, objectsErr, metaErr); err != nil {
 		return nil, err
 	}
-	return &Client{crds.CustomResourceDefinitions(), hooks, meta}, nil
-}
-
-// List is a protect.Lister. With no resourceVersion, the list is as recent as the last write.
-func (c *Client) List(ctx context.Context, resource schema.GroupVersionResource, limit int64) (*metav1.PartialObjectMetadataList, error) {
-	return c.metadata.Resource(resource).List(ctx, metav1.ListOptions{Limit: limit})
+	return &Client{name: name, crds: crds.CustomResourceDefinitions(), leases: leases.Leases(leaseNamespace), dynamic: objects, metadata: meta}, nil
 }
 
 // callTimeout bounds each call outside a request.
@@ -64,18 +67,37 @@ func (c *Client) readCRDs(ctx context.Context, names []string) (map[string]*apie
 	return found, nil
 }
 
-// watchCRDs calls changed whenever one of the named CRDs may have, until ctx ends.
-func (c *Client) watchCRDs(ctx context.Context, names []string, changed func()) error {
-	resource := apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
-	informer := metadatainformer.NewFilteredMetadataInformer(c.metadata, resource, "", 0, nil, nil).Informer()
-	notify := func(object any) {
-		if name, err := cache.DeletionHandlingMetaNamespaceKeyFunc(object); err == nil && slices.Contains(names, name) {
-			changed()
-		}
-	}
-	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc: notify, DeleteFunc: notify, UpdateFunc: func(_, object any) { notify(object) },
+// watchCRDs calls changed whenever a CRD that matters comes, goes, or changes its spec or labels, until ctx ends.
+func (c *Client) watchCRDs(ctx context.Context, matters func(metav1.Object) bool, changed func()) error {
+	informer := metadatainformer.NewFilteredMetadataInformer(c.metadata, crdResource, "", 0, nil, nil).Informer()
+	_, err := informer.AddEventHandler(cache.FilteringResourceEventHandler{
+		FilterFunc: func(object any) bool {
+			crd, known := object.(metav1.Object)
+			return !known || matters(crd)
+		},
+		Handler: cache.ResourceEventHandlerFuncs{
+			AddFunc:    func(any) { changed() },
+			DeleteFunc: func(any) { changed() },
+			UpdateFunc: func(before, after any) {
+				a, b := before.(metav1.Object), after.(metav1.Object)
+				if a.GetUID() != b.GetUID() || a.GetGeneration() != b.GetGeneration() || !maps.Equal(a.GetLabels(), b.GetLabels()) {
+					changed()
+				}
+			},
+		},
 	})
 	go informer.RunWithContext(ctx)
 	return err
+}
+
+// revisionOf includes the uid, as with a resourceVersion alone a write could make a deleted object again.
+func revisionOf(object metav1.Object) string {
+	return string(object.GetUID()) + "/" + object.GetResourceVersion()
+}
+
+// requireRevision makes the write of an object conditional.
+func requireRevision(object metav1.Object, revision string) {
+	uid, resourceVersion, _ := strings.Cut(revision, "/")
+	object.SetUID(types.UID(uid))
+	object.SetResourceVersion(resourceVersion)
 }

@@ -15,8 +15,6 @@ const fieldManager = "ferry"
 
 // Registration says how the API server reaches Ferry.
 type Registration struct {
-	// Name is that of both webhook configurations.
-	Name string
 	// URL is the base of the routes. Without it, they are on port 443 of Service.
 	URL      string
 	Service  types.NamespacedName

@@ -2,15 +2,20 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/protect"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -21,10 +26,35 @@ type Syncer struct {
 	Documents *config.Documents
 	// Registration is nil where Ferry writes nothing to the cluster.
 	Registration *Registration
+	Gate         *protect.Gate
 	Log          *slog.Logger
 
 	crds     map[string]*apiextensionsv1.CustomResourceDefinition
 	snapshot *config.Snapshot
+	armed    map[protect.CRDRef]string // the registration of each Lease that is known to be made
+	due      chan struct{}
+	rearm    atomic.Bool
+}
+
+// NewSyncer returns a Syncer with its own Gate.
+func NewSyncer(client *Client, documents *config.Documents, registration *Registration, log *slog.Logger) *Syncer {
+	return &Syncer{
+		Client: client, Documents: documents, Registration: registration, Log: log,
+		Gate: protect.NewGate(client, time.Now), due: make(chan struct{}, 1),
+	}
+}
+
+// Resync has Follow check the registration and every Lease again.
+func (s *Syncer) Resync() {
+	s.rearm.Store(true)
+	s.schedule()
+}
+
+func (s *Syncer) schedule() {
+	select {
+	case s.due <- struct{}{}:
+	default:
+	}
 }
 
 // Compile returns a snapshot for the CRDs as they are now: the last one, if none has changed.
@@ -88,21 +118,22 @@ func (s *Syncer) Register(ctx context.Context, takeOver bool) error {
 
 // Follow hands each new snapshot to use, and registers it, until ctx ends.
 func (s *Syncer) Follow(ctx context.Context, use func(*config.Snapshot)) error {
-	due := make(chan struct{}, 1)
-	again := func() {
-		select {
-		case due <- struct{}{}:
-		default:
-		}
+	names, first := s.Documents.CRDNames(), s.snapshot
+	matters := func(crd metav1.Object) bool {
+		action, _ := first.Protecting(crd)
+		return action != "" || slices.Contains(names, crd.GetName())
 	}
-	if err := s.Client.watchCRDs(ctx, s.Documents.CRDNames(), again); err != nil {
+	if err := s.Client.watchCRDs(ctx, matters, s.schedule); err != nil {
 		return err
 	}
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-due:
+		case <-s.due:
+		}
+		if s.rearm.Swap(false) {
+			s.armed = nil
 		}
 		last := s.snapshot
 		snapshot, err := s.Compile(ctx)
@@ -110,12 +141,12 @@ func (s *Syncer) Follow(ctx context.Context, use func(*config.Snapshot)) error {
 			if snapshot != last {
 				use(snapshot)
 			}
-			err = s.Register(ctx, false)
+			err = errors.Join(s.Register(ctx, false), s.arm(ctx))
 		}
 		if err != nil && ctx.Err() == nil {
 			const retryAfter = 2 * time.Second
 			s.Log.Error("following the cluster's CRDs failed, and will be tried again", "error", err.Error())
-			time.AfterFunc(retryAfter, again)
+			time.AfterFunc(retryAfter, s.schedule)
 		}
 	}
 }

@@ -4,43 +4,71 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"time"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/internal/config"
 )
 
-// webhookConfiguration is either kind: a mutating webhook has all the fields of a validating one.
-type webhookConfiguration = registrationv1.ValidatingWebhookConfiguration
+var (
+	validatingResource = registrationv1.SchemeGroupVersion.WithResource("validatingwebhookconfigurations")
+	mutatingResource   = registrationv1.SchemeGroupVersion.WithResource("mutatingwebhookconfigurations")
+)
 
 // applyWebhooks applies both configurations. The API server stores nothing if they are unchanged.
 func (c *Client) applyWebhooks(ctx context.Context, r *Registration, snapshot *config.Snapshot) error {
-	for _, kind := range []struct {
-		name, resource string
-		webhooks       []registrationv1.ValidatingWebhook
-	}{
-		{"ValidatingWebhookConfiguration", "validatingwebhookconfigurations", r.validating(snapshot)},
-		{"MutatingWebhookConfiguration", "mutatingwebhookconfigurations", r.mutating(snapshot)},
-	} {
-		body, err := json.Marshal(webhookConfiguration{
-			TypeMeta:   metav1.TypeMeta{APIVersion: registrationv1.SchemeGroupVersion.String(), Kind: kind.name},
-			ObjectMeta: metav1.ObjectMeta{Name: r.Name},
-			Webhooks:   kind.webhooks,
-		})
+	// Replicas race here. The CRDs are read after the revision that the write is conditional on, so an older view never wins.
+	err := retry.RetryOnConflict(wait.Backoff{Steps: 10, Duration: 10 * time.Millisecond, Factor: 1.5, Jitter: 1}, func() error {
+		g, err := c.readGates(ctx)
+		var crds []metav1.PartialObjectMetadata
+		if err == nil && len(snapshot.Protections) > 0 {
+			crds, err = c.CRDs(ctx)
+		}
 		if err != nil {
 			return err
 		}
-		err = c.hooks.RESTClient().Patch(types.ApplyPatchType).Resource(kind.resource).Name(r.Name).
-			Param("fieldManager", fieldManager).Param("force", "true").Body(body).Do(ctx).Error()
-		if err != nil {
-			return err
+		var strictTypes []string
+		for i := range crds {
+			if _, strict := snapshot.Protecting(&crds[i]); strict {
+				strictTypes = append(strictTypes, crds[i].Name)
+			}
 		}
+		g = g.with(strictTypes)
+		var meta metav1.ObjectMeta
+		requireRevision(&meta, g.revision)
+		if strictTypes != nil {
+			record, err := json.Marshal(g)
+			if err != nil {
+				return err
+			}
+			meta.Annotations = map[string]string{gatesAnnotation: string(record)}
+		}
+		return c.apply(ctx, validatingResource, "ValidatingWebhookConfiguration", meta,
+			slices.Concat(r.validating(snapshot), r.protecting(snapshot, crds), r.gating(snapshot, g)))
+	})
+	if err != nil {
+		return err
 	}
-	return nil
+	return c.apply(ctx, mutatingResource, "MutatingWebhookConfiguration", metav1.ObjectMeta{}, r.mutating(snapshot))
+}
+
+// apply writes either kind, as a mutating webhook has all the fields of a validating one.
+func (c *Client) apply(ctx context.Context, resource schema.GroupVersionResource, kind string, meta metav1.ObjectMeta, webhooks []registrationv1.ValidatingWebhook) error {
+	meta.Name = c.name
+	body, err := json.Marshal(registrationv1.ValidatingWebhookConfiguration{
+		TypeMeta: metav1.TypeMeta{APIVersion: resource.GroupVersion().String(), Kind: kind}, ObjectMeta: meta, Webhooks: webhooks,
+	})
+	if err == nil {
+		_, err = c.metadata.Resource(resource).Patch(ctx, c.name, types.ApplyPatchType, body, metav1.PatchOptions{FieldManager: fieldManager, Force: new(true)})
+	}
+	return err
 }
 
 func (r *Registration) mutating(snapshot *config.Snapshot) (webhooks []registrationv1.ValidatingWebhook) {
@@ -59,16 +87,6 @@ func (r *Registration) validating(snapshot *config.Snapshot) (webhooks []registr
 		for _, call := range callsFor(resource, validates) {
 			webhooks = append(webhooks, r.writeWebhook("/validate", resource, call))
 		}
-	}
-	for _, p := range snapshot.Protections {
-		webhook := r.webhook(p.Name+".protection", "/validate", p.Hook, registrationv1.RuleWithOperations{
-			Operations: []registrationv1.OperationType{registrationv1.Delete},
-			Rule: registrationv1.Rule{
-				APIGroups: []string{apiextensionsv1.GroupName}, APIVersions: []string{"v1"}, Resources: []string{"customresourcedefinitions"},
-			},
-		})
-		webhook.MatchConditions = []registrationv1.MatchCondition{{Name: "protected", Expression: p.Selection.Condition()}}
-		webhooks = append(webhooks, webhook)
 	}
 	return webhooks
 }
@@ -119,15 +137,17 @@ func (r *Registration) writeWebhook(path string, resource *config.Resource, c ca
 	})
 }
 
-func (r *Registration) webhook(name, path string, hook config.Hook, rule registrationv1.RuleWithOperations) registrationv1.ValidatingWebhook {
+func (r *Registration) webhook(name, path string, hook config.Hook, rules ...registrationv1.RuleWithOperations) registrationv1.ValidatingWebhook {
 	client := r.clientConfig(path)
-	rule.Scope = new(registrationv1.AllScopes) // the default, which left out would make each apply a change
+	for i := range rules {
+		rules[i].Scope = new(registrationv1.AllScopes) // the default, which left out would make each apply a change
+	}
 	return registrationv1.ValidatingWebhook{
 		Name: name + "." + v1alpha1.Group,
 		ClientConfig: registrationv1.WebhookClientConfig{
 			URL: client.URL, Service: (*registrationv1.ServiceReference)(client.Service), CABundle: client.CABundle,
 		},
-		Rules:                   []registrationv1.RuleWithOperations{rule},
+		Rules:                   rules,
 		MatchPolicy:             new(registrationv1.Equivalent),
 		FailurePolicy:           &hook.FailurePolicy,
 		TimeoutSeconds:          &hook.TimeoutSeconds,

@@ -111,10 +111,7 @@ func (c compiler) compileConversion(l loaded[v1alpha1.Conversion]) {
 
 func (c compiler) compilePolicy(l loaded[v1alpha1.Policy]) {
 	problems, spec := slices.Clone(l.problems), l.doc.Spec
-	p := Policy{Name: l.source.Name, Action: cmp.Or(spec.Action, v1alpha1.Deny), Hook: readHook(spec.WebhookOptions, &problems)}
-	if !slices.Contains([]v1alpha1.Action{v1alpha1.Deny, v1alpha1.Warn, v1alpha1.Audit}, p.Action) {
-		problems.Add(specPath.Child("action"), fmt.Sprintf("%q is not an action", p.Action), "use Deny, Warn or Audit")
-	}
+	p := Policy{Name: l.source.Name, Action: readAction(spec.Action, &problems), Hook: readHook(spec.WebhookOptions, &problems)}
 	var r *Resource
 	if spec.Match.Group == "" || spec.Match.Resource == "" {
 		problems.Add(specPath.Child("match"), "match is incomplete", "give the group, the version and the resource, which is the CRD's plural")
@@ -138,10 +135,23 @@ func (c compiler) compilePolicy(l loaded[v1alpha1.Policy]) {
 
 func (c compiler) compileProtection(l loaded[v1alpha1.Protection]) {
 	selection, problems := protect.Compile(l.doc)
-	hook := readHook(l.doc.Spec.WebhookOptions, &problems)
-	if c.report(l.source, slices.Concat(l.problems, problems), nil) {
-		c.snapshot.Protections = append(c.snapshot.Protections, Protection{l.source.Name, hook, selection})
+	spec := l.doc.Spec
+	p := Protection{Action: readAction(spec.Action, &problems), Hook: readHook(spec.WebhookOptions, &problems), Selection: selection}
+	// Warn and Audit refuse nothing, and strict mode would make creates depend on Ferry.
+	p.Strict = spec.Strict && p.Action == v1alpha1.Deny
+	if spec.Strict && p.Hook.FailurePolicy == admissionregistrationv1.Ignore {
+		problems.Add(specPath.Child("strict"), "strict can't hold with failurePolicy: Ignore, which lets a deletion through unchecked", "remove one of the two")
 	}
+	if c.report(l.source, slices.Concat(l.problems, problems), nil) {
+		c.snapshot.Protections = append(c.snapshot.Protections, p)
+	}
+}
+
+func readAction(action v1alpha1.Action, problems *schemas.Problems) v1alpha1.Action {
+	if !slices.Contains(actions, action) {
+		problems.Add(specPath.Child("action"), fmt.Sprintf("%q is not an action", action), "use Deny, Warn or Audit")
+	}
+	return cmp.Or(action, v1alpha1.Deny)
 }
 
 // DefaultTimeoutSeconds is the API server's own default.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
@@ -52,7 +53,8 @@ type Policy struct {
 
 // Protection is a compiled Protection.
 type Protection struct {
-	Name      string
+	Action    v1alpha1.Action
+	Strict    bool
 	Hook      Hook
 	Selection *protect.Selection
 }
@@ -86,9 +88,34 @@ func (s *Snapshot) Converting(group, kind string) *Resource {
 	return nil
 }
 
-// Protects reports whether any Protection names the CRD.
-func (s *Snapshot) Protects(name string) bool {
-	return slices.ContainsFunc(s.Protections, func(p Protection) bool { return p.Selection.Has(name) })
+// actions are in the order of their strictness.
+var actions = []v1alpha1.Action{"", v1alpha1.Audit, v1alpha1.Warn, v1alpha1.Deny}
+
+func stricter(a, b v1alpha1.Action) v1alpha1.Action {
+	return actions[max(slices.Index(actions, a), slices.Index(actions, b))]
+}
+
+// Protecting returns the strictest of the Protections that cover a CRD. The action is empty if none does.
+func (s *Snapshot) Protecting(crd metav1.Object) (action v1alpha1.Action, strict bool) {
+	for _, p := range s.Protections {
+		if p.Selection.Has(crd) {
+			action, strict = stricter(action, p.Action), strict || p.Strict
+		}
+	}
+	return action, strict
+}
+
+// StrictestAction is that among all Protections, for when it isn't known which apply.
+func (s *Snapshot) StrictestAction() (action v1alpha1.Action) {
+	for _, p := range s.Protections {
+		action = stricter(action, p.Action)
+	}
+	return action
+}
+
+// Strict reports whether any Protection is.
+func (s *Snapshot) Strict() bool {
+	return slices.ContainsFunc(s.Protections, func(p Protection) bool { return p.Strict })
 }
 
 // Servable reports whether a server should start: with no errors, or for the sake of

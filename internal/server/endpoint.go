@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// endpoint is what the three webhooks share: the checks on a request, and its buffers.
+// endpoint is what the webhooks share: the checks on a request, and its buffers.
 type endpoint struct {
 	path      string
 	limit     int64

@@ -17,6 +17,7 @@ type metrics struct {
 	requests           *prometheus.CounterVec
 	duration           *prometheus.HistogramVec
 	problems           *prometheus.GaugeVec
+	protections        *prometheus.CounterVec
 	conversionFailures prometheus.Counter
 
 	objects, kept, restored, leftOut, dropped *prometheus.CounterVec
@@ -38,6 +39,7 @@ func newMetrics() *metrics {
 		problems: with.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "ferry_config_problems", Help: "Errors in the documents, and drift between them and the cluster's CRDs.",
 		}, []string{"kind"}),
+		protections:        counter("ferry_protection_decisions_total", "Requests that protection objected to, or that an annotation let through.", "guard", "outcome"),
 		conversionFailures: counter("ferry_conversion_failures_total", "Reviews that failed for an unknown kind or version.").WithLabelValues(),
 
 		objects:  counter("ferry_conversion_objects_total", "Objects converted.", "crd"),

@@ -13,7 +13,6 @@ import (
 	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/admission"
 	"github.com/crdferry/ferry/internal/config"
-	"github.com/crdferry/ferry/protect"
 )
 
 // The default limits on the size of a request's body.
@@ -25,8 +24,9 @@ const (
 // Options configure a Server.
 type Options struct {
 	MaxAdmissionBytes, MaxConversionBytes int64
-	Lister                                protect.Lister
-	Log                                   *slog.Logger
+	// Decider is complete but for its Snapshot, Count and Log.
+	Decider admission.Decider
+	Log     *slog.Logger
 }
 
 // Server answers from the snapshot that it was last given.
@@ -54,10 +54,10 @@ func (s *Server) Use(snapshot *config.Snapshot) {
 	s.metrics.problems.WithLabelValues("error").Set(float64(len(snapshot.Errors)))
 	s.metrics.problems.WithLabelValues("drift").Set(float64(len(snapshot.Drift)))
 	converters := snapshot.Converters()
-	s.state.Store(&state{
-		reviewer: convert.NewReviewer(converters, s.metrics.observer(converters)),
-		decider:  admission.Decider{Snapshot: snapshot, Lister: s.options.Lister, Log: s.options.Log},
-	})
+	decider := s.options.Decider
+	decider.Snapshot, decider.Log = snapshot, s.options.Log
+	decider.Count = func(guard, outcome string) { s.metrics.protections.WithLabelValues(guard, outcome).Inc() }
+	s.state.Store(&state{convert.NewReviewer(converters, s.metrics.observer(converters)), decider})
 }
 
 // SetReady sets what /readyz answers.
@@ -73,10 +73,14 @@ func (s *Server) Webhooks() http.Handler {
 	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "the routes are /convert, /validate and /mutate", http.StatusNotFound)
 	})
+	admits := func(path string, decide decision) *endpoint {
+		return &endpoint{path: path, limit: s.options.MaxAdmissionBytes, limitFlag: "--max-admission-bytes", answer: s.admit(decide)}
+	}
 	for _, e := range []*endpoint{
 		{path: "/convert", limit: s.options.MaxConversionBytes, limitFlag: "--max-conversion-bytes", answer: s.convert},
-		{path: "/validate", limit: s.options.MaxAdmissionBytes, limitFlag: "--max-admission-bytes", answer: s.admit(admission.Decider.Validate)},
-		{path: "/mutate", limit: s.options.MaxAdmissionBytes, limitFlag: "--max-admission-bytes", answer: s.admit(admission.Decider.Mutate)},
+		admits("/validate", admission.Decider.Validate),
+		admits("/validate/strict", admission.Decider.AdmitCreate),
+		admits("/mutate", admission.Decider.Mutate),
 	} {
 		e.log, e.observe = s.options.Log, s.metrics.requestObserver(e.path)
 		router.Method(http.MethodPost, e.path, e)

@@ -18,8 +18,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/crdferry/ferry/internal/admission"
 	"github.com/crdferry/ferry/internal/config"
-	"github.com/crdferry/ferry/protect"
 )
 
 func must[T any](value T, err error) T {
@@ -29,11 +29,24 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// stalled is a cluster whose lists run a function, in place of answering.
+type stalled struct {
+	admission.Cluster
+	list func(context.Context) error
+}
+
+func (s stalled) List(ctx context.Context, _ schema.GroupVersionResource, _ string, _ metav1.ListOptions) (*metav1.PartialObjectMetadataList, error) {
+	return nil, s.list(ctx)
+}
+
+func (stalled) Registration(context.Context, string) (string, error) { return "", nil }
+
 // newServer serves the example, and more documents.
-func newServer(more string, log io.Writer, lister protect.ListerFunc) *Server {
+func newServer(more string, log io.Writer, list func(context.Context) error) *Server {
 	snapshot := must(config.Load([]string{"../../examples/backup", "-"}, strings.NewReader(more))).Compile()
 	return New(Options{
-		MaxAdmissionBytes: DefaultMaxAdmissionBytes, MaxConversionBytes: 1 << 20, Lister: lister, Log: slog.New(slog.NewJSONHandler(log, nil)),
+		MaxAdmissionBytes: DefaultMaxAdmissionBytes, MaxConversionBytes: 1 << 20, Decider: admission.Decider{Cluster: stalled{list: list}},
+		Log: slog.New(slog.NewJSONHandler(log, nil)),
 	}, snapshot)
 }
 
@@ -194,9 +207,9 @@ func deletion(name string) string {
 }
 
 func TestASlowListIsRefusedBeforeTheAPIServerGivesUp(t *testing.T) {
-	s := newServer("", io.Discard, func(ctx context.Context, _ schema.GroupVersionResource, _ int64) (*metav1.PartialObjectMetadataList, error) {
+	s := newServer("", io.Discard, func(ctx context.Context) error {
 		<-ctx.Done()
-		return nil, ctx.Err()
+		return ctx.Err()
 	})
 	if response := post[admissionv1.AdmissionReview](t, s, "/validate?timeout=10ms", deletion("a.example.com")).Response; response.Allowed ||
 		!strings.Contains(response.Result.Message, "deadline exceeded") {
@@ -209,7 +222,7 @@ func TestASlowListIsRefusedBeforeTheAPIServerGivesUp(t *testing.T) {
 
 func TestAPanicShowsNothing(t *testing.T) {
 	var log bytes.Buffer
-	s := newServer("", &log, func(context.Context, schema.GroupVersionResource, int64) (*metav1.PartialObjectMetadataList, error) {
+	s := newServer("", &log, func(context.Context) error {
 		panic("a secret")
 	})
 	got := send(s.Webhooks(), "POST", "/validate", jsonType, strings.NewReader(deletion("a.example.com")))

@@ -4,7 +4,6 @@ package service
 import (
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -12,21 +11,20 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
 	"github.com/crdferry/ferry/certs"
+	"github.com/crdferry/ferry/internal/admission"
 	"github.com/crdferry/ferry/internal/cluster"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/server"
-	"github.com/crdferry/ferry/protect"
 )
 
 // Options say what to serve, and where.
 type Options struct {
 	Documents                             *config.Documents
 	Listen, OpsListen, CertDir            string
+	Name, LeaseNamespace                  string
 	Hosts                                 []string // that the certificate must be valid for
 	MaxAdmissionBytes, MaxConversionBytes int64
 	Cluster                               *rest.Config          // nil for none
@@ -51,12 +49,12 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	var lister protect.Lister = protect.ListerFunc(noCluster)
+	var decider admission.Decider
 	if syncer != nil {
-		lister = syncer.Client
+		decider = admission.Decider{Cluster: syncer.Client, Gate: syncer.Gate, Resync: syncer.Resync}
 	}
 	srv := server.New(server.Options{
-		MaxAdmissionBytes: o.MaxAdmissionBytes, MaxConversionBytes: o.MaxConversionBytes, Lister: lister, Log: o.Log,
+		MaxAdmissionBytes: o.MaxAdmissionBytes, MaxConversionBytes: o.MaxConversionBytes, Decider: decider, Log: o.Log,
 	}, snapshot)
 
 	webhooks, err := net.Listen("tcp", o.Listen)
@@ -101,17 +99,13 @@ func firstSnapshot(ctx context.Context, o Options) (*config.Snapshot, *cluster.S
 	if o.Cluster == nil {
 		return o.Documents.Compile(), nil, nil
 	}
-	client, err := cluster.NewClient(o.Cluster)
+	client, err := cluster.NewClient(o.Cluster, o.Name, o.LeaseNamespace)
 	if err != nil {
 		return nil, nil, err
 	}
-	syncer := &cluster.Syncer{Client: client, Documents: o.Documents, Registration: o.Registration, Log: o.Log}
+	syncer := cluster.NewSyncer(client, o.Documents, o.Registration, o.Log)
 	snapshot, err := syncer.Compile(ctx)
 	return snapshot, syncer, err
-}
-
-func noCluster(context.Context, schema.GroupVersionResource, int64) (*metav1.PartialObjectMetadataList, error) {
-	return nil, errors.New("the server has no cluster to ask, as it runs without --kubeconfig or --in-cluster")
 }
 
 func logProblems(log *slog.Logger, snapshot *config.Snapshot) {

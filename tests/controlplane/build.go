@@ -7,48 +7,60 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
 
-// programs are the packages of the control plane, by the name of their binary.
-var programs = [][2]string{
-	{"etcd", "go.etcd.io/etcd/server/v3"},
-	{"kube-apiserver", "k8s.io/kubernetes/cmd/kube-apiserver"},
-	{"kubectl", "k8s.io/kubernetes/cmd/kubectl"},
+// sources give each program's module, a folder beside this file, and its package.
+var sources = map[string][2]string{
+	"etcd":                    {"binaries", "go.etcd.io/etcd/server/v3"},
+	"kube-apiserver":          {"binaries", "k8s.io/kubernetes/cmd/kube-apiserver"},
+	"kube-controller-manager": {"binaries", "k8s.io/kubernetes/cmd/kube-controller-manager"},
+	"kubectl":                 {"binaries", "k8s.io/kubernetes/cmd/kubectl"},
+	"helm":                    {"helm", "helm.sh/helm/v4/cmd/helm"},
 }
 
-// Binaries returns the folder of the control plane's programs: $KUBEBUILDER_ASSETS, or
-// else one in the user's cache, where they are built from source the first time.
-func Binaries(ctx context.Context, progress io.Writer) (string, error) {
-	if dir := os.Getenv("KUBEBUILDER_ASSETS"); dir != "" {
-		return dir, nil
+// BuildAll builds each program that isn't built yet.
+func BuildAll(ctx context.Context, progress io.Writer) error {
+	for _, name := range slices.Sorted(maps.Keys(sources)) {
+		if _, err := Program(ctx, name, progress); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Program returns the path of a program: in $KUBEBUILDER_ASSETS if it is there, or else in
+// the user's cache, where it is built from source the first time.
+func Program(ctx context.Context, name string, progress io.Writer) (string, error) {
+	exists := func(path string) bool { _, err := os.Stat(path); return err == nil }
+	if dir := os.Getenv("KUBEBUILDER_ASSETS"); dir != "" && exists(filepath.Join(dir, name)) {
+		return filepath.Join(dir, name), nil
 	}
 	root, err := goOutput(ctx, "", "list", "-m", "-f", "{{.Dir}}", "github.com/crdferry/ferry")
 	if err != nil {
 		return "", err
 	}
-	module := filepath.Join(root, "tests", "controlplane", "binaries")
+	module := filepath.Join(root, "tests", "controlplane", sources[name][0])
 	goMod, modErr := os.ReadFile(filepath.Join(module, "go.mod"))
 	cache, cacheErr := os.UserCacheDir()
 	if err := errors.Join(modErr, cacheErr); err != nil {
 		return "", err
 	}
-	dir := filepath.Join(cache, "ferry", "controlplane", fmt.Sprintf("%.6x", sha256.Sum256(goMod)))
-	for _, program := range programs {
-		binary := filepath.Join(dir, program[0])
-		if _, err := os.Stat(binary); err == nil {
-			continue
-		}
-		fmt.Fprintf(progress, "Building %s from source. This happens once, takes some minutes, and is kept in %s\n", program[0], dir)
-		if err := build(ctx, module, program[1], binary, progress); err != nil {
-			return "", fmt.Errorf("building %s: %w", program[0], err)
-		}
+	binary := filepath.Join(cache, "ferry", "controlplane", fmt.Sprintf("%.6x", sha256.Sum256(goMod)), name)
+	if exists(binary) {
+		return binary, nil
 	}
-	return dir, nil
+	fmt.Fprintf(progress, "Building %s from source. This happens once, takes some minutes, and is kept in %s\n", name, filepath.Dir(binary))
+	if err := build(ctx, module, sources[name][1], binary, progress); err != nil {
+		return "", fmt.Errorf("building %s: %w", name, err)
+	}
+	return binary, nil
 }
 
 func goOutput(ctx context.Context, dir string, args ...string) (string, error) {
@@ -66,10 +78,11 @@ func build(ctx context.Context, module, pkg, binary string, progress io.Writer) 
 	if err != nil {
 		return err
 	}
-	version, err := goOutput(ctx, module, "list", "-m", "-f", "{{.Version}}", "k8s.io/kubernetes")
+	version, err := goOutput(ctx, module, "list", "-m", "-f", "{{.Version}}", "k8s.io/client-go")
 	if err != nil {
 		return err
 	}
+	version = "v1" + strings.TrimPrefix(version, "v0") // that of Kubernetes
 	flags := "-s -w"
 	for _, stamped := range []string{"k8s.io/component-base/version", "k8s.io/client-go/pkg/version"} {
 		flags += fmt.Sprintf(" -X %[1]s.gitVersion=%s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]s", stamped, version, strings.Split(version, ".")[1])

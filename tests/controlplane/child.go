@@ -16,8 +16,8 @@ func RunChild() {
 	if os.Getenv(ferryEnv) != "" {
 		runFerry()
 	}
-	if binaries := os.Getenv(supervisorEnv); binaries != "" {
-		if err := supervise(binaries); err != nil {
+	if os.Getenv(supervisorEnv) != "" {
+		if err := supervise(os.Args[1:]); err != nil {
 			fmt.Fprintln(os.Stderr, "control plane:", err)
 			os.Exit(1)
 		}

@@ -7,19 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"strings"
-	"syscall"
-	"time"
 
-	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // ControlPlane is a running API server with its etcd.
@@ -27,23 +20,30 @@ type ControlPlane struct {
 	Config     *rest.Config
 	Kubeconfig string // a file, for an administrator
 	Kubectl    string // the program
+	AuditLog   string // a file of the writes to CRDs, as JSON lines
 	Dir        string // scratch space, removed when it stops
 
 	supervisor *exec.Cmd
 	lifeline   io.Closer
 }
 
-// supervisorEnv holds the folder of the binaries in a process that is to be the supervisor.
+// supervisorEnv is set in a process that is to be the supervisor. Its arguments are the paths of the servers.
 const supervisorEnv = "FERRY_SUPERVISE_CONTROL_PLANE"
 
-// Start returns once the API server is ready. The program must have called RunChild.
-func Start(ctx context.Context, progress io.Writer) (*ControlPlane, error) {
-	binaries, err := Binaries(ctx, progress)
-	if err != nil {
-		return nil, err
+// Start returns once the API server is ready. With controllers, the garbage collector
+// and the namespace controller run too. The program must have called RunChild.
+func Start(ctx context.Context, progress io.Writer, controllers bool) (c *ControlPlane, err error) {
+	programs := []string{"kubectl", "etcd", "kube-apiserver"}
+	if controllers {
+		programs = append(programs, "kube-controller-manager")
 	}
-	c := &ControlPlane{Kubectl: filepath.Join(binaries, "kubectl")}
-	if c.supervisor, c.lifeline, err = selfCommand(supervisorEnv + "=" + binaries); err != nil {
+	for i, name := range programs {
+		if programs[i], err = Program(ctx, name, progress); err != nil {
+			return nil, err
+		}
+	}
+	c = &ControlPlane{Kubectl: programs[0]}
+	if c.supervisor, c.lifeline, err = selfCommand(supervisorEnv+"=1", programs[1:]...); err != nil {
 		return nil, err
 	}
 	output, err := c.supervisor.StdoutPipe()
@@ -57,6 +57,7 @@ func Start(ctx context.Context, progress io.Writer) (*ControlPlane, error) {
 	if err == nil {
 		c.Kubeconfig = strings.TrimSpace(line)
 		c.Dir = filepath.Dir(c.Kubeconfig)
+		c.AuditLog = filepath.Join(c.Dir, auditLog)
 		c.Config, err = clientcmd.BuildConfigFromFlags("", c.Kubeconfig)
 	}
 	if err != nil {
@@ -69,41 +70,4 @@ func Start(ctx context.Context, progress io.Writer) (*ControlPlane, error) {
 // Stop returns once the servers have ended.
 func (c *ControlPlane) Stop() error {
 	return errors.Join(c.lifeline.Close(), c.supervisor.Wait())
-}
-
-func supervise(binaries string) (err error) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
-	defer stop()
-	go func() {
-		waitForParent()
-		stop()
-	}()
-	dir, err := os.MkdirTemp("", "ferry-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	if err := os.Setenv("TMPDIR", dir); err != nil { // envtest leaves some of its folders behind
-		return err
-	}
-
-	ctrllog.SetLogger(logr.Discard())
-	env := &envtest.Environment{BinaryAssetsDirectory: binaries, UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute}
-	// With envtest's own range, the API server would call a webhook's Service at 10.0.0.x.
-	env.ControlPlane.GetAPIServer().Configure().
-		Set("service-cluster-ip-range", "127.9.0.0/24").
-		Set("bind-address", "127.0.0.1").
-		Set("advertise-address", "127.0.0.1").
-		Set("endpoint-reconciler-type", "none")
-	defer func() { err = errors.Join(err, env.Stop()) }()
-	if _, err := env.Start(); err != nil {
-		return err
-	}
-	kubeconfig := filepath.Join(dir, "kubeconfig")
-	if err := os.WriteFile(kubeconfig, env.KubeConfig, 0o600); err != nil {
-		return err
-	}
-	fmt.Println(kubeconfig)
-	<-ctx.Done()
-	return nil
 }

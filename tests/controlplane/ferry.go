@@ -120,3 +120,9 @@ func (f *Ferry) Stop() error {
 	}
 	return nil
 }
+
+// Kill ends it as a crash would.
+func (f *Ferry) Kill() {
+	_ = f.process.Process.Kill() // as in Stop
+	<-f.ended
+}

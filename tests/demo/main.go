@@ -19,12 +19,12 @@ const example = "examples/backup"
 func main() {
 	controlplane.RunChild()
 	playground := flag.Bool("playground", false, "stay up for your own kubectl")
-	buildOnly := flag.Bool("build-only", false, "only build the control plane, if it isn't built yet")
+	buildOnly := flag.Bool("build-only", false, "only build the programs that the tests need")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	var err error
 	if *buildOnly {
-		_, err = controlplane.Binaries(ctx, os.Stderr)
+		err = controlplane.BuildAll(ctx, os.Stderr)
 	} else {
 		err = run(ctx, *playground)
 	}
@@ -37,7 +37,7 @@ func main() {
 
 func run(ctx context.Context, playground bool) (err error) {
 	heading("Start etcd and kube-apiserver on loopback")
-	plane, err := controlplane.Start(ctx, os.Stderr)
+	plane, err := controlplane.Start(ctx, os.Stderr, false)
 	if err != nil {
 		return err
 	}

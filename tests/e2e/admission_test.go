@@ -90,7 +90,9 @@ func TestRegistrationNamesOnlyWhatTheDocumentsDo(t *testing.T) {
 	}
 	rules, versions := state()
 	writes := "[CREATE UPDATE] [" + r.group + "] [backups backups/status] Fail"
-	equal(t, "the rules", []string{writes, writes, "[DELETE] [apiextensions.k8s.io] [customresourcedefinitions] Fail"}, rules)
+	equal(t, "the rules", []string{
+		writes, writes, "[DELETE UPDATE] [apiextensions.k8s.io] [customresourcedefinitions] Fail", "[DELETE] [" + r.group + "] [backups] Fail", "[DELETE] [] [namespaces] Fail",
+	}, rules)
 
 	check(t, ferry.Stop())
 	bystander.create("v2", "unaffected", `{retentionDays: 999}`)

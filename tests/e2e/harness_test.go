@@ -44,14 +44,14 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func equal(t *testing.T, what string, want, got any) {
+func equal(t testing.TB, what string, want, got any) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Fatalf("%s (-want +got):\n%s", what, diff)
@@ -72,7 +72,7 @@ func refusal(err error, parts ...string) error {
 }
 
 // eventually waits for what the API server does in the background.
-func eventually(t *testing.T, try func() error) {
+func eventually(t testing.TB, try func() error) {
 	t.Helper()
 	deadline := time.Now().Add(time.Minute)
 	for err := try(); err != nil; err = try() {
@@ -93,7 +93,7 @@ func parse(text string) object {
 
 func read(path string) string { return string(must(os.ReadFile(path))) }
 
-func writeTemp(t *testing.T, text string) string {
+func writeTemp(t testing.TB, text string) string {
 	path := filepath.Join(t.TempDir(), "documents.yaml")
 	check(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
@@ -116,12 +116,12 @@ func ownGroup(group string, texts ...*string) {
 
 // resource is an installed CRD.
 type resource struct {
-	t                                    *testing.T
+	t                                    testing.TB
 	name, group, kind, plural, namespace string
 	ferry                                *controlplane.Ferry
 }
 
-func install(t *testing.T, crdText string) *resource {
+func install(t testing.TB, crdText string) *resource {
 	t.Helper()
 	crd := parse(crdText)
 	r := &resource{t: t, name: at(crd, "metadata.name").(string), group: at(crd, "spec.group").(string),
@@ -129,7 +129,9 @@ func install(t *testing.T, crdText string) *resource {
 	if at(crd, "spec.scope") == "Namespaced" {
 		r.namespace = "default"
 	}
-	must(client.Resource(crds).Apply(ctx, r.name, &unstructured.Unstructured{Object: crd}, metav1.ApplyOptions{FieldManager: "author"}))
+	must(client.Resource(crds).Apply(ctx, r.name, &unstructured.Unstructured{Object: crd}, metav1.ApplyOptions{FieldManager: "author", Force: true}))
+	// A CRD whose converter has gone would hold up the garbage collector in later tests.
+	t.Cleanup(func() { _ = r.deleteCRD() })
 	eventually(t, func() error {
 		if !strings.Contains(fmt.Sprint(at(r.definition(), "status.conditions")), "status:True type:Established") {
 			return errors.New("the CRD isn't established")
@@ -144,22 +146,28 @@ func (r *resource) definition() object {
 }
 
 // startFerry serves documents until the test ends. Its webhook configurations are returned by name.
-func startFerry(t *testing.T, documents string, args ...string) (*controlplane.Ferry, string) {
+func startFerry(t testing.TB, documents string, args ...string) (*controlplane.Ferry, string) {
 	t.Helper()
 	name := fmt.Sprint("ferry-", serial.Add(1))
 	ferry, err := plane.StartFerry(append([]string{"-f", writeTemp(t, documents), "--name", name}, args...)...)
 	check(t, err)
 	t.Cleanup(func() {
-		for _, configurations := range []schema.GroupVersionResource{validatingConfigurations, mutatingConfigurations} {
-			_ = client.Resource(configurations).Delete(ctx, name, metav1.DeleteOptions{}) // there are none with --register=false
-		}
-		check(t, ferry.Stop())
+		stopped := ferry.Stop()
+		unregister(name)
+		check(t, stopped)
 	})
 	return ferry, name
 }
 
+func unregister(name string) {
+	for _, configurations := range []schema.GroupVersionResource{validatingConfigurations, mutatingConfigurations} {
+		_ = client.Resource(configurations).Delete(ctx, name, metav1.DeleteOptions{}) // there are none with --register=false
+	}
+	time.Sleep(100 * time.Millisecond) // for the API server to see that
+}
+
 // serve installs a CRD, starts Ferry with documents that convert it, and waits until the API server calls Ferry.
-func serve(t *testing.T, crdText, documents, unstoredVersion string) *resource {
+func serve(t testing.TB, crdText, documents, unstoredVersion string) *resource {
 	t.Helper()
 	r := install(t, crdText)
 	r.ferry, _ = startFerry(t, documents)
@@ -185,7 +193,7 @@ func (r *resource) awaitConversion(unstoredVersion string) {
 }
 
 // serveJobs serves the CRD of three versions that uses every codec, with v2 stored unless another is named.
-func serveJobs(t *testing.T, stored string) *resource {
+func serveJobs(t testing.TB, stored string) *resource {
 	crd, conversion := read("../../convert/testdata/crd.yaml"), read("../../convert/testdata/conversion.yaml")
 	ownGroup("test.example.com", &crd, &conversion)
 	crd = strings.ReplaceAll(crd, "storage: true", "storage: false")

@@ -15,13 +15,20 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 )
 
+// moduleDir returns the folder of a Go module, given with its version, or as tests/peers requires it.
+func moduleDir(module string) string {
+	download := exec.Command("go", "mod", "download", "-json", module)
+	if download.Dir = "../peers"; strings.Contains(module, "@") {
+		download.Dir = plane.Dir // outside any module, so that no go.sum changes
+	}
+	var downloaded struct{ Dir string }
+	must(0, json.Unmarshal(must(download.Output()), &downloaded))
+	return downloaded.Dir
+}
+
 // kueueCRD reads the CRD, unchanged, from Kueue's own module.
 func kueueCRD() string {
-	download := exec.Command("go", "mod", "download", "-json", "sigs.k8s.io/kueue")
-	download.Dir = "../peers"
-	var module struct{ Dir string }
-	must(0, json.Unmarshal(must(download.Output()), &module))
-	return read(filepath.Join(module.Dir, "config/components/crd/bases/kueue.x-k8s.io_clusterqueues.yaml"))
+	return read(filepath.Join(moduleDir("sigs.k8s.io/kueue"), "config/components/crd/bases/kueue.x-k8s.io_clusterqueues.yaml"))
 }
 
 // queue is one ClusterQueue as each version shows it, defaults included.

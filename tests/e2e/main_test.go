@@ -20,7 +20,7 @@ var (
 func TestMain(m *testing.M) {
 	controlplane.RunChild()
 	var err error
-	if plane, err = controlplane.Start(context.Background(), os.Stderr); err != nil {
+	if plane, err = controlplane.Start(context.Background(), os.Stderr, true); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}

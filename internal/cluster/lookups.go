@@ -1,0 +1,93 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"iter"
+
+	apiextensionshelpers "k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/crdferry/ferry/protect"
+)
+
+// No lookup here sets a resourceVersion, so each is as recent as the last write.
+
+var (
+	crdResource       = apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
+	namespaceResource = schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}
+)
+
+// List makes Client a protect.Lister.
+func (c *Client) List(ctx context.Context, resource schema.GroupVersionResource, namespace string, options metav1.ListOptions) (*metav1.PartialObjectMetadataList, error) {
+	return c.metadata.Resource(resource).Namespace(namespace).List(ctx, options)
+}
+
+// Scan makes Client a protect.Scanner. It holds one page at a time.
+func (c *Client) Scan(ctx context.Context, resource schema.GroupVersionResource) iter.Seq2[map[string]any, error] {
+	return func(yield func(map[string]any, error) bool) {
+		for options := (metav1.ListOptions{Limit: 500}); ; {
+			page, err := c.dynamic.Resource(resource).List(ctx, options)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, item := range page.Items {
+				if !yield(item.Object, nil) {
+					return
+				}
+			}
+			if options.Continue = page.GetContinue(); options.Continue == "" {
+				return
+			}
+		}
+	}
+}
+
+// CRD returns the metadata of a CRD.
+func (c *Client) CRD(ctx context.Context, name string) (metav1.Object, error) {
+	return c.metadata.Resource(crdResource).Get(ctx, name, metav1.GetOptions{})
+}
+
+// Namespace returns the metadata of a namespace.
+func (c *Client) Namespace(ctx context.Context, name string) (metav1.Object, error) {
+	return c.metadata.Resource(namespaceResource).Get(ctx, name, metav1.GetOptions{})
+}
+
+// CRDs returns the metadata of all CRDs, by name.
+func (c *Client) CRDs(ctx context.Context) ([]metav1.PartialObjectMetadata, error) {
+	list, err := c.List(ctx, crdResource, "", metav1.ListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("listing CRDs: %w", err)
+	}
+	return list.Items, nil
+}
+
+type namespacedResource struct {
+	revision string
+	resource schema.GroupVersionResource
+}
+
+// NamespacedResource returns where to list a CRD's instances. It is empty for a type
+// that deleting a namespace doesn't reach: one that is cluster-scoped, or isn't served.
+func (c *Client) NamespacedResource(ctx context.Context, crd metav1.Object) (resource schema.GroupVersionResource, err error) {
+	// A CRD is large, and this is asked of each protected one at each deletion of a namespace.
+	if known, found := c.namespaced.Load(crd.GetName()); found && known.(namespacedResource).revision == crd.GetResourceVersion() {
+		return known.(namespacedResource).resource, nil
+	}
+	definition, err := c.crds.Get(ctx, crd.GetName(), metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return resource, nil
+	} else if err != nil {
+		return resource, err
+	}
+	if served, err := protect.ServedResource(definition); err == nil && definition.Spec.Scope == apiextensionsv1.NamespaceScoped &&
+		definition.DeletionTimestamp == nil && apiextensionshelpers.IsCRDConditionTrue(definition, apiextensionsv1.Established) {
+		resource = served
+	}
+	c.namespaced.Store(crd.GetName(), namespacedResource{definition.ResourceVersion, resource})
+	return resource, nil
+}

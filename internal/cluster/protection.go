@@ -1,0 +1,115 @@
+package cluster
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/config"
+)
+
+const (
+	// harmful passes over updates that can't hurt stored data, so that labels, annotations
+	// and Ferry's own registration can be written while Ferry can't be reached.
+	harmful = `request.operation == "DELETE" || object.spec.versions != oldObject.spec.versions ||
+object.spec.?preserveUnknownFields.orValue(false) != oldObject.spec.?preserveUnknownFields.orValue(false) ||
+object.spec.conversion.strategy == "None" && oldObject.spec.conversion.strategy != "None"`
+	notTerminating = `!has(oldObject.metadata.deletionTimestamp)`
+	// The namespace controller deletes only in terminating namespaces, which an outage of Ferry must not hold up.
+	notEmptyingNamespace = `request.userInfo.username != "system:serviceaccount:kube-system:namespace-controller"`
+)
+
+func rule(group string, resources []string, operations ...registrationv1.OperationType) registrationv1.RuleWithOperations {
+	return registrationv1.RuleWithOperations{
+		Operations: operations,
+		Rule:       registrationv1.Rule{APIGroups: []string{group}, APIVersions: []string{"*"}, Resources: resources},
+	}
+}
+
+// rulesFor matches the instances of the named CRDs, with a rule for each group.
+func rulesFor(crds []string, operation registrationv1.OperationType) (rules []registrationv1.RuleWithOperations) {
+	byGroup := map[string][]string{}
+	for _, name := range crds {
+		plural, group, _ := strings.Cut(name, ".")
+		byGroup[group] = append(byGroup[group], plural)
+	}
+	for _, group := range slices.Sorted(maps.Keys(byGroup)) {
+		rules = append(rules, rule(group, byGroup[group], operation))
+	}
+	return rules
+}
+
+func conditions(expressions ...string) (named []registrationv1.MatchCondition) {
+	for i, expression := range expressions {
+		named = append(named, registrationv1.MatchCondition{Name: "condition-" + string(rune('a'+i)), Expression: expression})
+	}
+	return named
+}
+
+// protecting returns the webhooks of the Protections: one set for those that fail closed and one for the rest, so that a request is judged once.
+func (r *Registration) protecting(snapshot *config.Snapshot, crds []metav1.PartialObjectMetadata) (webhooks []registrationv1.ValidatingWebhook) {
+	taken, claimed := "false", map[string]bool{}
+	for _, policy := range []registrationv1.FailurePolicyType{registrationv1.Fail, registrationv1.Ignore} {
+		hook := config.Hook{FailurePolicy: policy}
+		var selections, types []string
+		for _, p := range snapshot.Protections {
+			if p.Hook.FailurePolicy != policy {
+				continue
+			}
+			hook.TimeoutSeconds, selections = max(hook.TimeoutSeconds, p.Hook.TimeoutSeconds), append(selections, p.Selection.Condition())
+			for i := range crds {
+				if name := crds[i].Name; !claimed[name] && p.Selection.Has(&crds[i]) {
+					types, claimed[name] = append(types, name), true
+				}
+			}
+		}
+		if selections == nil {
+			continue
+		}
+		suffix, selected := ".protection", strings.Join(selections, " || ")
+		if policy == registrationv1.Ignore {
+			suffix = ".optional" + suffix
+		}
+		definitions := r.webhook("crds"+suffix, "/validate", hook,
+			rule(apiextensionsv1.GroupName, []string{crdResource.Resource}, registrationv1.Delete, registrationv1.Update))
+		definitions.MatchConditions = conditions(selected, "!("+taken+")", notTerminating, harmful)
+		definitions.SideEffects = new(registrationv1.SideEffectClassNoneOnDryRun)
+		webhooks, taken = append(webhooks, definitions), selected
+		if types == nil {
+			continue
+		}
+		instances := r.webhook("instances"+suffix, "/validate", hook, rulesFor(types, registrationv1.Delete)...)
+		instances.ObjectSelector = &metav1.LabelSelector{MatchLabels: map[string]string{v1alpha1.ProtectLabel: "true"}}
+		instances.MatchConditions = conditions(notTerminating, notEmptyingNamespace)
+		webhooks = append(webhooks, instances)
+		if len(types) == len(claimed) { // one call covers all types
+			namespaces := r.webhook("namespaces"+suffix, "/validate", hook, rule("", []string{"namespaces"}, registrationv1.Delete))
+			namespaces.MatchConditions = conditions(notTerminating)
+			webhooks = append(webhooks, namespaces)
+		}
+	}
+	return webhooks
+}
+
+// gating returns the hook on the creates of strict types, and the probe that shows it live.
+func (r *Registration) gating(snapshot *config.Snapshot, g gates) []registrationv1.ValidatingWebhook {
+	if len(g.Registrations) == 0 {
+		return nil
+	}
+	hook := config.Hook{FailurePolicy: registrationv1.Fail}
+	for _, p := range snapshot.Protections {
+		if p.Strict {
+			hook.TimeoutSeconds = max(hook.TimeoutSeconds, p.Hook.TimeoutSeconds)
+		}
+	}
+	creates := r.webhook("creates.strict", "/validate/strict", hook, rulesFor(slices.Sorted(maps.Keys(g.Registrations)), registrationv1.Create)...)
+	creates.SideEffects = new(registrationv1.SideEffectClassNoneOnDryRun)
+	probe := r.webhook(probeWebhook, "/validate/strict", hook, rule("coordination.k8s.io", []string{"leases"}, registrationv1.Create))
+	probe.ObjectSelector = &metav1.LabelSelector{MatchLabels: map[string]string{probeLabel: g.Latest}}
+	return []registrationv1.ValidatingWebhook{creates, probe}
+}

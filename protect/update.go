@@ -1,0 +1,185 @@
+package protect
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/schemas"
+)
+
+// Coverage is how well a Conversion fits a revision of its CRD.
+type Coverage struct {
+	// Reaches reports whether its steps lead from one version to another.
+	Reaches func(from, to string) bool
+	// Gaps are the fields and versions that it doesn't cover.
+	Gaps []string
+}
+
+// update is a change of a CRD.
+type update struct {
+	old, new      *apiextensionsv1.CustomResourceDefinition
+	before, after *schemas.CRD
+}
+
+// CheckUpdate judges an update of a CRD by what it would do to stored data. cover is nil if the CRD has no Conversion.
+func CheckUpdate(ctx context.Context, scanner Scanner, old, updated *apiextensionsv1.CustomResourceDefinition, cover func(*schemas.CRD) Coverage) Verdict {
+	u := update{old: old, new: updated}
+	var harms, warnings []string
+	var risks []risk
+	before, oldProblems := schemas.New(old)
+	after, newProblems := schemas.New(updated)
+	if u.before, u.after = before, after; before == nil || after == nil {
+		harms = []string{"can't compare its schemas: " + append(oldProblems, newProblems...)[0].Message}
+	} else {
+		harms, risks = u.harms(), u.risks()
+	}
+	if cover != nil && after != nil && before != nil {
+		was, now := cover(before), cover(after)
+		harms = append(harms, u.unreachedStorage(now)...)
+		warnings = slices.DeleteFunc(now.Gaps, func(gap string) bool { return slices.Contains(was.Gaps, gap) })
+	}
+	if len(harms)+len(risks)+len(warnings) == 0 {
+		return Verdict{}
+	}
+	found, err := instances(ctx, scanner, old)
+	if found == "" && err == nil {
+		return Verdict{}
+	}
+	if err != nil {
+		found = fmt.Sprintf("instances that can't be counted (%v)", err)
+	}
+	for _, r := range risks {
+		harms = append(harms, r.confirm(ctx, scanner)...)
+	}
+	verdict := Verdict{Warnings: warnings}
+	generation := strconv.FormatInt(old.Generation, 10)
+	switch {
+	case len(harms) == 0:
+	case old.Annotations[v1alpha1.AllowUpdateAnnotation] == generation || updated.Annotations[v1alpha1.AllowUpdateAnnotation] == generation:
+		verdict.Overridden = true
+	default:
+		verdict.Objection = fmt.Sprintf("%s has %s, and this update would destroy or strand stored data: %s. "+
+			"To make it regardless, run `kubectl annotate --overwrite crd %[1]s %[4]s=%s` and update it again",
+			old.Name, found, summary(harms), v1alpha1.AllowUpdateAnnotation, generation)
+	}
+	return verdict
+}
+
+func hasWebhook(crd *apiextensionsv1.CustomResourceDefinition) bool {
+	return crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
+}
+
+func storageOf(crd *schemas.CRD) *schemas.Version {
+	return crd.Versions[max(0, slices.IndexFunc(crd.Versions, func(v *schemas.Version) bool { return v.Storage }))]
+}
+
+// stored returns the versions that instances may be stored in.
+func (u update) stored() []*schemas.Version {
+	return slices.DeleteFunc(slices.Clone(u.before.Versions), func(v *schemas.Version) bool {
+		return !v.Storage && !slices.Contains(u.old.Status.StoredVersions, v.Name)
+	})
+}
+
+// harms are the changes that harm any instance, whatever it holds.
+func (u update) harms() (harms []string) {
+	served := func(v *schemas.Version) bool { return v.Served }
+	if slices.ContainsFunc(u.before.Versions, served) && !slices.ContainsFunc(u.after.Versions, served) {
+		harms = append(harms, "no version would be served")
+	}
+	if !hasWebhook(u.old) || hasWebhook(u.new) {
+		return harms
+	}
+	storage := storageOf(u.after)
+	for _, v := range u.after.Versions {
+		if paths := schemas.Differences(v, storage); len(paths) > 0 && (v.Served || slices.Contains(u.old.Status.StoredVersions, v.Name)) {
+			harms = append(harms, fmt.Sprintf("conversion would be None, but %s and %s differ in %v", v.Name, storage.Name, paths[:min(len(paths), namesShown)]))
+		}
+	}
+	return harms
+}
+
+func (u update) unreachedStorage(coverage Coverage) []string {
+	from, to := storageOf(u.before).Name, storageOf(u.after).Name
+	if from == to || coverage.Reaches(from, to) {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s would be the storage version, and no step of the Conversion reaches it from %s", to, from)}
+}
+
+// risk is what instances of a stored version would lose, if they hold it.
+type risk struct {
+	resource schema.GroupVersionResource
+	served   bool
+	losses   []schemas.Loss
+	where    string
+	// legacy is the new schema, where spec.preserveUnknownFields is being turned off.
+	legacy *schemas.Version
+}
+
+func (u update) risks() (risks []risk) {
+	for _, v := range u.stored() {
+		targets := []*schemas.Version{u.after.Version(v.Name)}
+		// With no converter, the next write stores an instance under the new storage version's schema.
+		if storage := storageOf(u.after); !hasWebhook(u.new) && storage.Name != v.Name && storage.Name != storageOf(u.before).Name {
+			targets = append(targets, storage)
+		}
+		for _, target := range targets {
+			if target == nil { // the API server itself refuses to remove a stored version
+				continue
+			}
+			r := risk{
+				resource: schema.GroupVersionResource{Group: u.before.Group, Version: v.Name, Resource: u.before.Plural},
+				served:   v.Served, losses: schemas.Losses(v, target), where: "in " + target.Name,
+			}
+			if u.old.Spec.PreserveUnknownFields && !u.new.Spec.PreserveUnknownFields {
+				r.legacy = target
+			}
+			if len(r.losses) > 0 || r.legacy != nil {
+				risks = append(risks, r)
+			}
+		}
+	}
+	return risks
+}
+
+// confirm reads instances until each loss has hit one, and returns those that did. Those that it can't rule out count too.
+func (r risk) confirm(ctx context.Context, scanner Scanner) (harms []string) {
+	unknown := func(cause any) []string {
+		for _, loss := range r.losses {
+			harms = append(harms, fmt.Sprintf("%s, %s", r.where, loss))
+		}
+		return append([]string{fmt.Sprintf("can't read the instances in %s (%v)", r.resource.Version, cause)}, harms...)
+	}
+	if !r.served {
+		return unknown("it isn't served")
+	}
+	for object, err := range scanner.Scan(ctx, r.resource) {
+		if err != nil {
+			return unknown(err)
+		}
+		name := qualifiedName(&unstructured.Unstructured{Object: object})
+		r.losses = slices.DeleteFunc(r.losses, func(loss schemas.Loss) bool {
+			hits := loss.Hits(object)
+			if hits {
+				harms = append(harms, fmt.Sprintf("%s, %s, and %s holds a value there", r.where, loss, name))
+			}
+			return hits
+		})
+		if r.legacy != nil {
+			if pruned := r.legacy.Prune(object); len(pruned) > 0 {
+				harms, r.legacy = append(harms, fmt.Sprintf("pruning is turned on, and %s holds %v", name, pruned)), nil
+			}
+		}
+		if len(r.losses) == 0 && r.legacy == nil {
+			break
+		}
+	}
+	return harms
+}

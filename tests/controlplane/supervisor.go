@@ -1,0 +1,81 @@
+package controlplane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+const (
+	auditLog    = "audit.log"
+	auditPolicy = `{"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": [
+{"level": "Metadata", "verbs": ["delete", "update", "patch"], "resources": [{"group": "apiextensions.k8s.io", "resources": ["customresourcedefinitions"]}]}]}`
+)
+
+// supervise runs etcd, kube-apiserver and perhaps kube-controller-manager, and prints the path of a kubeconfig.
+func supervise(servers []string) (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	defer stop()
+	go func() {
+		waitForParent()
+		stop()
+	}()
+	dir, err := os.MkdirTemp("", "ferry-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if err := os.Setenv("TMPDIR", dir); err != nil { // envtest leaves some of its folders behind
+		return err
+	}
+
+	ctrllog.SetLogger(logr.Discard())
+	env := &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute}
+	env.ControlPlane.Etcd = &envtest.Etcd{Path: servers[0]}
+	env.ControlPlane.GetAPIServer().Path = servers[1]
+	policy := filepath.Join(dir, "audit-policy.json")
+	if err := os.WriteFile(policy, []byte(auditPolicy), 0o600); err != nil {
+		return err
+	}
+	// With envtest's own range, the API server would call a webhook's Service at 10.0.0.x.
+	env.ControlPlane.GetAPIServer().Configure().
+		Set("service-cluster-ip-range", "127.9.0.0/24").
+		Set("bind-address", "127.0.0.1").
+		Set("advertise-address", "127.0.0.1").
+		Set("endpoint-reconciler-type", "none").
+		Set("audit-policy-file", policy).
+		Set("audit-log-path", filepath.Join(dir, auditLog))
+	defer func() { err = errors.Join(err, env.Stop()) }()
+	if _, err := env.Start(); err != nil {
+		return err
+	}
+	kubeconfig := filepath.Join(dir, "kubeconfig")
+	if err := os.WriteFile(kubeconfig, env.KubeConfig, 0o600); err != nil {
+		return err
+	}
+	if len(servers) == 2 {
+		fmt.Println(kubeconfig)
+		<-ctx.Done()
+		return nil
+	}
+	controllers := exec.CommandContext(ctx, servers[2], "--kubeconfig", kubeconfig, "--controllers", "garbagecollector,namespace",
+		"--use-service-account-credentials", "--leader-elect=false", "--secure-port=0")
+	if err := controllers.Start(); err != nil {
+		return err
+	}
+	fmt.Println(kubeconfig)
+	if err := controllers.Wait(); ctx.Err() == nil {
+		return fmt.Errorf("kube-controller-manager ended: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,175 @@
+package e2e
+
+import (
+	"crypto/tls"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	certutil "k8s.io/client-go/util/cert"
+
+	"github.com/crdferry/ferry/certs"
+	"github.com/crdferry/ferry/tests/controlplane"
+)
+
+var raceRounds = flag.Int("race.rounds", 40, "how many CRDs TestCreatesRacingDeletions races on, with strict and again without")
+
+// replicas starts two, behind a proxy that stands in for their Service and sends each request to the next that is up.
+func replicas(t *testing.T, documents string) (ferries [2]*controlplane.Ferry, up *[2]atomic.Bool) {
+	certDir := filepath.Join(t.TempDir(), "certs")
+	certificate := must(certs.Open(certDir))
+	trust := &tls.Config{RootCAs: must(certutil.NewPoolFromBytes(certificate.CABundle))}
+	var turn atomic.Int64
+	var targets [2]atomic.Pointer[url.URL]
+	up = new([2]atomic.Bool)
+	proxy := httptest.NewUnstartedServer(&httputil.ReverseProxy{
+		Transport: &http.Transport{TLSClientConfig: trust, MaxIdleConnsPerHost: 32},
+		ErrorLog:  log.New(io.Discard, "", 0),
+		Rewrite: func(r *httputil.ProxyRequest) {
+			i := turn.Add(1) % 2
+			if !up[i].Load() {
+				i = 1 - i
+			}
+			if target := targets[i].Load(); target != nil {
+				r.SetURL(target)
+			}
+		},
+	})
+	proxy.TLS = &tls.Config{Certificates: []tls.Certificate{*must(certificate.GetCertificate(nil))}}
+	proxy.StartTLS()
+	t.Cleanup(proxy.Close)
+
+	args := []string{"--cert-dir", certDir, "--advertise-url", proxy.URL}
+	for i := range ferries {
+		ferry, name := startFerry(t, documents, args...)
+		if i == 0 {
+			args = append(args, "--name", name)
+		}
+		ferries[i] = ferry
+		targets[i].Store(must(url.Parse(ferry.URL)))
+		up[i].Store(true)
+	}
+	return ferries, up
+}
+
+type tally struct{ deleted, refused, created, lost, kills atomic.Int64 }
+
+func (c *tally) String() string {
+	return fmt.Sprintf("%d deleted, %d refused, %d creates acknowledged, %d lost, %d kills", c.deleted.Load(), c.refused.Load(), c.created.Load(), c.lost.Load(), c.kills.Load())
+}
+
+func TestCreatesRacingDeletions(t *testing.T) {
+	t.Run("strict", func(t *testing.T) {
+		result := race(t, true)
+		t.Log(result)
+		if least := int64(*raceRounds / 5); result.lost.Load() > 0 || result.deleted.Load() < least || result.refused.Load() < least || result.created.Load() == 0 {
+			t.Errorf("want none lost, and at least %d deleted and %[1]d refused", least)
+		}
+	})
+	t.Run("the same without strict loses creates", func(t *testing.T) {
+		result := race(t, false)
+		if t.Log(result); result.lost.Load() == 0 {
+			t.Error("nothing was lost, so this test doesn't bite")
+		}
+	})
+}
+
+func race(t *testing.T, strict bool) *tally {
+	group := newGroup()
+	rounds := make([]*resource, *raceRounds)
+	inParallel(t, len(rounds), 20, func(i int) error {
+		plural := fmt.Sprint("r", i, "s")
+		rounds[i] = &resource{t: t, name: plural + "." + group, group: group, kind: "K" + plural, plural: plural}
+		_, err := client.Resource(crds).Create(ctx, &unstructured.Unstructured{Object: parse(simpleCRD(group, plural, "Cluster"))}, metav1.CreateOptions{})
+		return err
+	})
+	t.Cleanup(func() {
+		inParallel(t, len(rounds), 20, func(i int) error { _ = rounds[i].deleteCRD(); return nil })
+		for _, r := range rounds {
+			r.awaitGone()
+		}
+	})
+	ferries, up := replicas(t, protection(fmt.Sprintf("strict: %t, %s", strict, allOf(group))))
+	time.Sleep(3 * time.Second) // the API server holds up creates of a type that is under 2 s old
+	for _, r := range rounds {
+		eventually(t, r.dryCreate)
+		if strict {
+			eventually(t, func() error {
+				time.Sleep(time.Second / time.Duration(len(rounds)))
+				return r.deleteCRD(metav1.DryRunAll)
+			})
+		}
+	}
+
+	result := &tally{}
+	var killing sync.Mutex
+	inParallel(t, len(rounds), 4, func(i int) error {
+		random := rand.New(rand.NewPCG(7, uint64(i)))
+		if i%10 != 5 || !killing.TryLock() {
+			return round(rounds[i], random, result)
+		}
+		defer killing.Unlock()
+		victim, delay := random.IntN(2), time.Duration(random.IntN(40))*time.Millisecond
+		restarted := inBackground(func() error {
+			time.Sleep(delay)
+			ferries[victim].Kill()
+			result.kills.Add(1)
+			up[victim].Store(false)
+			defer up[victim].Store(true)
+			return ferries[victim].Start()
+		})
+		return errors.Join(round(rounds[i], random, result), <-restarted)
+	})
+	return result
+}
+
+// round times a create around the moment when the deletion is judged. A dry run shows how long that takes just now.
+func round(r *resource, random *rand.Rand, result *tally) error {
+	start := time.Now()
+	_ = r.deleteCRD(metav1.DryRunAll) // a replica may be down
+	offset := time.Duration((random.Float64()*2.5 - 0.75) * float64(time.Since(start)))
+	deleted := inBackground(func() error { time.Sleep(-offset); return r.deleteCRD() })
+	time.Sleep(offset)
+	_, createErr := r.tryCreate("v1", "a", `{}`)
+	if err := <-deleted; err == nil {
+		result.deleted.Add(1)
+	} else if strings.Contains(err.Error(), "webhook") {
+		result.refused.Add(1)
+	} else {
+		return err
+	}
+	if createErr != nil {
+		return nil
+	}
+	result.created.Add(1)
+	crd, crdErr := client.Resource(crds).Get(ctx, r.name, metav1.GetOptions{})
+	if _, err := r.in("v1").Get(ctx, "a", metav1.GetOptions{}); err != nil || crdErr != nil || crd.GetDeletionTimestamp() != nil {
+		result.lost.Add(1)
+	}
+	return nil
+}
+
+func inParallel(t testing.TB, n, workers int, work func(i int) error) {
+	var group errgroup.Group
+	group.SetLimit(workers)
+	for i := range n {
+		group.Go(func() error { return work(i) })
+	}
+	check(t, group.Wait())
+}
