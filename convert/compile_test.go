@@ -142,3 +142,11 @@ func TestRealCRDsLoseNothingWithNoRules(t *testing.T) {
 		}))
 	}
 }
+
+func TestCELThatNoSchemaWouldMendIsNotDrift(t *testing.T) {
+	for up, fatal := range map[string]bool{"self +": true, "slef": true, "self.notYet": false} {
+		if _, problems := twoVersions("a: "+props("b: I"), "a: I", `{from: spec.a, to: spec.a, cel: {down: '{"b": self}', up: `+up+"}}"); problems.Fatal() != fatal {
+			t.Errorf("%s: %v", up, problems.Err())
+		}
+	}
+}

@@ -155,6 +155,7 @@ func TestLawApplySafe(t *testing.T) {
 		}
 		to := pick(g, "v2", "v3")
 		whole, rest := f.hop(t, in, to), f.hop(t, pruned, to)
+		// Pruning may add two: the order of the hooks that are left, and the presence of an emptied tuning.
 		for name := range kept(rest) {
 			if _, found := kept(whole)[name]; !found && !strings.Contains(name, ".hooks.") && !strings.Contains(name, ".tuning.") {
 				t.Fatalf("pruning renamed or added the annotation %s", name)

@@ -72,6 +72,14 @@ func misfit(value any, node *schemas.Node) string {
 // Empty reports whether there is nothing to apply.
 func (m *Mutator) Empty() bool { return len(m.defaults) == 0 }
 
+// Each returns a Mutator for each mutation, in the order in which they apply.
+func (m *Mutator) Each() (mutators []*Mutator) {
+	for i := range m.defaults {
+		mutators = append(mutators, &Mutator{m.root, m.defaults[i : i+1]})
+	}
+	return mutators
+}
+
 // Mutate changes object in place, and reports whether it did.
 func (m *Mutator) Mutate(object map[string]any) (changed bool) {
 	for _, d := range m.defaults {

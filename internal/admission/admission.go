@@ -18,8 +18,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/protect"
+	"github.com/crdferry/ferry/schemas"
 )
 
 // Decider holds what a decision needs.
@@ -93,17 +95,15 @@ func violationsOf(r *config.Resource, req admission.Request, p config.Policy) (f
 	if p.Version == nil || p.Validator.Empty() || !reaches(r, req, p) {
 		return nil, nil
 	}
-	object, err := view(r, req.Object.Raw, req.Resource.Version, p.Version.Name)
+	object, err := view(r, req.Object.Raw, req.Resource.Version, p.Version)
 	if err != nil {
 		return nil, err
 	}
-	p.Version.Default(object)
 	var old map[string]any
 	if req.Operation == admissionv1.Update && req.OldObject.Raw != nil {
-		if old, err = view(r, req.OldObject.Raw, req.Resource.Version, p.Version.Name); err != nil {
+		if old, err = view(r, req.OldObject.Raw, req.Resource.Version, p.Version); err != nil {
 			return nil, err
 		}
-		p.Version.Default(old)
 	}
 	violations := p.Validator.Validate(object, old)
 	if req.Resource.Version != p.Version.Name {
@@ -120,24 +120,24 @@ func reaches(r *config.Resource, req admission.Request, p config.Policy) bool {
 	return r.Converter != nil || req.Resource.Version == p.Version.Name
 }
 
-func inVersion(r *config.Resource, object []byte, from, to string) ([]byte, error) {
+func inVersion(r *config.Resource, object []byte, from, to string) ([]byte, convert.Report, error) {
 	if from == to {
-		return object, nil
+		return object, convert.Report{}, nil
 	}
-	converted, report, err := r.Converter.Convert(object, to)
-	if report.Overflow {
-		return nil, fmt.Errorf("the fields that %s can't express don't fit in the 256 KiB of annotations: make them smaller", to)
-	}
-	return converted, err
+	return r.KeepingAll.Convert(object, to)
 }
 
-// view decodes an object in another version.
-func view(r *config.Resource, object []byte, from, to string) (map[string]any, error) {
-	converted, err := inVersion(r, object, from, to)
+// view decodes an object as a policy's version shows it, with that version's defaults.
+func view(r *config.Resource, raw []byte, from string, to *schemas.Version) (map[string]any, error) {
+	converted, _, err := inVersion(r, raw, from, to.Name)
 	if err != nil {
 		return nil, err
 	}
-	return decodeObject(converted)
+	object, err := decodeObject(converted)
+	if err == nil {
+		to.Default(object)
+	}
+	return object, err
 }
 
 func decodeObject(raw []byte) (object map[string]any, err error) {

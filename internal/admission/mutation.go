@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -56,14 +55,34 @@ func refillEmptied(r *config.Resource, req admission.Request) ([]byte, error) {
 
 // applyPolicy mutates an object in the policy's version, and returns it in its own.
 func applyPolicy(r *config.Resource, p config.Policy, raw []byte, version string) ([]byte, error) {
-	object, err := view(r, raw, version, p.Version.Name)
-	if err == nil && p.Mutator.Mutate(object) {
-		if raw, err = json.Marshal(object); err == nil {
-			raw, err = inVersion(r, raw, p.Version.Name, version)
-		}
+	seen, there, err := inVersion(r, raw, version, p.Version.Name)
+	if err != nil || there.Overflow { // then it couldn't come back whole
+		return raw, err
 	}
-	if err != nil {
-		return nil, fmt.Errorf("policy %s: %w", p.Name, err)
+	// A value that was left out looks absent, and a default in its place would end it.
+	// So then each default is tried alone, and holds only if all that was kept still returns.
+	mutators, restored := []*mutate.Mutator{p.Mutator}, 0
+	if there.LeftOut > 0 {
+		_, back, _ := inVersion(r, seen, p.Version.Name, version)
+		mutators, restored = p.Mutator.Each(), back.Restored
+	}
+	for _, mutator := range mutators {
+		object, err := decodeObject(seen)
+		if err != nil {
+			return nil, err
+		}
+		if !mutator.Mutate(object) {
+			continue
+		}
+		mutated, err := json.Marshal(object)
+		if err != nil {
+			return nil, err
+		}
+		if home, back, err := inVersion(r, mutated, p.Version.Name, version); err != nil {
+			return nil, err
+		} else if back.Restored >= restored && !back.Overflow {
+			seen, raw = mutated, home
+		}
 	}
 	return raw, nil
 }

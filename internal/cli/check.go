@@ -3,9 +3,12 @@ package cli
 import (
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/manifest"
 	"github.com/crdferry/ferry/internal/roundtrip"
@@ -52,7 +55,7 @@ Kubernetes sets, don't.`,
 			Documents: documents.Count(),
 			// Empty and not nil, so that JSON has lists.
 			Errors:   append(append(manifest.Findings{}, snapshot.Errors...), findings...),
-			Warnings: manifest.Findings{},
+			Warnings: append(manifest.Findings{}, snapshot.Warnings...),
 			Limits:   append(manifest.Findings{}, snapshot.Limits...),
 		}
 		report.roundTrip(snapshot, docs)
@@ -72,10 +75,14 @@ func (report *checkReport) roundTrip(snapshot *config.Snapshot, docs []*manifest
 	for _, doc := range docs {
 		r, version := resourceOf(snapshot, doc)
 		if r == nil {
+			inGroup := func(c *convert.Converter) bool { return strings.HasPrefix(doc.APIVersion, c.CRD().Group+"/") }
+			if slices.ContainsFunc(snapshot.Converters(), inGroup) {
+				report.Warnings = append(report.Warnings, doc.Finding(nil, describe(doc)+" is passed over: no Conversion covers its kind", ""))
+			}
 			continue
 		}
 		if checkers[r] == nil {
-			checkers[r] = roundtrip.New(r.Converter, r.Conversion)
+			checkers[r] = roundtrip.New(r.Converter, r.KeepingAll)
 		}
 		result := checkers[r].Check(doc.JSON, version)
 		report.Objects++

@@ -72,10 +72,13 @@ func convertAll(cmd *cobra.Command, snapshot *config.Snapshot, docs []*manifest.
 			warnings = append(warnings, doc.Finding(nil, describe(doc)+" is unchanged: no Conversion takes it to "+to, ""))
 			continue
 		}
+		if r.CRD.Version(version) == nil {
+			return nil, fmt.Errorf("--to: %s has no version %q: it has %s", r.CRD.Name, version, strings.Join(r.CRD.VersionNames(), ", "))
+		}
 		object, report, err := r.Converter.Convert(doc.JSON, version)
 		switch {
 		case err != nil:
-			failures = append(failures, doc.Finding(field.NewPath("apiVersion"), err.Error(), "use one of those, here and in --to"))
+			failures = append(failures, doc.Finding(field.NewPath("apiVersion"), err.Error(), "use one of those"))
 		case report.Overflow:
 			failures = append(failures, doc.Finding(nil, fmt.Sprintf("what %s can't express of %s doesn't fit in the 256 KiB of annotations", version, describe(doc)),
 				"make those fields smaller"))

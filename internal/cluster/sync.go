@@ -81,8 +81,8 @@ func (s *Syncer) Compile(ctx context.Context) (*config.Snapshot, error) {
 	return s.snapshot, nil
 }
 
-// Register points the cluster at Ferry for the last snapshot. Without takeOver, a CRD that
-// names another webhook is left alone, so that two servers never fight over one.
+// Register points the cluster at Ferry for the last snapshot. Without takeOver, whatever
+// names another address is left alone, so that two servers never fight over it.
 func (s *Syncer) Register(ctx context.Context, takeOver bool) error {
 	if s.Registration == nil {
 		return nil
@@ -90,7 +90,10 @@ func (s *Syncer) Register(ctx context.Context, takeOver bool) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	// Admission goes first: it refuses the writes that conversion couldn't keep.
-	if err := s.Client.applyWebhooks(ctx, s.Registration, s.snapshot); err != nil {
+	if err := s.Client.applyWebhooks(ctx, s.Registration, s.snapshot, takeOver); errors.Is(err, errTakenOver) {
+		s.Log.Warn("leaving the registration alone", "reason", err.Error())
+		return nil
+	} else if err != nil {
 		return fmt.Errorf("registering the admission webhooks: %w", err)
 	}
 	for _, c := range s.snapshot.Converters() {

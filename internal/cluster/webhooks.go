@@ -1,8 +1,10 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
@@ -22,8 +24,11 @@ var (
 	mutatingResource   = registrationv1.SchemeGroupVersion.WithResource("mutatingwebhookconfigurations")
 )
 
+var errTakenOver = errors.New("a server at another address has since registered under the same --name")
+
 // applyWebhooks applies both configurations. The API server stores nothing if they are unchanged.
-func (c *Client) applyWebhooks(ctx context.Context, r *Registration, snapshot *config.Snapshot) error {
+func (c *Client) applyWebhooks(ctx context.Context, r *Registration, snapshot *config.Snapshot, takeOver bool) error {
+	address := cmp.Or(r.URL, r.Service.String())
 	// Replicas race here. The CRDs are read after the revision that the write is conditional on, so an older view never wins.
 	err := retry.RetryOnConflict(wait.Backoff{Steps: 10, Duration: 10 * time.Millisecond, Factor: 1.5, Jitter: 1}, func() error {
 		g, err := c.readGates(ctx)
@@ -34,6 +39,9 @@ func (c *Client) applyWebhooks(ctx context.Context, r *Registration, snapshot *c
 		if err != nil {
 			return err
 		}
+		if !takeOver && g.address != "" && g.address != address {
+			return errTakenOver
+		}
 		var strictTypes []string
 		for i := range crds {
 			if _, strict := snapshot.Protecting(&crds[i]); strict {
@@ -41,14 +49,14 @@ func (c *Client) applyWebhooks(ctx context.Context, r *Registration, snapshot *c
 			}
 		}
 		g = g.with(strictTypes)
-		var meta metav1.ObjectMeta
+		meta := metav1.ObjectMeta{Annotations: map[string]string{addressAnnotation: address}}
 		requireRevision(&meta, g.revision)
 		if strictTypes != nil {
 			record, err := json.Marshal(g)
 			if err != nil {
 				return err
 			}
-			meta.Annotations = map[string]string{gatesAnnotation: string(record)}
+			meta.Annotations[gatesAnnotation] = string(record)
 		}
 		return c.apply(ctx, validatingResource, "ValidatingWebhookConfiguration", meta,
 			slices.Concat(r.validating(snapshot), r.protecting(snapshot, crds), r.gating(snapshot, g)))

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
@@ -103,10 +104,25 @@ func (c compiler) compileConversion(l loaded[v1alpha1.Conversion]) {
 	if !c.report(l.source, append(problems, found...), r) {
 		return
 	}
-	r.Conversion, r.Converter = l.doc, converter
+	r.Conversion, r.Converter, r.KeepingAll = l.doc, converter, keepingAll(converter, l.doc)
 	for _, limit := range converter.Limits() {
 		c.snapshot.Limits = append(c.snapshot.Limits, l.source.Finding(limit.Field, limit.Message, ""))
 	}
+}
+
+func keepingAll(converter *convert.Converter, doc *v1alpha1.Conversion) *convert.Converter {
+	keeping, differs := &v1alpha1.Conversion{}, false
+	for _, step := range doc.Spec.Steps {
+		step.Rules = slices.Clone(step.Rules)
+		for i := range step.Rules {
+			differs, step.Rules[i].Keep = differs || step.Rules[i].Keep != nil, nil
+		}
+		keeping.Spec.Steps = append(keeping.Spec.Steps, step)
+	}
+	if differs {
+		converter, _ = convert.Compile(converter.CRD(), keeping)
+	}
+	return converter
 }
 
 func (c compiler) compilePolicy(l loaded[v1alpha1.Policy]) {
@@ -144,6 +160,11 @@ func (c compiler) compileProtection(l loaded[v1alpha1.Protection]) {
 	}
 	if c.report(l.source, slices.Concat(l.problems, problems), nil) {
 		c.snapshot.Protections = append(c.snapshot.Protections, p)
+		covers := func(crd *manifest.Document) bool { return selection.Has(&metav1.ObjectMeta{Name: crd.Name}) }
+		if spec.Selector == nil && len(c.crds) > 0 && !slices.ContainsFunc(inOrder(c.crds), covers) {
+			c.snapshot.Warnings = append(c.snapshot.Warnings, l.source.Finding(specPath.Child("crds"), "the Protection covers none of the CRDs in the files",
+				"if it should, mind that a CRD's name is PLURAL.GROUP"))
+		}
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/internal/manifest"
 	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/spelling"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -54,8 +55,9 @@ func Load(paths []string, stdin io.Reader) (*Documents, error) {
 	for _, doc := range docs {
 		group, _, _ := strings.Cut(doc.APIVersion, "/")
 		isCRD := group == apiextensionsv1.GroupName && doc.Kind == "CustomResourceDefinition"
-		// Ours without an apiVersion, or with only the version, would be ignored unnoticed.
-		misspelt := !strings.Contains(doc.APIVersion, "/") && slices.Contains([]string{"Conversion", "Policy", "Protection"}, doc.Kind)
+		// Ours with a missing or mistyped group would be ignored unnoticed.
+		misspelt := (!strings.Contains(doc.APIVersion, "/") || spelling.Alike(strings.ReplaceAll(group, ".", ""), "crdferryio")) &&
+			slices.Contains([]string{"Conversion", "Policy", "Protection"}, doc.Kind)
 		if !isCRD && group != v1alpha1.Group && !misspelt {
 			continue
 		}

@@ -24,6 +24,8 @@ type Snapshot struct {
 	Errors manifest.Findings
 	// Drift are mismatches with a cluster's CRDs, which leave the rest of their document in effect.
 	Drift manifest.Findings
+	// Warnings are likely mistakes.
+	Warnings manifest.Findings
 	// Limits name the rules that the limits of conversion touch.
 	Limits manifest.Findings
 
@@ -36,6 +38,8 @@ type Resource struct {
 	// Conversion and Converter are nil without a working Conversion.
 	Conversion *v1alpha1.Conversion
 	Converter  *convert.Converter
+	// KeepingAll is Converter without keep: false, for looking at an object in another version and returning.
+	KeepingAll *convert.Converter
 	Policies   []Policy
 
 	hasErrors bool

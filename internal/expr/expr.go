@@ -60,7 +60,11 @@ func Compile(source string, self *schemas.Node, at *field.Path, problems *schema
 		if strings.HasPrefix(err.Error(), "expected type") {
 			fix = "where a list or a map mixes types, put dyn() around each value"
 		}
-		problems.AddDrift(at, "the CEL doesn't compile: "+err.Error(), fix)
+		report := problems.AddDrift
+		if message := err.Error(); strings.HasPrefix(message, "Syntax error") || strings.HasPrefix(message, "undeclared reference") {
+			report = problems.Add // no schema would mend it
+		}
+		report(at, "the CEL doesn't compile: "+err.Error(), fix)
 	case cost > estimatedCostLimit:
 		problems.AddDrift(at, fmt.Sprintf("the CEL has no cost bound within the limit: its worst case is %d, and %d is allowed", cost, estimatedCostLimit),
 			"add maxItems, maxProperties or maxLength to what it reads in the CRD, or simplify it")

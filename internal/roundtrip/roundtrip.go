@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -30,17 +29,8 @@ type Result struct {
 	Failures, Warnings []string
 }
 
-// New returns a Checker for a Conversion that has compiled to converter.
-func New(converter *convert.Converter, doc *v1alpha1.Conversion) *Checker {
-	keeping := &v1alpha1.Conversion{Spec: v1alpha1.ConversionSpec{Steps: slices.Clone(doc.Spec.Steps)}}
-	for i, step := range keeping.Spec.Steps {
-		rules := slices.Clone(step.Rules)
-		for j := range rules {
-			rules[j].Keep = nil
-		}
-		keeping.Spec.Steps[i].Rules = rules
-	}
-	keepingAll, _ := convert.Compile(converter.CRD(), keeping)
+// New returns a Checker for a converter, and the same rules without their keep: false.
+func New(converter, keepingAll *convert.Converter) *Checker {
 	return &Checker{converter.CRD(), converter, keepingAll}
 }
 

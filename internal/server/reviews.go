@@ -95,6 +95,8 @@ func readAdmissionReview(body []byte) (*admissionv1.AdmissionReview, error) {
 		return nil, errors.New("request is missing")
 	case review.Request.UID == "":
 		return nil, errors.New("request.uid is missing")
+	case objects[0] == nil && (review.Request.Operation == admissionv1.Create || review.Request.Operation == admissionv1.Update):
+		return nil, errors.New("request.object is missing")
 	}
 	review.Request.Object.Raw, review.Request.OldObject.Raw = objects[0], objects[1]
 	return review, nil

@@ -3,6 +3,7 @@ package server
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -104,6 +105,7 @@ func TestBadRequestsGetAClear4xx(t *testing.T) {
 		"no desired version":   {"POST", "/convert", jsonType, conversionReview(""), 400, "desiredAPIVersion"},
 		"a number for objects": {"POST", "/convert", jsonType, conversionReview("example.com/v2", backup("v1", "{}"), "7"), 400, "objects[1] is not an object"},
 		"a list for an object": {"POST", "/validate", jsonType, admissionReview(`"object":[]`), 400, "request.object is not an object"},
+		"a create of nothing":  {"POST", "/mutate", jsonType, admissionReview(`"operation":"CREATE","object":null`), 400, "request.object is missing"},
 		"too deep":             {"POST", "/convert", jsonType, strings.Repeat("[", 20_000), 400, "limit of 10100 levels"},
 		"too large":            {"POST", "/convert", jsonType, strings.Repeat(" ", 1<<20+1), 413, "--max-conversion-bytes"},
 		"too large to admit":   {"POST", "/validate", jsonType, strings.Repeat(" ", 16<<20+1), 413, "--max-admission-bytes"},
@@ -162,7 +164,7 @@ func TestThePatchIsMinimalAndEmptyTheSecondTime(t *testing.T) {
 	s := newServer("", io.Discard, nil)
 	const others = `"unknown":9007199254740993,"timeout":"1m30s","legacyFlags":[]`
 	for _, version := range []string{"v1", "v2"} {
-		response := post[admissionv1.AdmissionReview](t, s, "/mutate", create(version, "{"+others+"}")).Response
+		response := post[admissionv1.AdmissionReview](t, s, "/mutate", create(version, "{"+others+`},"status":{"queueDepth":1}`)).Response
 		if want := `[{"op":"add","path":"/spec/retentionDays","value":7}]`; string(response.Patch) != want || response.UID != "u" {
 			t.Errorf("%s: got %s, want %s", version, response.Patch, want)
 		}
@@ -185,10 +187,38 @@ func TestAdmissionTakesWhatTheAPIServerDoes(t *testing.T) {
 	}
 }
 
-func TestActions(t *testing.T) {
-	policy := func(name, spec string) string {
-		return "---\n{apiVersion: crdferry.io/v1alpha1, kind: Policy, metadata: {name: " + name + "}, spec: {match: {group: example.com, version: v1, resource: backups}, " + spec + "}}\n"
+func TestADefaultNeverReplacesAValueThatItsVersionCantShow(t *testing.T) {
+	s := newServer(policy("old", "mutations: [{path: spec.mode, default: full}, {path: spec.image, default: a}]"), io.Discard, nil)
+	for spec, want := range map[string]string{
+		`{"retentionDays":1,"strategy":"Snapshot"}`:  `[{"op":"add","path":"/spec/runner","value":{"image":"a"}}]`,
+		`{"retentionDays":1,"runner":{"image":"b"}}`: `[{"op":"add","path":"/spec/strategy","value":"Full"}]`,
+	} {
+		if response := post[admissionv1.AdmissionReview](t, s, "/mutate", create("v2", spec)).Response; string(response.Patch) != want {
+			t.Errorf("%s: got %s, want %s", spec, response.Patch, want)
+		}
 	}
+}
+
+func TestAnObjectTooLargeForThePolicysVersionCanBeMended(t *testing.T) {
+	s := newServer(policy("old", "mutations: [{path: spec.image, default: a}], validations: [{path: spec.sizeMiB, rule: self > 0}]"), io.Discard, nil)
+	var noise strings.Builder
+	for noise.Len() < 600<<10 {
+		noise.WriteString(rand.Text())
+	}
+	huge := backup("v2", `{"retentionDays":1,"encryption":{"keyName":"`+noise.String()+`"}}`)
+	review := admissionReview(`"operation":"UPDATE","resource":{"group":"example.com","version":"v2","resource":"backups"},"object":` + huge + `,"oldObject":` + huge)
+	for _, path := range []string{"/mutate", "/validate"} {
+		if response := post[admissionv1.AdmissionReview](t, s, path, review).Response; !response.Allowed || response.Patch != nil {
+			t.Errorf("%s: %+v with a patch of %d bytes", path, response.Result, len(response.Patch))
+		}
+	}
+}
+
+func policy(name, spec string) string {
+	return "---\n{apiVersion: crdferry.io/v1alpha1, kind: Policy, metadata: {name: " + name + "}, spec: {match: {group: example.com, version: v1, resource: backups}, " + spec + "}}\n"
+}
+
+func TestActions(t *testing.T) {
 	const never = ", validations: [{path: spec.image, rule: 'false', message: no images}]"
 	review := create("v2", `{"runner":{"image":"a"}}`)
 	response := post[admissionv1.AdmissionReview](t, newServer(policy("w", "action: Warn"+never)+policy("a", "action: Audit"+never), io.Discard, nil), "/validate", review).Response

@@ -147,3 +147,14 @@ func TestWithoutRegistrationNothingIsWritten(t *testing.T) {
 		t.Errorf("getting the webhook configuration: %v", err)
 	}
 }
+
+func TestTheLaterOfTwoServersWithOneNameKeepsTheRegistration(t *testing.T) {
+	crd, documents := backup("conversion")
+	r := install(t, crd)
+	first, name := startFerry(t, documents)
+	second, _ := startFerry(t, documents, "--name", name)
+	eventually(t, func() error { return refusal(errors.New(first.Log()), "leaving the registration alone") })
+	webhooks := must(client.Resource(validatingConfigurations).Get(ctx, name, metav1.GetOptions{})).Object["webhooks"].([]any)
+	equal(t, "the URLs", []any{second.URL + "/validate", second.URL + "/convert"},
+		[]any{at(webhooks[0].(object), "clientConfig.url"), at(r.definition(), "spec.conversion.webhook.clientConfig.url")})
+}
