@@ -4,16 +4,17 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // Loss is a place where a value that one schema holds wouldn't survive under another.
 type Loss struct {
-	// Path leads to the field, or with Unknown to the object whose undeclared fields are lost.
-	Path    Path
-	Unknown bool
-	Reason  string
+	Path   Path
+	Reason string
 
-	before, after *Node // after is nil for a field that is gone
+	after *Node // nil for a field that is gone
 }
 
 func (l Loss) String() string {
@@ -28,7 +29,7 @@ func Losses(before, after *Version) []Loss { return appendLosses(nil, nil, befor
 
 func appendLosses(losses []Loss, path Path, before, after *Node) []Loss {
 	lose := func(reason string) {
-		losses = append(losses, Loss{Path: path, Reason: reason, before: before, after: after})
+		losses = append(losses, Loss{Path: path, Reason: reason, after: after})
 	}
 	if after == nil {
 		lose("is removed")
@@ -41,11 +42,14 @@ func appendLosses(losses []Loss, path Path, before, after *Node) []Loss {
 	if before.Structural.Nullable && !after.Structural.Nullable {
 		lose(reasonNull)
 	}
+	// Around schemaless data the rules of pruning are intricate, so there the API server's own code decides, in Hits.
+	s := after.Structural
+	keepsAll := s.XPreserveUnknownFields && s.Properties == nil && s.Items == nil && s.AdditionalProperties == nil
+	if (before.KeepsUnknown() || after.KeepsUnknown()) && !keepsAll && !reflect.DeepEqual(before.Structural, s) {
+		lose(reasonPruned)
+	}
 	if after.Type == Any || after.Type == FreeObject {
 		return losses
-	}
-	if before.KeepsUnknown() && !after.KeepsUnknown() && after.Type == Object {
-		losses = append(losses, Loss{Path: path, Unknown: true, Reason: "has its undeclared fields pruned", before: before, after: after})
 	}
 	if before.Items != nil {
 		losses = appendLosses(losses, path.Each(), before.Items, after.Items)
@@ -64,7 +68,10 @@ func appendLosses(losses []Loss, path Path, before, after *Node) []Loss {
 	return losses
 }
 
-const reasonNull = "can no longer be null"
+const (
+	reasonNull   = "can no longer be null"
+	reasonPruned = "has its undeclared fields pruned"
+)
 
 // holds reports whether wide takes every value of narrow, apart from what is inside it.
 func holds(wide, narrow Type) bool {
@@ -90,13 +97,12 @@ func (l Loss) Hits(object map[string]any) bool {
 		return l.Path.holdsNull(object)
 	}
 	for _, value := range l.Path.Select(object) {
-		fields, _ := value.(map[string]any)
-		for name := range fields {
-			if l.Unknown && l.before.Fields[name] == nil && l.after.Fields[name] == nil {
+		if l.Reason == reasonPruned {
+			pruned := runtime.DeepCopyJSONValue(value)
+			if pruning.Prune(pruned, l.after.Structural, len(l.Path) == 0); !reflect.DeepEqual(pruned, value) {
 				return true
 			}
-		}
-		if !l.Unknown && (l.after == nil || !l.after.takes(value)) {
+		} else if l.after == nil || !l.after.takes(value) {
 			return true
 		}
 	}

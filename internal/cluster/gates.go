@@ -19,10 +19,10 @@ import (
 )
 
 const (
-	gatesAnnotation   = v1alpha1.Group + "/strict"
-	addressAnnotation = v1alpha1.Group + "/address"
-	probeLabel        = v1alpha1.Group + "/probe"
-	probeWebhook      = "probe.strict"
+	gatesAnnotation  = v1alpha1.Group + "/strict"
+	authorAnnotation = v1alpha1.Group + "/registered-by"
+	probeLabel       = v1alpha1.Group + "/probe"
+	probeWebhook     = "probe.strict"
 )
 
 // gates is the record, on the validating configuration, of the types whose creates it sends to Ferry.
@@ -32,7 +32,7 @@ type gates struct {
 	// Latest is the id of the last write that added any, and the label that the probe's webhook selects.
 	Latest string `json:"latest"`
 
-	revision, address string // of the configuration, and of the server that it names
+	revision, author string // of the configuration
 }
 
 func (c *Client) readGates(ctx context.Context) (g gates, err error) {
@@ -45,7 +45,7 @@ func (c *Client) readGates(ctx context.Context) (g gates, err error) {
 	if json.Unmarshal([]byte(configuration.Annotations[gatesAnnotation]), &g) != nil {
 		g = gates{} // with no record, each type is registered anew
 	}
-	g.revision, g.address = revisionOf(configuration), configuration.Annotations[addressAnnotation]
+	g.revision, g.author = revisionOf(configuration), configuration.Annotations[authorAnnotation]
 	return g, nil
 }
 

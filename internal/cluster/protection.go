@@ -21,7 +21,9 @@ object.spec.?preserveUnknownFields.orValue(false) != oldObject.spec.?preserveUnk
 object.spec.conversion.strategy == "None" && oldObject.spec.conversion.strategy != "None"`
 	notTerminating = `!has(oldObject.metadata.deletionTimestamp)`
 	// The namespace controller deletes only in terminating namespaces, which an outage of Ferry must not hold up.
-	notEmptyingNamespace = `request.userInfo.username != "system:serviceaccount:kube-system:namespace-controller"`
+	// Where all controllers share one user, it is the one that deletes by collection.
+	notEmptyingNamespace = `request.userInfo.username != "system:serviceaccount:kube-system:namespace-controller" &&
+(request.userInfo.username != "system:kube-controller-manager" || request.?name.orValue("") != "")`
 )
 
 func rule(group string, resources []string, operations ...registrationv1.OperationType) registrationv1.RuleWithOperations {

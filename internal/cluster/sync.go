@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,16 +82,17 @@ func (s *Syncer) Compile(ctx context.Context) (*config.Snapshot, error) {
 	return s.snapshot, nil
 }
 
-// Register points the cluster at Ferry for the last snapshot. Without takeOver, whatever
-// names another address is left alone, so that two servers never fight over it.
+// Register points the cluster at Ferry for the last snapshot. Without takeOver, what a later
+// server has registered is left alone, so that two never fight, and old documents never undo new ones.
 func (s *Syncer) Register(ctx context.Context, takeOver bool) error {
 	if s.Registration == nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
+	author := cmp.Or(s.Registration.URL, s.Registration.Service.String()) + " " + s.Documents.Digest()
 	// Admission goes first: it refuses the writes that conversion couldn't keep.
-	if err := s.Client.applyWebhooks(ctx, s.Registration, s.snapshot, takeOver); errors.Is(err, errTakenOver) {
+	if err := s.Client.applyWebhooks(ctx, s.Registration, s.snapshot, author, takeOver); errors.Is(err, errTakenOver) {
 		s.Log.Warn("leaving the registration alone", "reason", err.Error())
 		return nil
 	} else if err != nil {
@@ -119,6 +121,14 @@ func (s *Syncer) Register(ctx context.Context, takeOver bool) error {
 	return nil
 }
 
+func (s *Syncer) registrationGone(ctx context.Context) bool {
+	if s.Registration == nil {
+		return false
+	}
+	g, err := s.Client.readGates(ctx)
+	return err == nil && g.revision == ""
+}
+
 // Follow hands each new snapshot to use, and registers it, until ctx ends.
 func (s *Syncer) Follow(ctx context.Context, use func(*config.Snapshot)) error {
 	names, first := s.Documents.CRDNames(), s.snapshot
@@ -129,10 +139,16 @@ func (s *Syncer) Follow(ctx context.Context, use func(*config.Snapshot)) error {
 	if err := s.Client.watchCRDs(ctx, matters, s.schedule); err != nil {
 		return err
 	}
+	lookAgain := time.Tick(5 * time.Second)
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
+		case <-lookAgain:
+			if !s.registrationGone(ctx) {
+				continue
+			}
+			s.Log.Warn("the validating webhook configuration is gone, and will be made again")
 		case <-s.due:
 		}
 		if s.rearm.Swap(false) {

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -24,11 +23,10 @@ var (
 	mutatingResource   = registrationv1.SchemeGroupVersion.WithResource("mutatingwebhookconfigurations")
 )
 
-var errTakenOver = errors.New("a server at another address has since registered under the same --name")
+var errTakenOver = errors.New("a server with another address or other documents has since registered under the same --name")
 
 // applyWebhooks applies both configurations. The API server stores nothing if they are unchanged.
-func (c *Client) applyWebhooks(ctx context.Context, r *Registration, snapshot *config.Snapshot, takeOver bool) error {
-	address := cmp.Or(r.URL, r.Service.String())
+func (c *Client) applyWebhooks(ctx context.Context, r *Registration, snapshot *config.Snapshot, author string, takeOver bool) error {
 	// Replicas race here. The CRDs are read after the revision that the write is conditional on, so an older view never wins.
 	err := retry.RetryOnConflict(wait.Backoff{Steps: 10, Duration: 10 * time.Millisecond, Factor: 1.5, Jitter: 1}, func() error {
 		g, err := c.readGates(ctx)
@@ -39,7 +37,7 @@ func (c *Client) applyWebhooks(ctx context.Context, r *Registration, snapshot *c
 		if err != nil {
 			return err
 		}
-		if !takeOver && g.address != "" && g.address != address {
+		if !takeOver && g.author != "" && g.author != author {
 			return errTakenOver
 		}
 		var strictTypes []string
@@ -49,7 +47,7 @@ func (c *Client) applyWebhooks(ctx context.Context, r *Registration, snapshot *c
 			}
 		}
 		g = g.with(strictTypes)
-		meta := metav1.ObjectMeta{Annotations: map[string]string{addressAnnotation: address}}
+		meta := metav1.ObjectMeta{Annotations: map[string]string{authorAnnotation: author}}
 		requireRevision(&meta, g.revision)
 		if strictTypes != nil {
 			record, err := json.Marshal(g)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -28,6 +29,7 @@ type Documents struct {
 	protections map[string]loaded[v1alpha1.Protection]
 	// unplaced are the errors that belong to no one CRD, such as a file that doesn't parse.
 	unplaced manifest.Findings
+	digest   uint64
 }
 
 type loaded[T any] struct {
@@ -64,6 +66,9 @@ func Load(paths []string, stdin io.Reader) (*Documents, error) {
 		if first := seen[doc.Kind+"/"+doc.Name]; first == nil {
 			seen[doc.Kind+"/"+doc.Name] = doc
 			d.add(doc, isCRD)
+			if !isCRD {
+				d.digest ^= xxhash.Sum64(doc.JSON) // in any order
+			}
 		} else if !sameJSON(first.JSON, doc.JSON) {
 			other := first.Finding(nil, "", "")
 			d.reject(doc, namePath, fmt.Sprintf("another %s is named %s, at %s:%d", doc.Kind, doc.Name, other.File, other.Line), "remove one, or merge the two")
@@ -120,6 +125,9 @@ func inOrder[T any](byName map[string]T) (values []T) {
 
 // Count returns the number of Ferry's own documents.
 func (d *Documents) Count() int { return len(d.conversions) + len(d.policies) + len(d.protections) }
+
+// Digest tells one set of documents from another.
+func (d *Documents) Digest() string { return fmt.Sprintf("%x", d.digest) }
 
 // CRDNames returns the CRDs whose schemas the documents need, sorted.
 func (d *Documents) CRDNames() []string {

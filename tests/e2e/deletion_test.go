@@ -196,7 +196,7 @@ func TestOnlyChosenCRDsReachFerry(t *testing.T) {
 	types := map[string]*resource{}
 	for plural, labels := range map[string]string{
 		"names": "{}", "globs": "{}", "globexcepteds": "{}", "labels": "{guard: " + group + ", tier: gold}",
-		"otherlabels": "{guard: " + group + ", tier: tin}", "labelexcepteds": "{guard: " + group + "}", "others": "{}",
+		"otherlabels": "{guard: " + group + ", tier: tin}", "labelexcepteds": "{guard: " + group + "}", "others": "{}", "optionals": "{}",
 	} {
 		types[plural] = install(t, simpleCRD(group, plural, "Cluster"))
 		types[plural].patchCRD("metadata: {labels: " + labels + "}")
@@ -204,12 +204,13 @@ func TestOnlyChosenCRDsReachFerry(t *testing.T) {
 	}
 	ferry, _ := startFerry(t, protection(fmt.Sprintf(`crds: [names.%[1]s, "glob*.%[1]s"], exclude: ["*excepteds.*"]`, group))+
 		protection(fmt.Sprintf(`exclude: [labelexcepteds.%[1]s], selector: {matchLabels: {guard: %[1]s},
-matchExpressions: [{key: tier, operator: NotIn, values: [tin]}, {key: absent, operator: DoesNotExist}]}`, group)))
+matchExpressions: [{key: tier, operator: NotIn, values: [tin]}, {key: absent, operator: DoesNotExist}]}`, group))+
+		protection(fmt.Sprintf(`failurePolicy: Ignore, crds: [optionals.%[1]s, names.%[1]s]`, group)))
 	eventually(t, func() error { return refusal(types["names"].deleteCRD(metav1.DryRunAll), "1 instance") })
 
 	for _, want := range []string{"1 instance", "failed calling webhook"} {
 		for plural, r := range types {
-			if err := r.deleteCRD(metav1.DryRunAll); slices.Contains([]string{"names", "globs", "labels"}, plural) {
+			if err := r.deleteCRD(metav1.DryRunAll); slices.Contains([]string{"names", "globs", "labels"}, plural) || plural == "optionals" && want == "1 instance" {
 				check(t, refusal(err, want))
 			} else {
 				check(t, err)

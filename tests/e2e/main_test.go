@@ -7,7 +7,9 @@ import (
 	"os"
 	"testing"
 
+	"github.com/go-logr/logr"
 	"k8s.io/client-go/dynamic"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/crdferry/ferry/tests/controlplane"
 )
@@ -19,6 +21,7 @@ var (
 
 func TestMain(m *testing.M) {
 	controlplane.RunChild()
+	ctrllog.SetLogger(logr.Discard())
 	var err error
 	if plane, err = controlplane.Start(context.Background(), os.Stderr, true); err != nil {
 		fmt.Fprintln(os.Stderr, err)

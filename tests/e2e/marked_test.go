@@ -6,6 +6,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 )
 
 const mark = `metadata: {labels: {crdferry.io/protect: "true"}}`
@@ -75,7 +78,13 @@ func TestNamespaces(t *testing.T) {
 	late.patch("v1", "a", mark)
 	late.patch("v1", "b", mark)
 	check(t, late.in("v1").Delete(ctx, "a", metav1.DeleteOptions{}))
-	check(t, ferry.Stop()) // not even an outage wedges them
+	check(t, ferry.Stop()) // not even an outage wedges them, whichever user the controller runs as
+	shared := rest.CopyConfig(plane.Config)
+	shared.Impersonate = rest.ImpersonationConfig{UserName: "system:kube-controller-manager", Groups: []string{"system:masters"}}
+	asController := dynamic.NewForConfigOrDie(shared).Resource(schema.GroupVersionResource{Group: group, Version: "v1", Resource: r.plural}).Namespace(late.namespace)
+	dryRun := metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}}
+	check(t, asController.DeleteCollection(ctx, dryRun, metav1.ListOptions{}))
+	check(t, refusal(asController.Delete(ctx, "b", dryRun))) // as the garbage collector would
 
 	for _, n := range []*resource{plain, marked, late} {
 		awaitGone(t, client.Resource(namespaces), n.namespace)

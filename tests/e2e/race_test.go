@@ -28,7 +28,7 @@ import (
 	"github.com/crdferry/ferry/tests/controlplane"
 )
 
-var raceRounds = flag.Int("race.rounds", 40, "how many CRDs TestCreatesRacingDeletions races on, with strict and again without")
+var raceRounds = flag.Int("race.rounds", 60, "how many CRDs TestCreatesRacingDeletions races on, with strict and again without")
 
 // replicas starts two, behind a proxy that stands in for their Service and sends each request to the next that is up.
 func replicas(t *testing.T, documents string) (ferries [2]*controlplane.Ferry, up *[2]atomic.Bool) {
@@ -68,7 +68,12 @@ func replicas(t *testing.T, documents string) (ferries [2]*controlplane.Ferry, u
 	return ferries, up
 }
 
-type tally struct{ deleted, refused, created, lost, kills atomic.Int64 }
+type tally struct {
+	deleted, refused, created, lost, kills atomic.Int64
+	// lag is how long after the deletion a create starts, in tenths of a dry run's time. Each round moves
+	// it toward the other outcome, which holds it at the seal on a machine of any speed.
+	lag atomic.Int64
+}
 
 func (c *tally) String() string {
 	return fmt.Sprintf("%d deleted, %d refused, %d creates acknowledged, %d lost, %d kills", c.deleted.Load(), c.refused.Load(), c.created.Load(), c.lost.Load(), c.kills.Load())
@@ -78,7 +83,7 @@ func TestCreatesRacingDeletions(t *testing.T) {
 	t.Run("strict", func(t *testing.T) {
 		result := race(t, true)
 		t.Log(result)
-		if least := int64(*raceRounds / 5); result.lost.Load() > 0 || result.deleted.Load() < least || result.refused.Load() < least || result.created.Load() == 0 {
+		if least := int64(*raceRounds / 5); result.lost.Load() > 0 || result.deleted.Load() < least || result.refused.Load() < least || result.created.Load() == 0 || result.kills.Load() == 0 {
 			t.Errorf("want none lost, and at least %d deleted and %[1]d refused", least)
 		}
 	})
@@ -118,6 +123,7 @@ func race(t *testing.T, strict bool) *tally {
 	}
 
 	result := &tally{}
+	result.lag.Store(10)
 	var killing sync.Mutex
 	inParallel(t, len(rounds), 4, func(i int) error {
 		random := rand.New(rand.NewPCG(7, uint64(i)))
@@ -139,18 +145,20 @@ func race(t *testing.T, strict bool) *tally {
 	return result
 }
 
-// round times a create around the moment when the deletion is judged. A dry run shows how long that takes just now.
+// round times a create around the moment when the deletion is judged.
 func round(r *resource, random *rand.Rand, result *tally) error {
 	start := time.Now()
 	_ = r.deleteCRD(metav1.DryRunAll) // a replica may be down
-	offset := time.Duration((random.Float64()*2.5 - 0.75) * float64(time.Since(start)))
+	offset := time.Duration((float64(result.lag.Load())/10 + random.Float64() - 0.5) * float64(time.Since(start)))
 	deleted := inBackground(func() error { time.Sleep(-offset); return r.deleteCRD() })
 	time.Sleep(offset)
 	_, createErr := r.tryCreate("v1", "a", `{}`)
 	if err := <-deleted; err == nil {
 		result.deleted.Add(1)
+		result.lag.Add(-2)
 	} else if strings.Contains(err.Error(), "webhook") {
 		result.refused.Add(1)
+		result.lag.Add(2)
 	} else {
 		return err
 	}

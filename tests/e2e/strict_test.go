@@ -142,3 +142,30 @@ func replaceDocuments(t *testing.T, args []string, documents string) []string {
 	args[slices.Index(args, "-f")+1] = writeTemp(t, documents)
 	return args
 }
+
+func TestAnOldReplicaNeitherUndoesNorBypassesNewDocuments(t *testing.T) {
+	group, added := newGroup(), newGroup()
+	known, r := install(t, simpleCRD(group, "disks", "Cluster")), install(t, simpleCRD(added, "disks", "Cluster"))
+	old, name := startFerry(t, protection(allOf(group)))
+	// Every call goes to the old replica, which has never heard of the added group.
+	startFerry(t, protection(`strict: true, crds: ["*.`+group+`", "*.`+added+`"]`), "--name", name, "--advertise-url", old.URL, "--cert-dir", old.CertDir)
+	known.patchCRD(`metadata: {labels: {wake: up}}`)
+	eventually(t, func() error { return refusal(errors.New(old.Log()), "leaving the registration alone") })
+
+	r.awaitArmed()
+	r.age(name)
+	r.create("v1", "a", `{}`)
+	check(t, refusal(r.deleteCRD(), "1 instance"))
+	check(t, r.in("v1").Delete(ctx, "a", metav1.DeleteOptions{}))
+	check(t, refusal(r.deleteCRD(), "a create may still be in flight"))
+}
+
+func TestADeletedWebhookConfigurationIsMadeAgain(t *testing.T) {
+	group := newGroup()
+	r := install(t, simpleCRD(group, "disks", "Cluster"))
+	_, name := startFerry(t, protection("strict: true, "+allOf(group)))
+	r.awaitArmed()
+	r.age(name)
+	unregister(name)
+	r.awaitArmed() // with a new first window
+}

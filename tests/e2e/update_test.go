@@ -43,6 +43,7 @@ spec:
               unused: {type: string}
               note: {type: string, nullable: true}
               mounts: {type: array, items: {type: object, properties: {path: {type: string}, mode: {type: string}}}}
+              rows: {x-kubernetes-preserve-unknown-fields: true, type: array, items: {type: object}}
               extra: {type: object, x-kubernetes-preserve-unknown-fields: true}
 `
 
@@ -82,7 +83,7 @@ func TestTheGuardOnUpdates(t *testing.T) {
 	removeSize := []string{"size: {type: integer}", ""}
 	tryChanges(t, crd, map[string]change{"anything, with no instances": {replace: append([]string{"served: true", "served: false"}, removeSize...)}})
 	r.occupy("v1")
-	r.create("v1", "full", `{size: 1, note: null, mounts: [{path: /a}, {mode: ro}], extra: {known: 1, other: 2}}`)
+	r.create("v1", "full", `{size: 1, note: null, mounts: [{path: /a}, {mode: ro}], rows: [{a: 1}], extra: {known: 1, other: {deep: 2}}}`)
 
 	tryChanges(t, crd, map[string]change{
 		"the same CRD":               {},
@@ -90,16 +91,19 @@ func TestTheGuardOnUpdates(t *testing.T) {
 		"a description and a bound":  {replace: []string{"size: {", "size: {description: GiB, minimum: 0, "}},
 		"a wider type":               {replace: []string{"size: {type: integer}", "size: {x-kubernetes-int-or-string: true}"}},
 		"removing what nobody holds": {replace: []string{"unused: {type: string}", ""}},
-		"declaring what is held":     {replace: []string{free, "properties: {known: {type: integer}, other: {type: integer}}}\n"}},
+		"declaring what is held":     {replace: []string{free, "properties: {known: {type: integer}, other: {type: object, properties: {deep: {type: integer}}}}}\n"}},
 		"a new version":              {replace: []string{free, free + thinVersion}},
 
-		"a field removed":            {replace: removeSize, refusal: "in v1, spec.size is removed, and full holds a value there"},
-		"a field of an item removed": {replace: []string{", mode: {type: string}", ""}, refusal: "spec.mounts[*].mode is removed"},
-		"pruning turned on":          {replace: []string{free, "properties: {known: {type: integer}}}\n"}, refusal: "spec.extra has its undeclared fields pruned"},
-		"null no longer allowed":     {replace: []string{", nullable: true", ""}, refusal: "spec.note can no longer be null"},
-		"a type changed":             {replace: []string{"size: {type: integer}", "size: {type: string}"}, refusal: "spec.size changes type from integer to string"},
-		"a free field given a type":  {replace: []string{free, "properties: {known: {type: string}}, " + free}, refusal: "spec.extra.known changes type"},
-		"no version served":          {replace: []string{"served: true", "served: false"}, refusal: "no version would be served"},
+		"a field removed":                {replace: removeSize, refusal: "in v1, spec.size is removed, and full holds a value there"},
+		"a field of an item removed":     {replace: []string{", mode: {type: string}", ""}, refusal: "spec.mounts[*].mode is removed"},
+		"pruning turned on":              {replace: []string{free, "properties: {known: {type: integer}}}\n"}, refusal: "spec.extra has its undeclared fields pruned"},
+		"pruning turned on in a list":    {replace: []string{"x-kubernetes-preserve-unknown-fields: true, type: array", "type: array"}, refusal: "spec.rows has its undeclared fields pruned"},
+		"pruning turned on a level down": {replace: []string{free, "additionalProperties: true}\n"}, refusal: "spec.extra has its undeclared fields pruned"},
+		"pruning turned on with no type": {replace: []string{"type: object, " + free, "properties: {other: {type: object}}, " + free}, refusal: "spec.extra has its undeclared fields pruned"},
+		"null no longer allowed":         {replace: []string{", nullable: true", ""}, refusal: "spec.note can no longer be null"},
+		"a type changed":                 {replace: []string{"size: {type: integer}", "size: {type: string}"}, refusal: "spec.size changes type from integer to string"},
+		"a free field given a type":      {replace: []string{free, "properties: {known: {type: string}}, " + free}, refusal: "spec.extra.known changes type"},
+		"no version served":              {replace: []string{"served: true", "served: false"}, refusal: "no version would be served"},
 		"a thinner storage version with no converter": {
 			replace: []string{"storage: true", "storage: false", free, free + strings.Replace(thinVersion, "false", "true", 1)},
 			refusal: "in v2, spec.extra is removed",
@@ -159,8 +163,7 @@ filters: [{type: RequestHeaderModifier, requestHeaderModifier: {add: [{name: a, 
 			check(t, err)
 			equal(t, "the warnings on "+c.file+" of "+release, "", warned)
 			changed, judged := generation != at(r.definition(), "metadata.generation"), calls < r.series(`ferry_requests_total{code="200",route="/validate"}`)
-			equal(t, "whether Ferry judged the change", changed, judged)
-			t.Logf("%s to %s: the spec changed: %t", r.name, release, changed)
+			equal(t, "that the spec changed, and Ferry judged it", []bool{true, true}, []bool{changed, judged})
 		}
 		equal(t, "the instance", before, r.get("v1", "a")["spec"])
 		check(t, r.in("v1").Delete(ctx, "a", metav1.DeleteOptions{}))
