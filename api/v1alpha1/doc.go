@@ -17,6 +17,6 @@ const (
 	AllowDeleteAnnotation = Group + "/allow-delete"
 	// AllowUpdateAnnotation lets one update of a CRD through: that from the generation which is its value.
 	AllowUpdateAnnotation = Group + "/allow-update"
-	// ProtectLabel, as "true" on an instance of a protected type, refuses its deletion and that of its namespace.
+	// ProtectLabel refuses the deletion of an instance of a protected type, and of its namespace, if its value is "true".
 	ProtectLabel = Group + "/protect"
 )

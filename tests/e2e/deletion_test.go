@@ -90,7 +90,7 @@ func TestEveryWayToDelete(t *testing.T) {
 			for _, ending := range []string{"no instance", "the annotation"} {
 				t.Run(name+", "+scope+", "+ending, func(t *testing.T) {
 					r, remove := way(t, ferry, simpleCRD(group, fmt.Sprint("t", serial.Add(1), "s"), scope))
-					r.occupy("v1")
+					r.occupy()
 					before, refusals := r.get("v1", "a"), strings.Count(ferry.Log(), r.name+" still has 1 instance")
 					if remove() == nil || strings.Count(ferry.Log(), r.name+" still has 1 instance") == refusals {
 						t.Fatal("the deletion wasn't refused")
@@ -117,17 +117,17 @@ func TestAHelmUpgradeThatDropsTheCRDLeavesItsInstances(t *testing.T) {
 	crd := simpleCRD(group, "clusters", "Namespaced")
 	helm, chart, release := helmChart(t, crd)
 	r := install(t, crd)
-	r.occupy("v1")
+	r.occupy()
 	check(t, os.Remove(filepath.Join(chart, "templates", "crd.yaml")))
 	_ = command(t, helm, "upgrade", release, chart) // whether Helm reports the refusal is its own affair
 	check(t, refusal(errors.New(ferry.Log()), `"dryRun":false`, "1 instance (default/a)"))
-	equal(t, "instances", 1, r.count("v1"))
+	equal(t, "instances", 1, r.count())
 }
 
 func TestARefusalCountsAndNamesInstances(t *testing.T) {
 	crd, documents := backup("conversion", "protection")
 	r := serve(t, crd, documents, "v1")
-	r.occupy("v1")
+	r.occupy()
 	for i := range 11 {
 		r.create("v2", fmt.Sprint("b", i), `{}`)
 	}

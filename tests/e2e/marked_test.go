@@ -51,7 +51,7 @@ func TestAMarkedInstanceIsNotDeleted(t *testing.T) {
 		r.markAndAwait("a")
 		check(t, r.in("v1").Delete(ctx, "b", metav1.DeleteOptions{}))
 		refused := r.in("v1").DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
-		equal(t, "instances", 1, r.count("v1"))
+		equal(t, "instances", 1, r.count())
 		follow(t, refused)
 		check(t, r.in("v1").Delete(ctx, "a", metav1.DeleteOptions{}))
 	}
@@ -68,7 +68,7 @@ func TestNamespaces(t *testing.T) {
 	refused := marked.deleteNamespace()
 	check(t, refusal(refused, "1 instance ("+marked.namespace+"/b) of "+r.name))
 	equal(t, "the phase", any("Active"), at(must(client.Resource(namespaces).Get(ctx, marked.namespace, metav1.GetOptions{})).Object, "status.phase"))
-	equal(t, "instances", 2, marked.count("v1"))
+	equal(t, "instances", 2, marked.count())
 	check(t, plain.deleteNamespace())
 	follow(t, refused)
 	check(t, marked.deleteNamespace())
@@ -88,7 +88,7 @@ func TestNamespaces(t *testing.T) {
 
 	for _, n := range []*resource{plain, marked, late} {
 		awaitGone(t, client.Resource(namespaces), n.namespace)
-		equal(t, "instances in "+n.namespace, 0, n.count("v1"))
+		equal(t, "instances in "+n.namespace, 0, n.count())
 	}
 }
 

@@ -88,10 +88,13 @@ func TestCreatesRacingDeletions(t *testing.T) {
 		}
 	})
 	t.Run("the same without strict loses creates", func(t *testing.T) {
-		result := race(t, false)
-		if t.Log(result); result.lost.Load() == 0 {
-			t.Error("nothing was lost, so this test doesn't bite")
+		for range 5 { // about one round in 14 loses one, so a short run may see none
+			result := race(t, false)
+			if t.Log(result); result.lost.Load() > 0 {
+				return
+			}
 		}
+		t.Error("nothing was lost, so this test doesn't bite")
 	})
 }
 
@@ -162,15 +165,18 @@ func round(r *resource, random *rand.Rand, result *tally) error {
 	} else {
 		return err
 	}
-	if createErr != nil {
-		return nil
-	}
-	result.created.Add(1)
-	crd, crdErr := client.Resource(crds).Get(ctx, r.name, metav1.GetOptions{})
-	if _, err := r.in("v1").Get(ctx, "a", metav1.GetOptions{}); err != nil || crdErr != nil || crd.GetDeletionTimestamp() != nil {
-		result.lost.Add(1)
+	if createErr == nil {
+		if result.created.Add(1); !r.holdsInstance() {
+			result.lost.Add(1)
+		}
 	}
 	return nil
+}
+
+func (r *resource) holdsInstance() bool {
+	crd, crdErr := client.Resource(crds).Get(ctx, r.name, metav1.GetOptions{})
+	_, err := r.in("v1").Get(ctx, "a", metav1.GetOptions{})
+	return err == nil && crdErr == nil && crd.GetDeletionTimestamp() == nil
 }
 
 func inParallel(t testing.TB, n, workers int, work func(i int) error) {

@@ -104,7 +104,7 @@ func TestStrictCoversADeletionThatWasAllowedAndIsStillUnderWay(t *testing.T) {
 	r.create("v1", "late", `{}`)
 	release()
 	check(t, refusal(<-deleted, "1 instance (default/late)"))
-	equal(t, "instances", 1, r.count("v1"))
+	equal(t, "instances", 1, r.count())
 }
 
 func TestStrictThroughRestartsAndBeingTurnedOff(t *testing.T) {

@@ -40,14 +40,14 @@ func protection(spec string) string {
 func allOf(group string) string { return `crds: ["*.` + group + `"]` }
 
 // occupy creates an instance, and waits until that keeps the CRD from being deleted.
-func (r *resource) occupy(version string) {
+func (r *resource) occupy() {
 	r.t.Helper()
-	r.create(version, "a", `{}`)
+	r.create("v1", "a", `{}`)
 	eventually(r.t, func() error { return refusal(r.deleteCRD(metav1.DryRunAll), "1 instance") })
 }
 
-func (r *resource) count(version string) int {
-	return len(must(r.in(version).List(ctx, metav1.ListOptions{})).Items)
+func (r *resource) count() int {
+	return len(must(r.in("v1").List(ctx, metav1.ListOptions{})).Items)
 }
 
 func (r *resource) deleteCRD(dryRun ...string) error {

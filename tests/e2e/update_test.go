@@ -82,7 +82,7 @@ func TestTheGuardOnUpdates(t *testing.T) {
 	const free = "x-kubernetes-preserve-unknown-fields: true}\n"
 	removeSize := []string{"size: {type: integer}", ""}
 	tryChanges(t, crd, map[string]change{"anything, with no instances": {replace: append([]string{"served: true", "served: false"}, removeSize...)}})
-	r.occupy("v1")
+	r.occupy()
 	r.create("v1", "full", `{size: 1, note: null, mounts: [{path: /a}, {mode: ro}], rows: [{a: 1}], extra: {known: 1, other: {deep: 2}}}`)
 
 	tryChanges(t, crd, map[string]change{
@@ -123,7 +123,7 @@ func TestTheGuardOnUpdates(t *testing.T) {
 func TestTheGuardOnUpdatesOfAConvertedCRD(t *testing.T) {
 	crd, documents := backup("conversion", "protection")
 	r := serve(t, crd, documents, "v1")
-	r.occupy("v1")
+	r.occupy()
 	const versions, v3 = "  versions:\n", "  versions:\n  - {name: v3, served: true, storage: %t, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}\n"
 	tryChanges(t, crd, map[string]change{
 		"the same CRD":                      {},
