@@ -101,6 +101,19 @@ func TestDriftKeepsWhatNoRuleCovers(t *testing.T) {
 	equal(t, "v1 again", in, f.hop(t, there, "v1"))
 }
 
+func TestAFieldThatBecomesAMapIsOnlyDrift(t *testing.T) {
+	for _, c := range []struct{ v1, v2, rule, in string }{
+		{"p: " + props("a: S"), "p: " + mapOf(text), "{from: spec.p.a, to: spec.p.b}", "{p: {a: x}}"},
+		{"p: " + list(props("a: S")), "p: " + mapOf(props("b: S")), `{from: "spec.p[*].a", to: "spec.p[*].b"}`, "{p: [{a: x}]}"},
+	} {
+		f, problems := twoVersions(c.v1, c.v2, c.rule)
+		if len(problems) == 0 || problems.Fatal() {
+			t.Fatalf("%s: want only drift, got %v", c.rule, problems.Err())
+		}
+		equal(t, c.rule, job("v1", c.in), f.hop(t, f.hop(t, job("v1", c.in), "v2"), "v1"))
+	}
+}
+
 func TestLimitsNameTheirRules(t *testing.T) {
 	var notes []string
 	for _, limit := range jobs().converter.Limits() {

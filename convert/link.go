@@ -216,7 +216,7 @@ func (l *linker) linkCollections(r *rule, from, to *field) {
 			l.problems.Add(r.at, fmt.Sprintf("the rule takes items from %s to %s, but another rule maps one of the two elsewhere", source, target),
 				"make the rules agree on where the items go")
 		case source.node.Type != target.node.Type:
-			l.problems.Add(r.at, "items can't go between a list and a map: "+l.types(source, target),
+			l.problems.AddDrift(r.at, "items can't go between a list and a map: "+l.types(source, target),
 				fmt.Sprintf("add the rule {from: %s, to: %s, keyBy: FIELD}", source, target))
 		default:
 			l.join(pair{from: source, to: target})

@@ -92,7 +92,7 @@ func readPath(text string, version *schemas.Version, at *validation.Path, proble
 	}
 	for i, segment := range path {
 		if !segment.Each && version.Root.Find(path[:i]).Type == schemas.Map {
-			problems.Add(at, fmt.Sprintf("%s is a map, whose keys are all converted alike", path[:i]), fmt.Sprintf("write %s", path[:i].Each()))
+			problems.AddDrift(at, fmt.Sprintf("%s is a map, whose keys are all converted alike", path[:i]), fmt.Sprintf("write %s", path[:i].Each()))
 			return nil
 		}
 	}
