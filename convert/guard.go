@@ -28,6 +28,10 @@ func (r *run) fieldDigest(f *field, v *rawjson.Value) string {
 	if isPruned(f, v) {
 		return ""
 	}
+	return r.contentDigest(f, v)
+}
+
+func (r *run) contentDigest(f *field, v *rawjson.Value) string {
 	r.scratch = appendContent(r.scratch[:0], f, v)
 	return r.digest(r.scratch)
 }

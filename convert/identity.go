@@ -145,8 +145,7 @@ func (x *itemIndex) readContents() {
 	r := x.run
 	x.contents, x.byContent, x.twins = make([]string, len(x.members)), map[string][]int{}, map[string]string{}
 	for i, m := range x.members {
-		r.scratch = appendContent(r.scratch[:0], x.items, m.Value)
-		content := r.digest(r.scratch)
+		content := r.contentDigest(x.items, m.Value)
 		x.contents[i], x.byContent[content] = content, append(x.byContent[content], i)
 	}
 	for content, positions := range x.byContent {

@@ -9,7 +9,8 @@ import (
 	"github.com/crdferry/ferry/schemas"
 )
 
-// A stray is an item that the other version can't express at all. It returns to its old place while its collection exists.
+// A stray is an item that the other version can't express at all. It returns to its old place
+// while its collection exists and its guard, if it has one, holds.
 
 // keepStray keeps the item at the current path. One that repeats a key is guarded by that key.
 func (r *run) keepStray(f *field, v *rawjson.Value, keys itemKeys) {
@@ -57,8 +58,7 @@ func (r *run) itemDigest(f *field, v *rawjson.Value) string {
 	if like := r.likeness(f, v); like != "" {
 		return like
 	}
-	r.scratch = appendContent(r.scratch[:0], f, v)
-	return r.digest(r.scratch)
+	return r.contentDigest(f, v)
 }
 
 func (r *run) restoreStrays(f *field, in *rawjson.Value, items []item, p pending) []item {
