@@ -54,19 +54,6 @@ func hasType(v *rawjson.Value, t schemas.Type) bool {
 	}
 }
 
-// overlap reports whether some values are of both types.
-func overlap(a, b schemas.Type) bool {
-	holds := func(wide, narrow schemas.Type) bool {
-		return wide == schemas.Any || slices.Contains(map[schemas.Type][]schemas.Type{
-			schemas.Number:      {schemas.Integer, schemas.IntOrString},
-			schemas.IntOrString: {schemas.Integer, schemas.String},
-			schemas.FreeObject:  {schemas.Object, schemas.Map},
-			schemas.Map:         {schemas.Object},
-		}[wide], narrow)
-	}
-	return a == b || holds(a, b) || holds(b, a)
-}
-
 func sameValues(a, b *field) bool { return a.node.Type == b.node.Type && maps.Equal(a.enum, b.enum) }
 
 func enumOf(node *schemas.Node) map[string]bool {

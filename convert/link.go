@@ -154,7 +154,7 @@ func (l *linker) types(from, to *field) string {
 
 // linkPlain is the rule with no codec: a move, or a confirmation.
 func (l *linker) linkPlain(r *rule, from, to *field) bool {
-	if !overlap(from.node.Type, to.node.Type) {
+	if !from.node.Type.Overlaps(to.node.Type) {
 		l.problems.AddDrift(r.at, "a rule with no codec doesn't fit the types: "+l.types(from, to),
 			"add a codec (values, duration, split, keyBy, wrap or cel), or give each field a rule of its own")
 		return false

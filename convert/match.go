@@ -59,7 +59,7 @@ func (l *linker) match(p pair) {
 	if !p.from.free() || !p.to.free() {
 		return
 	}
-	fit := overlap(p.from.node.Type, p.to.node.Type)
+	fit := p.from.node.Type.Overlaps(p.to.node.Type)
 	if !sameValues(p.from, p.to) && (p.rule == nil || !fit) {
 		l.reportDifference(p.from, p.to)
 	}

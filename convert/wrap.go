@@ -25,7 +25,7 @@ func (l *linker) linkWrap(r *rule, from, to *field) bool {
 		l.problems.AddDrift(r.at.Child("wrap"), fmt.Sprintf("%s has no field %s", object, r.Wrap), nearestField(r.Wrap, object))
 		return false
 	}
-	if !overlap(inner.from.node.Type, inner.to.node.Type) {
+	if !inner.from.node.Type.Overlaps(inner.to.node.Type) {
 		return l.misfit(r, "wrap", inner.from, inner.to, "wrap doesn't change a value; name the two fields in a rule with another codec")
 	}
 	if !many {

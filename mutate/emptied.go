@@ -1,9 +1,9 @@
 package mutate
 
 import (
-	"reflect"
 	"slices"
 
+	"github.com/crdferry/ferry/internal/jsondiff"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -46,5 +46,5 @@ func refill(node *schemas.Node, value, old any) any {
 func sameKeys(keys []string, a, b any) bool {
 	x, _ := a.(map[string]any)
 	y, _ := b.(map[string]any)
-	return !slices.ContainsFunc(keys, func(key string) bool { return !reflect.DeepEqual(x[key], y[key]) })
+	return !slices.ContainsFunc(keys, func(key string) bool { return !jsondiff.Equal(x[key], y[key]) })
 }

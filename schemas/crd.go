@@ -5,6 +5,8 @@ package schemas
 import (
 	"errors"
 	"fmt"
+	"strings"
+	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -17,6 +19,7 @@ import (
 // CRD is a custom resource type with its schemas.
 type CRD struct {
 	Name, Group, Kind, Plural string
+	Namespaced                bool
 	Versions                  []*Version
 }
 
@@ -24,15 +27,22 @@ type CRD struct {
 type Version struct {
 	Name            string
 	Served, Storage bool
-	Root            *Node
+	// Status says that status is written through /status alone.
+	Status bool
+	// Replicas is the field that /scale writes, or nil.
+	Replicas Path
+	Root     *Node
+
+	checker func() *checker
 }
 
 // New reads the schemas of a CRD. The problems' fields are those of crd.
 func New(crd *apiextensionsv1.CustomResourceDefinition) (*CRD, Problems) {
 	result := &CRD{Name: crd.Name, Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind, Plural: crd.Spec.Names.Plural}
+	result.Namespaced = crd.Spec.Scope != apiextensionsv1.ClusterScoped
 	var problems Problems
 	spec := field.NewPath("spec")
-	if result.Group == "" || result.Kind == "" || result.Plural == "" || len(crd.Spec.Versions) == 0 {
+	if result.Group == "" && strings.Contains(crd.Name, ".") || result.Kind == "" || result.Plural == "" || len(crd.Spec.Versions) == 0 {
 		problems.Add(spec, "the CRD is incomplete", "set group, names.kind, names.plural and versions")
 	}
 	for i, v := range crd.Spec.Versions {
@@ -45,13 +55,24 @@ func New(crd *apiextensionsv1.CustomResourceDefinition) (*CRD, Problems) {
 		case result.Version(v.Name) != nil:
 			problems.Add(at.Child("name"), fmt.Sprintf("version %s is listed twice", v.Name), "remove one")
 		default:
-			result.Versions = append(result.Versions, &Version{Name: v.Name, Served: v.Served, Storage: v.Storage, Root: newRoot(s)})
+			result.Versions = append(result.Versions, newVersion(v, s))
 		}
 	}
 	if len(problems) > 0 {
 		return nil, problems
 	}
 	return result, nil
+}
+
+func newVersion(definition apiextensionsv1.CustomResourceDefinitionVersion, s *structuralschema.Structural) *Version {
+	v := &Version{Name: definition.Name, Served: definition.Served, Storage: definition.Storage, Root: newRoot(s)}
+	v.checker = sync.OnceValue(func() *checker { return newChecker(s) })
+	if sub := definition.Subresources; sub != nil {
+		if v.Status = sub.Status != nil; sub.Scale != nil {
+			v.Replicas, _ = ParsePath(sub.Scale.SpecReplicasPath) // the API server accepts no path that fails here
+		}
+	}
+	return v
 }
 
 func structural(v *apiextensionsv1.CustomResourceValidation) (*structuralschema.Structural, error) {

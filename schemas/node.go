@@ -24,6 +24,19 @@ const (
 	Any         Type = "any value"
 )
 
+// Overlaps reports whether some value is of both types.
+func (t Type) Overlaps(other Type) bool {
+	holds := func(wide, narrow Type) bool {
+		return wide == Any || slices.Contains(map[Type][]Type{
+			Number:      {Integer, IntOrString},
+			IntOrString: {Integer, String},
+			FreeObject:  {Object, Map},
+			Map:         {Object},
+		}[wide], narrow)
+	}
+	return t == other || holds(t, other) || holds(other, t)
+}
+
 // Node is the schema of one field.
 type Node struct {
 	Type   Type
@@ -31,6 +44,9 @@ type Node struct {
 	Items  *Node            // of a List, or the values of a Map
 	// Structural has the rest, in the API server's own form.
 	Structural *structuralschema.Structural
+
+	// defaulting names the fields that have a default, in themselves or below.
+	defaulting []string
 }
 
 func newNode(s *structuralschema.Structural) *Node {
@@ -56,7 +72,9 @@ func newNode(s *structuralschema.Structural) *Node {
 func (n *Node) declareFields() {
 	n.Type, n.Fields = Object, map[string]*Node{}
 	for name, property := range n.Structural.Properties {
-		n.Fields[name] = newNode(&property)
+		if n.Fields[name] = newNode(&property); n.Fields[name].hasDefaults() {
+			n.defaulting = append(n.defaulting, name)
+		}
 	}
 	if n.Structural.XEmbeddedResource {
 		metadata := ofType("object")
@@ -72,18 +90,9 @@ func (n *Node) declareResource(metadata structuralschema.Structural) {
 }
 
 func newRoot(s *structuralschema.Structural) *Node {
-	text := ofType("string")
-	name := text
-	name.ValueValidation = &structuralschema.ValueValidation{MaxLength: new(int64(253))}
-	texts, list, metadata := ofType("object"), ofType("array"), ofType("object")
-	texts.AdditionalProperties = &structuralschema.StructuralOrBool{Structural: &text, Bool: true}
-	list.Items = &text
-	metadata.Properties = map[string]structuralschema.Structural{
-		"name": name, "generateName": name, "namespace": name, "labels": texts, "annotations": texts, "finalizers": list,
-	}
 	root := &Node{Structural: s}
 	root.declareFields()
-	root.declareResource(metadata)
+	root.declareResource(objectMeta)
 	return root
 }
 

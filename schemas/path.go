@@ -84,6 +84,22 @@ func (n *Node) child(s Segment) *Node {
 	return n.Fields[s.Name]
 }
 
+// Member is the schema of a field, a key or an item, where what the API server keeps undeclared may be any value. It is nil for what is pruned.
+func (n *Node) Member(s Segment) *Node {
+	if child := n.child(s); child != nil || n.Type == List || !n.KeepsUnknown() || s.Each && n.Type == Object {
+		return child
+	}
+	return anyNode
+}
+
+// Covers reports whether some value of other lies at or below some value of p.
+func (p Path) Covers(other Path) bool {
+	return len(p) <= len(other) && slices.EqualFunc(p, other[:len(p)], func(a, b Segment) bool { return a.Each || b.Each || a == b })
+}
+
+// HasEach reports whether p can lead to many values.
+func (p Path) HasEach() bool { return slices.Contains(p, Segment{Each: true}) }
+
 // Find returns the schema at a path, or nil.
 func (n *Node) Find(path Path) *Node {
 	for _, s := range path {

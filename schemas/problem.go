@@ -73,6 +73,23 @@ func (v *Version) Resolve(text string, at *field.Path, problems *Problems) (Path
 	return path, node
 }
 
+// Reach is Resolve for a path that may go on into a part of the object that has no schema.
+func (v *Version) Reach(text string, at *field.Path, problems *Problems) (Path, *Node) {
+	path, _ := ParsePath(text)
+	node := v.Root
+	for _, s := range path {
+		misspelt := node.child(s) == nil && spelling.Alike(s.Name, spelling.Nearest(s.Name, node.FieldNames()))
+		if node = node.Member(s); node == nil || misspelt && !s.Each {
+			path = nil
+			break
+		}
+	}
+	if path == nil {
+		return v.Resolve(text, at, problems)
+	}
+	return path, node
+}
+
 // ResolveVersion is Resolve for the name of a version.
 func (c *CRD) ResolveVersion(name string, at *field.Path, problems *Problems) *Version {
 	version, fix := c.Version(name), "use one of "+strings.Join(c.VersionNames(), ", ")

@@ -1,116 +1,115 @@
-// Package validate decides whether an object meets the validations of a Policy.
+// Package validate decides whether a request meets the validations of a Policy.
 package validate
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
-	"reflect"
+	"context"
 	"slices"
+	"sync"
 
-	"github.com/google/cel-go/common/types"
+	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/crdferry/ferry/admit"
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/internal/expr"
 	"github.com/crdferry/ferry/schemas"
 )
 
 // Validator holds the validations of one Policy. It is safe for concurrent use.
-type Validator struct{ rules []rule }
-
-type rule struct {
-	path    schemas.Path
-	program *expr.Program
-	message string
+type Validator struct {
+	version *schemas.Version
+	entries []*entry
 }
 
-// Compile checks a policy's validations against the version that it names.
-// The Validator holds those that have no problem.
-func Compile(version *schemas.Version, policy *v1alpha1.Policy) (*Validator, schemas.Problems) {
-	var problems schemas.Problems
-	validator := &Validator{}
-	for i, v := range policy.Spec.Validations {
-		at := field.NewPath("spec", "validations").Index(i)
-		r, node := rule{message: cmp.Or(v.Message, "failed rule: "+v.Rule)}, version.Root
-		if v.Path != "" {
-			if r.path, node = version.Resolve(v.Path, at.Child("path"), &problems); node == nil {
-				continue
-			}
-		}
-		if r.program = expr.Compile(v.Rule, node, at.Child("rule"), &problems); r.program == nil {
-			continue
-		}
-		if result := r.program.Result; !result.IsAssignableType(types.BoolType) {
-			problems.AddDrift(at.Child("rule"), fmt.Sprintf("the rule gives %s, not a bool", result), "write a condition, such as self <= 365")
-			continue
-		}
-		validator.rules = append(validator.rules, r)
-	}
-	return validator, problems
+// Request is what a Validator judges.
+type Request struct {
+	admit.Request
+	// Entering says that the policy didn't cover Old, so that what Old held is no excuse.
+	Entering bool
+	// Mutate returns what mutations would make of an object, so that the writer isn't blamed for their changes. It may be nil.
+	Mutate func(object map[string]any) map[string]any
+	// Hidden are the changes to values that the policy's version doesn't show.
+	Hidden []HiddenChange
+}
+
+// Violation is one thing that is wrong with a request.
+type Violation struct {
+	*field.Error
+	Action v1alpha1.Action
 }
 
 // Empty reports whether there is nothing to check.
-func (v *Validator) Empty() bool { return len(v.rules) == 0 }
+func (v *Validator) Empty() bool { return len(v.entries) == 0 }
 
-// Validate returns every violation in object, but for values that old, which is nil
-// in a create, held already. So a tightened policy doesn't block unrelated updates.
-func (v *Validator) Validate(object, old map[string]any) (violations field.ErrorList) {
-	for _, r := range v.rules {
-		var before []any
-		for _, value := range r.path.Select(old) {
-			before = append(before, value)
-		}
-		for at, value := range r.path.Select(object) {
-			detail := r.check(value)
-			if detail == "" {
-				continue
+// Reads reports whether a change at a path can change a verdict.
+func (v *Validator) Reads(path schemas.Path) bool {
+	return slices.ContainsFunc(v.entries, func(e *entry) bool { return e.reads(path, true) })
+}
+
+// Validate returns each violation that a request introduces. It applies the version's defaults first.
+func (v *Validator) Validate(ctx context.Context, req Request) (violations []Violation) {
+	r := &run{ctx: ctx, req: req, version: v.version}
+	r.call = r.newCall(req.Object, req.Old)
+	r.mutatedOld = sync.OnceValue(func() map[string]any { return r.mutate(req.Old) })
+	for _, e := range v.entries {
+		for _, f := range append(e.findings(r), e.hiddenFindings(r)...) {
+			if violations = append(violations, Violation{f.explain(), e.action}); r.call.Spent() {
+				break // all the rest would say the same
 			}
-			if i := slices.IndexFunc(before, func(was any) bool { return r.same(was, value) }); i >= 0 && old != nil {
-				before = slices.Delete(before, i, i+1)
-				continue
-			}
-			violation := field.Invalid(at, shown(value), detail)
-			if at == nil {
-				violation.Field = "<root>"
-			}
-			violations = append(violations, violation)
 		}
 	}
 	return violations
 }
 
-// check returns what is wrong with a value, if anything.
-func (r rule) check(value any) string {
-	switch result, err := r.program.Eval(value); {
-	case err != nil:
-		return fmt.Sprintf("%s (the rule could not be evaluated: %v)", r.message, err)
-	case result != types.True:
-		return r.message
-	}
-	return ""
+// run is the judging of one request.
+type run struct {
+	ctx        context.Context
+	req        Request
+	version    *schemas.Version
+	call       *expr.Call
+	mutatedOld func() map[string]any
 }
 
-// same looks past the metadata and status of a whole object, which change in most updates.
-func (r rule) same(a, b any) bool {
-	if len(r.path) > 0 {
-		return reflect.DeepEqual(a, b)
-	}
-	content := func(v any) map[string]any {
-		object, _ := v.(map[string]any)
-		object = maps.Clone(object)
-		delete(object, "metadata")
-		delete(object, "status")
+func (r *run) newCall(object, old map[string]any) *expr.Call {
+	return &expr.Call{Context: r.ctx, Review: r.req.Review, Object: r.version.WithDefaults(object), Old: r.version.WithDefaults(old)}
+}
+
+func (r *run) mutate(object map[string]any) map[string]any {
+	if r.req.Mutate == nil || object == nil {
 		return object
 	}
-	return reflect.DeepEqual(content(a), content(b)) && r.check(a) != ""
+	return r.req.Mutate(object)
 }
 
-// shown keeps whole subtrees out of a message.
-func shown(value any) any {
-	switch value.(type) {
-	case map[string]any, []any:
-		return field.OmitValueType{}
+func (r *run) deletes() bool { return r.req.Review.Operation == admissionv1.Delete }
+
+// finding is a violation before it is known to be new.
+type finding struct {
+	place schemas.Place
+	// key tells it from the other findings of its entry at one place.
+	key string
+	// portable says that the key is all that makes it the same violation, whatever else in the value has changed.
+	portable bool
+	// explain can cost a lookup, so it waits until the finding is reported.
+	explain func() *field.Error
+}
+
+func invalid(at *field.Path, value any, detail string) *field.Error {
+	const longestShown = 256
+	switch v := value.(type) {
+	case map[string]any, []any, nil:
+		value = field.OmitValueType{}
+	case string:
+		if len(v) > longestShown {
+			value = field.OmitValueType{}
+		}
 	}
-	return value
+	return named(field.Invalid(at, value, detail))
+}
+
+func named(err *field.Error) *field.Error {
+	if err.Field == "<nil>" {
+		err.Field = "<root>"
+	}
+	return err
 }

@@ -2,11 +2,10 @@ package v1alpha1
 
 import (
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Policy defaults and validates the objects of one resource.
+// Policy mutates and validates the objects of one resource.
 type Policy struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
@@ -28,9 +27,18 @@ type PolicySpec struct {
 // Match names a resource, and the version that a policy's paths are written for.
 // The policy holds for writes through every served version.
 type Match struct {
-	Group    string `json:"group"`
-	Version  string `json:"version"`
+	// Group is empty for the core group, which has Services.
+	Group string `json:"group,omitempty"`
+	// Version is the one whose schema the paths are in.
+	Version string `json:"version"`
+	// Resource is the plural name, such as services.
 	Resource string `json:"resource"`
+	// Operations are among CREATE, UPDATE and DELETE. The default is CREATE and UPDATE.
+	Operations []admissionregistrationv1.OperationType `json:"operations,omitempty"`
+	// NamespaceSelector matches the labels of the object's namespace.
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+	// ObjectSelector matches the object's labels, before or after the write.
+	ObjectSelector *metav1.LabelSelector `json:"objectSelector,omitempty"`
 }
 
 // Action is what a violation leads to.
@@ -52,21 +60,4 @@ type WebhookOptions struct {
 	FailurePolicy admissionregistrationv1.FailurePolicyType `json:"failurePolicy,omitempty"`
 	// TimeoutSeconds is from 1 to 30. The default is 10.
 	TimeoutSeconds *int32 `json:"timeoutSeconds,omitempty"`
-}
-
-// Mutation changes the values at a path.
-type Mutation struct {
-	Path string `json:"path"`
-	// Default is set where the field is absent.
-	Default *apiextensionsv1.JSON `json:"default,omitempty"`
-}
-
-// Validation checks each value that is present at a path.
-type Validation struct {
-	// Path may be empty, for the whole object.
-	Path string `json:"path,omitempty"`
-	// Rule is CEL that sees the value as self, and is true if it is valid.
-	Rule string `json:"rule,omitempty"`
-	// Message is shown when the rule is false.
-	Message string `json:"message,omitempty"`
 }

@@ -6,27 +6,27 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
-	"strings"
+	"slices"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/util/validation/field"
-	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"github.com/crdferry/ferry/api/v1alpha1"
-	"github.com/crdferry/ferry/convert"
+	"github.com/crdferry/ferry/admit"
+	"github.com/crdferry/ferry/internal/builtin"
 	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/internal/kept"
+	"github.com/crdferry/ferry/internal/reference"
 	"github.com/crdferry/ferry/protect"
-	"github.com/crdferry/ferry/schemas"
 )
 
 // Decider holds what a decision needs.
 type Decider struct {
 	Snapshot *config.Snapshot
+	// Lookup is nil where references can't be followed. Without Mapper, types are those of the snapshot.
+	Lookup admit.Lookup
+	Mapper admit.Mapper
 	// Cluster, Gate and Resync are nil without a cluster.
 	Cluster Cluster
 	Gate    *protect.Gate
@@ -37,112 +37,99 @@ type Decider struct {
 	Log   *slog.Logger
 }
 
-// written returns the resource of a create or an update, or nil if no document concerns the request.
-func (d Decider) written(req admission.Request) *config.Resource {
-	if req.Operation != admissionv1.Create && req.Operation != admissionv1.Update || req.SubResource != "" && req.SubResource != "status" {
-		return nil
-	}
-	return d.Snapshot.Resources[req.Resource.Resource+"."+req.Resource.Group]
+// request is an admission request for a resource that has documents.
+type request struct {
+	review   *admissionv1.AdmissionRequest
+	resource *config.Resource
+	// In a deletion both are the stored object.
+	object, old *kept.Object
+	lookups     *lookups
 }
 
-// Validate judges a request by the protections, or a write by every policy for its resource.
-func (d Decider) Validate(ctx context.Context, req admission.Request) admission.Response {
-	if response, concerned := d.protection(ctx, req); concerned {
-		return response
-	}
-	r := d.written(req)
-	if r == nil {
-		return admission.Allowed("")
-	}
-	if r.Converter != nil && req.Object.Raw != nil {
-		if err := r.Converter.CheckWrite(req.Object.Raw); err != nil {
-			return admission.Denied(err.Error())
-		}
-	}
-	response := admission.Allowed("")
-	var denied field.ErrorList
-	var audited []string
-	for _, p := range r.Policies {
-		if p.Version == nil && p.Hook.FailurePolicy == admissionregistrationv1.Fail {
-			return admission.Denied(fmt.Sprintf("policy %s didn't load, so this write can't be checked: see Ferry's log, or run webhook check", p.Name))
-		}
-		violations, err := violationsOf(r, req, p)
-		if err != nil {
-			return admission.Errored(http.StatusBadRequest, fmt.Errorf("policy %s: %w", p.Name, err))
-		}
-		for _, v := range violations {
-			switch p.Action {
-			case v1alpha1.Deny:
-				denied = append(denied, v)
-			case v1alpha1.Warn:
-				response.Warnings = append(response.Warnings, v.Error())
-			case v1alpha1.Audit:
-				audited = append(audited, fmt.Sprintf("%s: %s: %s", p.Name, v.Field, v.Detail))
-			}
-		}
-	}
-	if audited != nil {
-		response.AuditAnnotations = map[string]string{"violations": strings.Join(audited, "; ")}
-	}
-	if denied != nil {
-		status := apierrors.NewInvalid(schema.GroupKind{Group: r.CRD.Group, Kind: r.CRD.Kind}, req.Name, denied).ErrStatus
-		response.Allowed, response.Result = false, &status
-	}
-	return response
+func resourceOf(review *admissionv1.AdmissionRequest) schema.GroupResource {
+	return schema.GroupResource{Group: review.Resource.Group, Resource: review.Resource.Resource}
 }
 
-func violationsOf(r *config.Resource, req admission.Request, p config.Policy) (field.ErrorList, error) {
-	if p.Version == nil || p.Validator.Empty() || !reaches(r, req, p) {
+// read returns nil if no document concerns a request.
+func (d Decider) read(ctx context.Context, review *admissionv1.AdmissionRequest, l *lookups) (*request, error) {
+	name := resourceOf(review).String()
+	r := &request{review: review, resource: d.Snapshot.Resources[name], lookups: l}
+	whole := review.SubResource == "" || review.SubResource == "status" || slices.Contains(builtin.OtherSubresources[name], review.SubResource)
+	if r.resource == nil || r.resource.Converter == nil && r.resource.Policies == nil || review.Operation == admissionv1.Connect || !whole && review.SubResource != "scale" {
 		return nil, nil
 	}
-	object, err := view(r, req.Object.Raw, req.Resource.Version, p.Version)
-	if err != nil {
-		return nil, err
+	version := r.resource.CRD.Version(review.Resource.Version)
+	if version == nil && r.resource.Policies == nil {
+		return nil, nil
+	} else if version == nil {
+		return nil, fmt.Errorf("%s has no version %.100q that Ferry knows of yet", name, review.Resource.Version)
 	}
-	var old map[string]any
-	if req.Operation == admissionv1.Update && req.OldObject.Raw != nil {
-		if old, err = view(r, req.OldObject.Raw, req.Resource.Version, p.Version); err != nil {
-			return nil, err
-		}
+	var objectErr, oldErr error
+	r.object, objectErr = kept.Read(review.Object.Raw, version, r.resource.KeepingAll)
+	if review.Operation != admissionv1.Create {
+		r.old, oldErr = kept.Read(review.OldObject.Raw, version, r.resource.KeepingAll)
 	}
-	violations := p.Validator.Validate(object, old)
-	if req.Resource.Version != p.Version.Name {
-		for _, v := range violations {
-			v.Detail += fmt.Sprintf(" (the field is named as in %s)", p.Version.Name)
-		}
+	if review.Operation == admissionv1.Delete {
+		r.object = r.old
 	}
-	return violations, nil
+	if err := errors.Join(objectErr, oldErr); err != nil || r.object == nil {
+		return nil, errors.Join(errors.New("the request's object is missing, or can't be read"), err)
+	}
+	if !whole {
+		return r.fromScale(ctx)
+	}
+	return r, nil
 }
 
 // reaches reports whether a request can be seen in a policy's version. Where Ferry
 // doesn't convert a type, the API server does, and calls once for each policy's version.
-func reaches(r *config.Resource, req admission.Request, p config.Policy) bool {
-	return r.Converter != nil || req.Resource.Version == p.Version.Name
+func (r *request) reaches(p config.Policy) bool {
+	return p.Version != nil && (r.resource.Converter != nil || r.object.Version == p.Version)
 }
 
-func inVersion(r *config.Resource, object []byte, from, to string) ([]byte, convert.Report, error) {
-	if from == to {
-		return object, convert.Report{}, nil
+// covers reports whether a policy's match takes in the request. With an error it isn't known, and the answer is yes.
+func (r *request) covers(ctx context.Context, p config.Policy) (bool, error) {
+	if !slices.Contains(p.Operations, admissionregistrationv1.OperationType(r.review.Operation)) ||
+		!selects(p.Objects, r.object.Whole()) && (r.old == nil || !selects(p.Objects, r.old.Whole())) {
+		return false, nil
 	}
-	return r.KeepingAll.Convert(object, to)
+	return r.lookups.inScope(ctx, r.resource, p, r.object.Whole(), r.review.Namespace)
 }
 
-// view decodes an object as a policy's version shows it, with that version's defaults.
-func view(r *config.Resource, raw []byte, from string, to *schemas.Version) (map[string]any, error) {
-	converted, _, err := inVersion(r, raw, from, to.Name)
+// inScope is for the part of a match that concerns an object's namespace.
+func (l *lookups) inScope(ctx context.Context, resource *config.Resource, p config.Policy, object map[string]any, namespace string) (bool, error) {
+	switch isNamespace := resource.CRD.Name == "namespaces"; {
+	case isNamespace:
+		return !slices.Contains(config.SystemNamespaces, reference.Meta(object, "name")) && selects(p.Namespaces, object), nil
+	case resource.Builtin && slices.Contains(config.SystemNamespaces, namespace):
+		return false, nil
+	case p.Namespaces == nil || namespace == "":
+		return true, nil
+	}
+	found, err := l.namespace(ctx, namespace)
 	if err != nil {
-		return nil, err
+		return true, fmt.Errorf("can't tell whether policy %s covers the namespace %s: %w", p.Name, namespace, err)
 	}
-	object, err := decodeObject(converted)
-	if err == nil {
-		to.Default(object)
-	}
-	return object, err
+	return selects(p.Namespaces, found), nil
 }
 
-func decodeObject(raw []byte) (object map[string]any, err error) {
-	if utiljson.Unmarshal(raw, &object) != nil || object == nil {
-		return nil, errors.New("the request's object is missing, or is not a JSON object")
+func selects(selector labels.Selector, object map[string]any) bool {
+	if selector == nil {
+		return true
 	}
-	return object, nil
+	metadata, _ := object["metadata"].(map[string]any)
+	given, _ := metadata["labels"].(map[string]any)
+	set := labels.Set{}
+	for name, value := range given {
+		set[name], _ = value.(string)
+	}
+	return selector.Matches(set)
+}
+
+func terminating(object map[string]any) bool {
+	return reference.Meta(object, "deletionTimestamp") != ""
+}
+
+func (r *request) forEngines(object, old *kept.Object, lookup admit.Lookup) admit.Request {
+	return admit.Request{Review: r.review, Object: object.Visible(), Old: old.Visible(), Lookup: lookup, Mapper: r.lookups.mapper}
 }

@@ -3,86 +3,126 @@ package admission
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
+	"slices"
 
+	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/internal/jsondiff"
+	"github.com/crdferry/ferry/internal/kept"
 	"github.com/crdferry/ferry/mutate"
 )
 
-// Mutate mends what an apply across versions leaves behind, and applies the defaults of every policy for the resource.
-func (d Decider) Mutate(_ context.Context, req admission.Request) admission.Response {
-	r := d.written(req)
-	if r == nil {
+// Mutate mends what an apply across versions leaves behind, applies the mutations of every policy for the resource, and removes dead kept values.
+func (d Decider) Mutate(ctx context.Context, req admission.Request) admission.Response {
+	if req.Operation != admissionv1.Create && req.Operation != admissionv1.Update || req.SubResource == "scale" {
 		return admission.Allowed("")
 	}
-	mutated, err := refillEmptied(r, req)
-	for _, p := range r.Policies {
-		if err == nil && req.SubResource == "" && p.Version != nil && !p.Mutator.Empty() && reaches(r, req, p) {
-			mutated, err = applyPolicy(r, p, mutated, req.Resource.Version)
-		}
-	}
+	r, err := d.read(ctx, &req.AdmissionRequest, d.newLookups())
 	if err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
-	}
-	if bytes.Equal(mutated, req.Object.Raw) {
+	} else if r == nil {
 		return admission.Allowed("")
 	}
-	before, beforeErr := decodeObject(req.Object.Raw)
-	after, afterErr := decodeObject(mutated)
-	if err := errors.Join(beforeErr, afterErr); err != nil {
-		return admission.Errored(http.StatusBadRequest, err)
+	mutated, err := r.mutate(ctx, r.refillEmptied())
+	if err != nil {
+		return admission.Denied(err.Error())
 	}
-	return admission.Patched("", mutate.Patch(before, after)...)
+	if req.SubResource == "" {
+		mutated = kept.Tidy(mutated, r.old)
+	}
+	return admission.Patched("", mutate.Patch(r.object.Whole(), mutated.Whole())...)
 }
 
-func refillEmptied(r *config.Resource, req admission.Request) ([]byte, error) {
-	version := r.CRD.Version(req.Resource.Version)
-	if r.Converter == nil || version == nil || req.OldObject.Raw == nil || !bytes.Contains(req.Object.Raw, []byte("null")) {
-		return req.Object.Raw, nil
+func (r *request) refillEmptied() *kept.Object {
+	if r.resource.Converter == nil || r.old == nil || !bytes.Contains(r.object.JSON(), []byte("null")) {
+		return r.object
 	}
-	object, objectErr := decodeObject(req.Object.Raw)
-	old, oldErr := decodeObject(req.OldObject.Raw)
-	if err := errors.Join(objectErr, oldErr); err != nil {
-		return nil, err
+	object := runtime.DeepCopyJSON(r.object.Whole())
+	mutate.RefillEmptied(r.object.Version, object, r.old.Whole())
+	return r.object.With(object)
+}
+
+// mutates leaves a terminating object alone, so that no mutation can keep a finalizer on it.
+func (r *request) mutates() bool {
+	return !terminating(r.old.Whole()) && slices.ContainsFunc(r.resource.Policies, config.Policy.Mutates)
+}
+
+// mutate applies the policies, in the order of their names, until none has more to do.
+func (r *request) mutate(ctx context.Context, object *kept.Object) (*kept.Object, error) {
+	if !r.mutates() {
+		return object, nil
 	}
-	mutate.RefillEmptied(version, object, old)
-	return json.Marshal(object)
+	policies, settled := r.resource.Policies, 0
+	roundStart := object
+	for step := 0; settled < len(policies); step++ {
+		if step > 0 && step%len(policies) == 0 {
+			if jsondiff.Equal(roundStart.Whole(), object.Whole()) { // a later policy overrides an earlier one
+				break
+			}
+			if roundStart = object; step > len(policies)*(len(policies)+1) {
+				return nil, errors.New("the mutations of this resource's policies keep changing each other's results")
+			}
+		}
+		p := policies[step%len(policies)]
+		mutated, err := r.applyPolicy(ctx, p, object)
+		if err != nil {
+			return nil, fmt.Errorf("policy %s: %w", p.Name, err)
+		}
+		if settled++; mutated != object {
+			object, settled = mutated, 1
+		}
+	}
+	return object, nil
 }
 
 // applyPolicy mutates an object in the policy's version, and returns it in its own.
-func applyPolicy(r *config.Resource, p config.Policy, raw []byte, version string) ([]byte, error) {
-	seen, there, err := inVersion(r, raw, version, p.Version.Name)
-	if err != nil || there.Overflow { // then it couldn't come back whole
-		return raw, err
+func (r *request) applyPolicy(ctx context.Context, p config.Policy, object *kept.Object) (*kept.Object, error) {
+	if !p.Mutates() || r.resource.Converter == nil && object.Version != p.Version {
+		return object, nil
 	}
-	// A value that was left out looks absent, and a default in its place would end it.
-	// So then each default is tried alone, and holds only if all that was kept still returns.
+	sofar := *r // an earlier mutation may have labelled it
+	sofar.object = object
+	covered, unknown := sofar.covers(ctx, p)
+	if !covered {
+		return object, nil
+	}
+	seen, seenErr := object.In(p.Version)
+	old, oldErr := r.old.In(p.Version)
+	if err := errors.Join(seenErr, oldErr); err != nil || seen != object && seen.Report.Overflow { // then it couldn't come back whole
+		return object, err
+	}
+	// A value that was left out looks absent, and a mutation in its place would end it. So then
+	// each is tried alone, and holds only if all that was kept still returns. Validations refuse such a value.
 	mutators, restored := []*mutate.Mutator{p.Mutator}, 0
-	if there.LeftOut > 0 {
-		_, back, _ := inVersion(r, seen, p.Version.Name, version)
-		mutators, restored = p.Mutator.Each(), back.Restored
+	if seen != object && seen.Report.LeftOut > 0 {
+		back, err := seen.In(object.Version)
+		if err != nil {
+			return nil, err
+		}
+		mutators, restored = p.Mutator.Each(), back.Report.Restored
 	}
 	for _, mutator := range mutators {
-		object, err := decodeObject(seen)
-		if err != nil {
-			return nil, err
-		}
-		if !mutator.Mutate(object) {
+		// What a mutation copies from a referent is stored, so it doesn't come from a cache.
+		req := r.forEngines(seen, old, current{r.lookups})
+		result, err := mutator.Mutate(ctx, req)
+		if err == nil && jsondiff.Shared(result, req.Object) {
 			continue
 		}
-		mutated, err := json.Marshal(object)
-		if err != nil {
+		if err = errors.Join(err, unknown); err != nil {
 			return nil, err
 		}
-		if home, back, err := inVersion(r, mutated, p.Version.Name, version); err != nil {
+		mutated := seen.With(result).WithEntries(seen.Entries())
+		if home, err := mutated.In(object.Version); err != nil {
 			return nil, err
-		} else if back.Restored >= restored && !back.Overflow {
-			seen, raw = mutated, home
+		} else if home.Report.Restored >= restored && !home.Report.Overflow {
+			seen, object = mutated, home
 		}
 	}
-	return raw, nil
+	return object, nil
 }

@@ -34,23 +34,23 @@ const noCluster = "can't tell whether this would lose data: the server has no cl
 
 var badObject = admission.Errored(http.StatusBadRequest, errors.New("the request's object or oldObject is missing, or is not of its resource"))
 
-// protection answers a request that a Protection may concern, and returns false for any other.
+// protection allows a request that no Protection concerns.
 // Names come from oldObject, as request.name is empty in a collection delete.
-func (d Decider) protection(ctx context.Context, req admission.Request) (admission.Response, bool) {
+func (d Decider) protection(ctx context.Context, req admission.Request) admission.Response {
 	isCRD := req.Resource.Group == apiextensionsv1.GroupName && req.Resource.Resource == "customresourcedefinitions"
 	if req.SubResource != "" || req.Operation != admissionv1.Delete && (!isCRD || req.Operation != admissionv1.Update) {
-		return admission.Response{}, false
+		return admission.Allowed("")
 	}
 	var old metav1.PartialObjectMetadata
 	switch {
 	case utiljson.Unmarshal(req.OldObject.Raw, &old) != nil || old.Name == "":
-		return badObject, true
+		return badObject
 	case isCRD:
-		return d.protectCRD(ctx, req), true
+		return d.protectCRD(ctx, req)
 	case req.Resource.Group == "" && req.Resource.Resource == "namespaces":
-		return d.protectNamespace(ctx, req, &old), true
+		return d.protectNamespace(ctx, req, &old)
 	}
-	return d.protectInstance(ctx, req, &old), true
+	return d.protectInstance(ctx, req, &old)
 }
 
 func (d Decider) protectCRD(ctx context.Context, req admission.Request) admission.Response {

@@ -18,9 +18,9 @@ type format struct {
 	allowed []string
 }
 
-// addFormatFlag adds -o, with json and a default.
-func addFormatFlag(cmd *cobra.Command, standard string) *format {
-	f := &format{standard, []string{standard, "json"}}
+// addFormatFlag adds -o, with a default, json, and any others.
+func addFormatFlag(cmd *cobra.Command, standard string, others ...string) *format {
+	f := &format{standard, append([]string{standard, "json"}, others...)}
 	cmd.Flags().VarP(f, "output", "o", strings.Join(f.allowed, " or "))
 	return f
 }

@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
+	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	leaseclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/metadata/metadatainformer"
@@ -30,6 +31,10 @@ type Client struct {
 	leases   leaseclient.LeaseInterface
 	dynamic  *dynamic.DynamicClient
 	metadata metadata.Interface
+	rest     rest.Interface
+	reviews  authorizationclient.SubjectAccessReviewInterface
+	// discovered holds the resources of each version of a group.
+	discovered sync.Map
 	// namespaced holds a namespacedResource for each CRD's name.
 	namespaced sync.Map
 }
@@ -42,10 +47,15 @@ func NewClient(config *rest.Config, name, leaseNamespace string) (*Client, error
 	leases, leasesErr := leaseclient.NewForConfig(config)
 	objects, objectsErr := dynamic.NewForConfig(config)
 	meta, metaErr := metadata.NewForConfig(config)
-	if err := errors.Join(crdsErr, leasesErr, objectsErr, metaErr); err != nil {
+	plain, plainErr := rest.UnversionedRESTClientFor(dynamic.ConfigFor(config))
+	reviews, reviewsErr := authorizationclient.NewForConfig(config)
+	if err := errors.Join(crdsErr, leasesErr, objectsErr, metaErr, plainErr, reviewsErr); err != nil {
 		return nil, err
 	}
-	return &Client{name: name, crds: crds.CustomResourceDefinitions(), leases: leases.Leases(leaseNamespace), dynamic: objects, metadata: meta}, nil
+	return &Client{
+		name: name, crds: crds.CustomResourceDefinitions(), leases: leases.Leases(leaseNamespace),
+		dynamic: objects, metadata: meta, rest: plain, reviews: reviews.SubjectAccessReviews(),
+	}, nil
 }
 
 // callTimeout bounds each call outside a request.

@@ -28,9 +28,13 @@ func (c *Client) List(ctx context.Context, resource schema.GroupVersionResource,
 
 // Scan makes Client a protect.Scanner. It holds one page at a time.
 func (c *Client) Scan(ctx context.Context, resource schema.GroupVersionResource) iter.Seq2[map[string]any, error] {
+	return c.scan(ctx, resource, "")
+}
+
+func (c *Client) scan(ctx context.Context, resource schema.GroupVersionResource, namespace string) iter.Seq2[map[string]any, error] {
 	return func(yield func(map[string]any, error) bool) {
 		for options := (metav1.ListOptions{Limit: 500}); ; {
-			page, err := c.dynamic.Resource(resource).List(ctx, options)
+			page, err := c.dynamic.Resource(resource).Namespace(namespace).List(ctx, options)
 			if err != nil {
 				yield(nil, err)
 				return

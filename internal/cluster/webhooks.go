@@ -65,82 +65,29 @@ func (c *Client) applyWebhooks(ctx context.Context, r *Registration, snapshot *c
 	return c.apply(ctx, mutatingResource, "MutatingWebhookConfiguration", metav1.ObjectMeta{}, r.mutating(snapshot))
 }
 
-// apply writes either kind, as a mutating webhook has all the fields of a validating one.
+// apply writes either kind, as a mutating webhook has the fields of a validating one, and one more.
 func (c *Client) apply(ctx context.Context, resource schema.GroupVersionResource, kind string, meta metav1.ObjectMeta, webhooks []registrationv1.ValidatingWebhook) error {
+	type webhook struct {
+		registrationv1.ValidatingWebhook `json:",inline"`
+		ReinvocationPolicy               registrationv1.ReinvocationPolicyType `json:"reinvocationPolicy,omitempty"`
+	}
 	meta.Name = c.name
-	body, err := json.Marshal(registrationv1.ValidatingWebhookConfiguration{
-		TypeMeta: metav1.TypeMeta{APIVersion: resource.GroupVersion().String(), Kind: kind}, ObjectMeta: meta, Webhooks: webhooks,
-	})
+	configuration := struct {
+		metav1.PartialObjectMetadata `json:",inline"`
+		Webhooks                     []webhook `json:"webhooks,omitempty"`
+	}{PartialObjectMetadata: metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: resource.GroupVersion().String(), Kind: kind}, ObjectMeta: meta}}
+	for _, w := range webhooks {
+		next := webhook{ValidatingWebhook: w}
+		if resource == mutatingResource { // a later webhook may add an item, or end a kept value
+			next.ReinvocationPolicy = registrationv1.IfNeededReinvocationPolicy
+		}
+		configuration.Webhooks = append(configuration.Webhooks, next)
+	}
+	body, err := json.Marshal(configuration)
 	if err == nil {
 		_, err = c.metadata.Resource(resource).Patch(ctx, c.name, types.ApplyPatchType, body, metav1.PatchOptions{FieldManager: fieldManager, Force: new(true)})
 	}
 	return err
-}
-
-func (r *Registration) mutating(snapshot *config.Snapshot) (webhooks []registrationv1.ValidatingWebhook) {
-	for _, resource := range snapshot.SortedResources() {
-		mutates := func(p config.Policy) bool { return p.Version != nil && !p.Mutator.Empty() }
-		for _, call := range callsFor(resource, mutates) {
-			webhooks = append(webhooks, r.writeWebhook("/mutate", resource, call))
-		}
-	}
-	return webhooks
-}
-
-func (r *Registration) validating(snapshot *config.Snapshot) (webhooks []registrationv1.ValidatingWebhook) {
-	for _, resource := range snapshot.SortedResources() {
-		validates := func(p config.Policy) bool { return p.Version == nil || !p.Validator.Empty() }
-		for _, call := range callsFor(resource, validates) {
-			webhooks = append(webhooks, r.writeWebhook("/validate", resource, call))
-		}
-	}
-	return webhooks
-}
-
-// call is one webhook for writes to a resource.
-type call struct {
-	version string // empty for all of them
-	hook    config.Hook
-}
-
-// callsFor gives a resource one call where Ferry converts it, and otherwise one for each
-// policy's version, to which the API server converts. A call is as strict as the strictest of its policies.
-// Conversion needs both calls even without a policy, and they then fail open.
-func callsFor(resource *config.Resource, needs func(config.Policy) bool) (calls []call) {
-	for _, p := range resource.Policies {
-		if !needs(p) {
-			continue
-		}
-		next := call{hook: p.Hook}
-		if resource.Converter == nil && p.Version != nil {
-			next.version = p.Version.Name
-		}
-		i := slices.IndexFunc(calls, func(c call) bool { return c.version == next.version })
-		if i < 0 {
-			calls = append(calls, next)
-			continue
-		}
-		calls[i].hook.TimeoutSeconds = max(calls[i].hook.TimeoutSeconds, p.Hook.TimeoutSeconds)
-		if p.Hook.FailurePolicy == registrationv1.Fail {
-			calls[i].hook.FailurePolicy = registrationv1.Fail
-		}
-	}
-	if calls == nil && resource.Converter != nil {
-		calls = []call{{hook: config.Hook{FailurePolicy: registrationv1.Ignore, TimeoutSeconds: config.DefaultTimeoutSeconds}}}
-	}
-	return calls
-}
-
-func (r *Registration) writeWebhook(path string, resource *config.Resource, c call) registrationv1.ValidatingWebhook {
-	name, versions := resource.CRD.Name, resource.CRD.VersionNames()
-	resources := []string{resource.CRD.Plural, resource.CRD.Plural + "/status"}
-	if c.version != "" {
-		name, versions = c.version+"."+name, []string{c.version}
-	}
-	return r.webhook(name, path, c.hook, registrationv1.RuleWithOperations{
-		Operations: []registrationv1.OperationType{registrationv1.Create, registrationv1.Update},
-		Rule:       registrationv1.Rule{APIGroups: []string{resource.CRD.Group}, APIVersions: versions, Resources: resources},
-	})
 }
 
 func (r *Registration) webhook(name, path string, hook config.Hook, rules ...registrationv1.RuleWithOperations) registrationv1.ValidatingWebhook {

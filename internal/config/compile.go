@@ -12,12 +12,11 @@ import (
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
+	"github.com/crdferry/ferry/internal/builtin"
 	"github.com/crdferry/ferry/internal/manifest"
 	"github.com/crdferry/ferry/internal/spelling"
-	"github.com/crdferry/ferry/mutate"
 	"github.com/crdferry/ferry/protect"
 	"github.com/crdferry/ferry/schemas"
-	"github.com/crdferry/ferry/validate"
 )
 
 var specPath = field.NewPath("spec")
@@ -34,7 +33,7 @@ func (d *Documents) Compile() *Snapshot { return d.CompileLive(nil) }
 // CompileLive is Compile beside a cluster, whose CRDs, by name, win over those in the
 // files. Unless live is nil, a mismatch is only drift.
 func (d *Documents) CompileLive(live map[string]*schemas.CRD) *Snapshot {
-	s := &Snapshot{Resources: map[string]*Resource{}, Errors: slices.Clone(d.unplaced)}
+	s := &Snapshot{Resources: map[string]*Resource{}, Restrictions: map[string][]Restriction{}, Types: newTypes(d.crds), Errors: slices.Clone(d.unplaced)}
 	c := compiler{d, s, live}
 	for _, p := range inOrder(d.protections) {
 		c.compileProtection(p)
@@ -49,6 +48,12 @@ func (d *Documents) CompileLive(live map[string]*schemas.CRD) *Snapshot {
 		}
 		if crd != nil {
 			s.Resources[name] = &Resource{CRD: crd}
+		}
+	}
+	for _, name := range d.resourceNames() {
+		if builtin.Has(name) {
+			crd, _ := schemas.New(s.Types.builtin(name)) // a test shows that each has a schema
+			s.Resources[name] = &Resource{CRD: crd, Builtin: true}
 		}
 	}
 	for _, conversion := range inOrder(d.conversions) {
@@ -96,7 +101,10 @@ func (c compiler) resource(name string, at *field.Path, problems *schemas.Proble
 func (c compiler) compileConversion(l loaded[v1alpha1.Conversion]) {
 	problems := slices.Clone(l.problems)
 	r := c.resource(l.source.Name, namePath, &problems)
-	if r == nil {
+	if r != nil && r.Builtin {
+		problems.Add(namePath, l.source.Name+" is built in, and the API server converts it", "name a CRD")
+	}
+	if r == nil || r.Builtin {
 		c.report(l.source, problems, nil)
 		return
 	}
@@ -123,30 +131,6 @@ func keepingAll(converter *convert.Converter, doc *v1alpha1.Conversion) *convert
 		converter, _ = convert.Compile(converter.CRD(), keeping)
 	}
 	return converter
-}
-
-func (c compiler) compilePolicy(l loaded[v1alpha1.Policy]) {
-	problems, spec := slices.Clone(l.problems), l.doc.Spec
-	p := Policy{Name: l.source.Name, Action: readAction(spec.Action, &problems), Hook: readHook(spec.WebhookOptions, &problems)}
-	var r *Resource
-	if spec.Match.Group == "" || spec.Match.Resource == "" {
-		problems.Add(specPath.Child("match"), "match is incomplete", "give the group, the version and the resource, which is the CRD's plural")
-	} else if r = c.resource(crdOf(l.doc), specPath.Child("match"), &problems); r != nil {
-		p.Version = r.CRD.ResolveVersion(spec.Match.Version, specPath.Child("match", "version"), &problems)
-	}
-	if p.Version != nil {
-		var ofMutations, ofValidations schemas.Problems
-		p.Mutator, ofMutations = mutate.Compile(p.Version, l.doc)
-		p.Validator, ofValidations = validate.Compile(p.Version, l.doc)
-		problems = slices.Concat(problems, ofMutations, ofValidations)
-	}
-	switch ok := c.report(l.source, problems, r); {
-	case r == nil:
-	case !ok:
-		r.Policies = append(r.Policies, Policy{Name: p.Name, Hook: p.Hook})
-	case p.Version != nil:
-		r.Policies = append(r.Policies, p)
-	}
 }
 
 func (c compiler) compileProtection(l loaded[v1alpha1.Protection]) {

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/builtin"
 	"github.com/crdferry/ferry/internal/manifest"
 	"github.com/crdferry/ferry/internal/rawjson"
 	"github.com/crdferry/ferry/internal/spelling"
@@ -23,6 +24,9 @@ import (
 
 // Documents are what the files hold, each kind by name.
 type Documents struct {
+	// Others are the objects that are neither CRDs nor Ferry's.
+	Others []*manifest.Document
+
 	crds        map[string]*manifest.Document
 	conversions map[string]loaded[v1alpha1.Conversion]
 	policies    map[string]loaded[v1alpha1.Policy]
@@ -46,6 +50,11 @@ func Load(paths []string, stdin io.Reader) (*Documents, error) {
 	if err != nil {
 		return nil, err
 	}
+	return New(docs, findings), nil
+}
+
+// New sorts documents by kind. findings are those of the text that didn't parse.
+func New(docs []*manifest.Document, findings manifest.Findings) *Documents {
 	d := &Documents{
 		crds:        map[string]*manifest.Document{},
 		conversions: map[string]loaded[v1alpha1.Conversion]{},
@@ -61,6 +70,7 @@ func Load(paths []string, stdin io.Reader) (*Documents, error) {
 		misspelt := (!strings.Contains(doc.APIVersion, "/") || spelling.Alike(strings.ReplaceAll(group, ".", ""), "crdferryio")) &&
 			slices.Contains([]string{"Conversion", "Policy", "Protection"}, doc.Kind)
 		if !isCRD && group != v1alpha1.Group && !misspelt {
+			d.Others = append(d.Others, doc)
 			continue
 		}
 		if first := seen[doc.Kind+"/"+doc.Name]; first == nil {
@@ -74,7 +84,7 @@ func Load(paths []string, stdin io.Reader) (*Documents, error) {
 			d.reject(doc, namePath, fmt.Sprintf("another %s is named %s, at %s:%d", doc.Kind, doc.Name, other.File, other.Line), "remove one, or merge the two")
 		}
 	}
-	return d, nil
+	return d
 }
 
 func sameJSON(a, b []byte) bool {
@@ -130,18 +140,22 @@ func (d *Documents) Count() int { return len(d.conversions) + len(d.policies) + 
 func (d *Documents) Digest() string { return fmt.Sprintf("%x", d.digest) }
 
 // CRDNames returns the CRDs whose schemas the documents need, sorted.
-func (d *Documents) CRDNames() []string {
+func (d *Documents) CRDNames() []string { return slices.DeleteFunc(d.resourceNames(), builtin.Has) }
+
+func (d *Documents) resourceNames() []string {
 	names := slices.Collect(maps.Keys(d.conversions))
 	for _, p := range d.policies {
-		names = append(names, crdOf(p.doc))
+		names = append(names, resourceOf(p.doc))
+		for _, t := range targetsOf(p.doc) {
+			names = append(names, t.resource.GroupResource().String())
+		}
 	}
 	slices.Sort(names)
-	return slices.Compact(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return len(validation.IsDNS1123Subdomain(name)) > 0 })
 }
 
-func crdOf(policy *v1alpha1.Policy) string {
-	return policy.Spec.Match.Resource + "." + policy.Spec.Match.Group
-}
+// Source returns a CRD's place in the files, or nil.
+func (d *Documents) Source(crd string) *manifest.Document { return d.crds[crd] }
 
 // readCRD returns the schemas of a CRD in the files, or why it can't.
 func readCRD(source *manifest.Document) (*schemas.CRD, manifest.Findings) {

@@ -9,10 +9,8 @@ import (
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/manifest"
-	"github.com/crdferry/ferry/mutate"
 	"github.com/crdferry/ferry/protect"
 	"github.com/crdferry/ferry/schemas"
-	"github.com/crdferry/ferry/validate"
 )
 
 // Snapshot is all configuration, compiled. It never changes.
@@ -20,6 +18,9 @@ type Snapshot struct {
 	// Resources are by the name of their CRD.
 	Resources   map[string]*Resource
 	Protections []Protection
+	// Restrictions are by the name of the referents' resource.
+	Restrictions map[string][]Restriction
+	Types        *Types
 	// Errors are mistakes. A document that has one is not in effect.
 	Errors manifest.Findings
 	// Drift are mismatches with a cluster's CRDs, which leave the rest of their document in effect.
@@ -32,9 +33,10 @@ type Snapshot struct {
 	unplacedErrors bool
 }
 
-// Resource is a CRD with its documents.
+// Resource is a CRD, or a built-in resource, with its documents.
 type Resource struct {
-	CRD *schemas.CRD
+	CRD     *schemas.CRD
+	Builtin bool
 	// Conversion and Converter are nil without a working Conversion.
 	Conversion *v1alpha1.Conversion
 	Converter  *convert.Converter
@@ -43,16 +45,6 @@ type Resource struct {
 	Policies   []Policy
 
 	hasErrors bool
-}
-
-// Policy is a compiled Policy. One that didn't load has no Version.
-type Policy struct {
-	Name      string
-	Version   *schemas.Version
-	Action    v1alpha1.Action
-	Hook      Hook
-	Mutator   *mutate.Mutator
-	Validator *validate.Validator
 }
 
 // Protection is a compiled Protection.
@@ -67,6 +59,14 @@ type Protection struct {
 type Hook struct {
 	FailurePolicy  admissionregistrationv1.FailurePolicyType
 	TimeoutSeconds int32
+}
+
+// Stricter returns the options of a call that serves two documents.
+func (h Hook) Stricter(other Hook) Hook {
+	if h.TimeoutSeconds = max(h.TimeoutSeconds, other.TimeoutSeconds); other.FailurePolicy == admissionregistrationv1.Fail {
+		h.FailurePolicy = other.FailurePolicy
+	}
+	return h
 }
 
 // SortedResources returns the resources by name.

@@ -1,13 +1,35 @@
 package expr
 
 import (
+	"fmt"
+
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/checker"
 	"github.com/google/cel-go/common/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	apiservercel "k8s.io/apiserver/pkg/cel"
 	"k8s.io/apiserver/pkg/cel/library"
+
+	"github.com/crdferry/ferry/schemas"
 )
+
+// estimatedCostLimit is what the API server allows one rule of a CRD.
+const estimatedCostLimit = 10_000_000
+
+// CompileBounded compiles an expression over self alone, whose worst case must be within the API server's limit.
+func CompileBounded(source string, self *schemas.Node, at *field.Path, problems *schemas.Problems) *Program {
+	s := new(Scope).With(Self, self)
+	return s.compile(source, at, problems, func(checked *cel.Ast) bool {
+		estimate, err := s.env.EstimateCost(checked, estimator{self: s.types[self]})
+		bounded := err == nil && estimate.Max <= estimatedCostLimit
+		if !bounded {
+			problems.AddDrift(at, fmt.Sprintf("the CEL has no cost bound within the limit: its worst case is %d, and %d is allowed", estimate.Max, estimatedCostLimit),
+				"add maxItems, maxProperties or maxLength to what it reads in the CRD, or simplify it")
+		}
+		return bounded
+	})
+}
 
 // estimator finds the worst cost of an expression, from the bounds that the schema sets.
 type estimator struct{ self *apiservercel.DeclType }

@@ -1,103 +1,124 @@
-// Package expr compiles and runs CEL over one field, with Kubernetes' functions and cost limits.
+// Package expr compiles and runs CEL that is typed from schemas, with Kubernetes' functions and cost limits.
 package expr
 
 import (
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/google/cel-go/cel"
-	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
-	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
-	schemacel "k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apimachinery/pkg/util/version"
-	celconfig "k8s.io/apiserver/pkg/apis/cel"
-	apiservercel "k8s.io/apiserver/pkg/cel"
 	"k8s.io/apiserver/pkg/cel/environment"
-	"k8s.io/apiserver/pkg/cel/library"
 
 	"github.com/crdferry/ferry/schemas"
 )
-
-// estimatedCostLimit is what the API server allows one rule of a CRD.
-const estimatedCostLimit = 10_000_000
 
 var baseEnv = sync.OnceValue(func() *environment.EnvSet {
 	return environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion())
 })
 
-// Program is an expression over self. It is safe for concurrent use.
-type Program struct {
-	program cel.Program
-	self    *structuralschema.Structural // nil where self has no schema
-	// Result is the type that the expression gives.
-	Result *cel.Type
+// Scope is the variables that an expression may use.
+type Scope struct {
+	nodes map[string]*schemas.Node
+	types declarations
+	env   *cel.Env
 }
 
-// Compile compiles the source that a document gives in its field at.
-// If it can't, it records why and returns nil.
-func Compile(source string, self *schemas.Node, at *field.Path, problems *schemas.Problems) *Program {
+// With returns a Scope that has one more variable, or another type for one.
+func (s *Scope) With(name string, node *schemas.Node) *Scope {
+	wider := &Scope{nodes: map[string]*schemas.Node{}, types: s.types}
+	if wider.types == nil {
+		wider.types = declarations{}
+	}
+	maps.Copy(wider.nodes, s.nodes)
+	wider.nodes[name] = node
+	typeName := strings.ToUpper(name[:1]) + name[1:]
+	if s.nodes[name] != nil { // the name is taken
+		typeName += fmt.Sprint(len(wider.types))
+	}
+	wider.types.of(node, typeName)
+	return wider
+}
+
+// Node returns the schema of a variable, or nil if there is no such variable.
+func (s *Scope) Node(name string) *schemas.Node { return s.nodes[name] }
+
+func (s *Scope) environment() (*cel.Env, error) {
+	if s.env != nil {
+		return s.env, nil
+	}
+	options := environment.VersionedOptions{IntroducedVersion: version.MajorMinor(1, 0), EnvOptions: []cel.EnvOption{inOrderFunction()}}
+	for name, node := range s.nodes {
+		options.EnvOptions = append(options.EnvOptions, cel.Variable(name, s.types[node].CelType()))
+		options.DeclTypes = append(options.DeclTypes, s.types[node])
+	}
+	envs, err := baseEnv().Extend(options)
+	if err == nil {
+		s.env = envs.StoredExpressionsEnv()
+	}
+	return s.env, err
+}
+
+// Program is a compiled expression. It is safe for concurrent use.
+type Program struct {
+	program cel.Program
+	nodes   map[string]*schemas.Node
+	// Result is the type that the expression gives.
+	Result *cel.Type
+	// Reads are the parts of variables that the result can depend on.
+	Reads []Read
+}
+
+// Compile compiles the source that a document gives in its field at. If it can't, it records why and returns nil.
+func (s *Scope) Compile(source string, at *field.Path, problems *schemas.Problems) *Program {
+	return s.compile(source, at, problems, func(*cel.Ast) bool { return true })
+}
+
+func (s *Scope) compile(source string, at *field.Path, problems *schemas.Problems, accept func(*cel.Ast) bool) *Program {
 	if strings.TrimSpace(source) == "" {
 		problems.Add(at, "the CEL expression is missing", "write one that reads self")
 		return nil
 	}
-	p := &Program{self: self.Structural}
-	if _, isResource := self.Fields["metadata"]; isResource && self.Fields["apiVersion"] != nil {
-		p.self = model.WithTypeAndObjectMeta(p.self)
-	}
-	declared := model.SchemaDeclType(p.self, false)
-	if declared == nil || self.Type == schemas.FreeObject {
-		p.self, declared = nil, apiservercel.NewSimpleTypeWithMinSize("dyn", cel.DynType, nil, 1)
-		declared.MaxElements = celconfig.MaxRequestSizeBytes
-	}
-	cost, err := p.build(source, declared.MaybeAssignTypeName("Self"))
-	switch {
-	case err != nil:
-		fix := fmt.Sprintf("correct it; self is of type %s", self.Type)
-		if strings.HasPrefix(err.Error(), "expected type") {
-			fix = "where a list or a map mixes types, put dyn() around each value"
-		}
-		report := problems.AddDrift
-		if message := err.Error(); strings.HasPrefix(message, "Syntax error") || strings.HasPrefix(message, "undeclared reference") {
-			report = problems.Add // no schema would mend it
-		}
-		report(at, "the CEL doesn't compile: "+err.Error(), fix)
-	case cost > estimatedCostLimit:
-		problems.AddDrift(at, fmt.Sprintf("the CEL has no cost bound within the limit: its worst case is %d, and %d is allowed", cost, estimatedCostLimit),
-			"add maxItems, maxProperties or maxLength to what it reads in the CRD, or simplify it")
-	default:
+	p, err := s.build(source, accept)
+	if err == nil {
 		return p
 	}
+	report, fix := problems.AddDrift, fmt.Sprintf("correct it; self is of type %s", s.nodes[Self].Type)
+	switch message := err.Error(); {
+	case strings.HasPrefix(message, "expected type"):
+		fix = "where a list or a map mixes types, put dyn() around each value"
+	case strings.HasPrefix(message, "undeclared reference") && len(s.nodes) > 1:
+		report, fix = problems.Add, "the variables here are "+strings.Join(slices.Sorted(maps.Keys(s.nodes)), ", ")
+	case strings.HasPrefix(message, "Syntax error") || strings.HasPrefix(message, "undeclared reference"):
+		report = problems.Add // no schema would mend it
+	}
+	report(at, "the CEL doesn't compile: "+err.Error(), fix)
 	return nil
 }
 
-func (p *Program) build(source string, self *apiservercel.DeclType) (cost uint64, err error) {
-	envs, err := baseEnv().Extend(environment.VersionedOptions{
-		IntroducedVersion: version.MajorMinor(1, 0),
-		EnvOptions:        []cel.EnvOption{cel.Variable("self", self.CelType()), inOrderFunction()},
-		DeclTypes:         []*apiservercel.DeclType{self},
-	})
+func (s *Scope) build(source string, accept func(*cel.Ast) bool) (*Program, error) {
+	env, err := s.environment()
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	env := envs.StoredExpressionsEnv()
 	checked, issues := env.Compile(source)
 	if issues.Err() != nil {
-		return 0, oneLine(issues)
+		return nil, oneLine(issues)
 	}
-	estimate, err := env.EstimateCost(checked, estimator{self: self})
-	if err != nil {
-		return 0, err
+	if !accept(checked) {
+		return nil, nil
 	}
-	p.Result = checked.OutputType()
+	p := &Program{nodes: s.nodes, Result: checked.OutputType(), Reads: s.reads(checked)}
 	if checked, issues = env.Check(withOrderedMaps(checked)); issues.Err() != nil {
-		return 0, oneLine(issues)
+		return nil, oneLine(issues)
 	}
-	p.program, err = env.Program(checked, cel.CostTracking(&library.CostEstimator{}))
-	return estimate.Max, err
+	p.program, err = env.Program(checked) // the environment tracks cost, and stops at Kubernetes' limit for one call
+	return p, err
 }
 
 func oneLine(issues *cel.Issues) error {
@@ -105,17 +126,59 @@ func oneLine(issues *cel.Issues) error {
 	return fmt.Errorf("%s (at column %d)", first.Message, first.Location.Column()+1)
 }
 
-// Eval runs the expression on a value decoded as the API server does it.
-func (p *Program) Eval(self any) (ref.Val, error) {
-	value := types.DefaultTypeAdapter.NativeToValue
-	if p.self != nil {
-		value = func(v any) ref.Val { return schemacel.UnstructuredToVal(v, p.self) }
+// CompileFor is Compile for an expression that must give a type. It returns nil, and no problem, for no source.
+func (s *Scope) CompileFor(want schemas.Type, source string, at *field.Path, problems *schemas.Problems) *Program {
+	if source == "" {
+		return nil
 	}
-	result, _, err := p.program.Eval(activation{value(self)})
+	p := s.Compile(source, at, problems)
+	if p == nil || CanGive(p.Result, &schemas.Node{Type: want}) {
+		return p
+	}
+	if want == schemas.Boolean {
+		problems.AddDrift(at, fmt.Sprintf("the CEL gives %s, not a bool", p.Result), "write a condition, such as self <= 365")
+	} else {
+		problems.AddDrift(at, fmt.Sprintf("the CEL gives %s, not a %s", p.Result, want), "convert the result, as with string()")
+	}
+	return nil
+}
+
+// Uses reports whether the expression reads a variable. p may be nil.
+func (p *Program) Uses(variable string) bool {
+	return p != nil && slices.ContainsFunc(p.Reads, func(r Read) bool { return r.Variable == variable })
+}
+
+// Eval runs the expression.
+func (p *Program) Eval(vars Vars) (ref.Val, error) {
+	if err := vars.Call.spend(0); err != nil {
+		return nil, err
+	}
+	result, details, err := p.program.Eval(&activation{p.nodes, vars})
+	if details != nil && details.ActualCost() != nil {
+		err = errors.Join(err, vars.Call.spend(*details.ActualCost()))
+	}
 	return result, err
 }
 
-type activation struct{ self ref.Val }
+// Holds runs a condition. A nil one is true.
+func (p *Program) Holds(vars Vars) (bool, error) {
+	if p == nil {
+		return true, nil
+	}
+	return evalAs[bool](p, vars)
+}
 
-func (a activation) ResolveName(name string) (any, bool) { return a.self, name == "self" }
-func (activation) Parent() cel.Activation                { return nil }
+// Text runs an expression that gives a string.
+func (p *Program) Text(vars Vars) (string, error) { return evalAs[string](p, vars) }
+
+func evalAs[T bool | string](p *Program, vars Vars) (value T, err error) {
+	result, err := p.Eval(vars)
+	if err != nil {
+		return value, err
+	}
+	value, ok := result.Value().(T)
+	if !ok {
+		err = fmt.Errorf("it gives %s, not a %T", result.Type().TypeName(), value)
+	}
+	return value, err
+}

@@ -51,16 +51,14 @@ func withOrderedMaps(checked *cel.Ast) *cel.Ast {
 type orderedMap struct{ traits.Mapper }
 
 func (m orderedMap) Iterator() traits.Iterator {
-	return types.NewRefValList(types.DefaultTypeAdapter, SortedKeys(m.Mapper)).Iterator()
+	return types.NewRefValList(types.DefaultTypeAdapter, sortedKeys(m.Mapper)).Iterator()
 }
 
-// SortedKeys returns the keys of a map in the order of their text.
-func SortedKeys(m traits.Mapper) []ref.Val {
+// sortedKeys returns the keys of a map in the order of their text.
+func sortedKeys(m traits.Mapper) []ref.Val {
 	var keys []ref.Val
 	for it := m.Iterator(); it.HasNext() == types.True; {
-		if key := it.Next(); key != nil { // nil stands for a field that the schema lacks
-			keys = append(keys, key)
-		}
+		keys = append(keys, it.Next())
 	}
 	slices.SortFunc(keys, func(a, b ref.Val) int { return strings.Compare(fmt.Sprint(a.Value()), fmt.Sprint(b.Value())) })
 	return keys

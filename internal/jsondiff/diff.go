@@ -26,7 +26,7 @@ type Change struct {
 	Value any // the new one
 }
 
-// Changes lists what turns before into after, in a fixed order. A list whose length differs is replaced whole.
+// Changes lists what turns before into after, in a fixed order. Items are added and removed one by one.
 func Changes(before, after any) []Change { return appendChanges(nil, nil, before, after) }
 
 func appendChanges(changes []Change, path []string, before, after any) []Change {
@@ -36,6 +36,9 @@ func appendChanges(changes []Change, path []string, before, after any) []Change 
 		now, ok := after.(map[string]any)
 		if !ok {
 			break
+		}
+		if Shared(old, now) {
+			return changes
 		}
 		for _, name := range slices.Sorted(maps.Keys(old)) {
 			if value, stays := now[name]; stays {
@@ -52,16 +55,42 @@ func appendChanges(changes []Change, path []string, before, after any) []Change 
 		return changes
 	case []any:
 		now, ok := after.([]any)
-		if !ok || len(now) != len(old) {
+		if !ok {
 			break
 		}
-		for i := range old {
-			changes = appendChanges(changes, below(strconv.Itoa(i)), old[i], now[i])
+		for i := 0; len(old) > 0 || len(now) > 0; {
+			at := below(strconv.Itoa(i))
+			switch {
+			case len(old) > len(now) && (len(now) == 0 || !Equal(old[0], now[0])):
+				changes, old = append(changes, Change{Op: Remove, Path: at}), old[1:]
+			case len(old) == 0:
+				changes, now, i = append(changes, Change{Add, at, now[0]}), now[1:], i+1
+			default:
+				changes, old, now, i = appendChanges(changes, at, old[0], now[0]), old[1:], now[1:], i+1
+			}
 		}
 		return changes
 	}
-	if !reflect.DeepEqual(before, after) {
+	if !Equal(before, after) {
 		changes = append(changes, Change{Replace, path, after})
 	}
 	return changes
+}
+
+// Shared reports whether two objects are one in memory.
+func Shared(a, b map[string]any) bool {
+	return reflect.ValueOf(a).Pointer() == reflect.ValueOf(b).Pointer()
+}
+
+// Equal reports whether two values are the same.
+func Equal(a, b any) bool {
+	switch x := a.(type) {
+	case map[string]any:
+		y, ok := b.(map[string]any)
+		return ok && (Shared(x, y) || maps.EqualFunc(x, y, Equal))
+	case []any:
+		y, ok := b.([]any)
+		return ok && slices.EqualFunc(x, y, Equal)
+	}
+	return a == b
 }

@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -39,27 +41,54 @@ func Read(paths []string, stdin io.Reader) (docs []*Document, findings Findings,
 	return docs, findings, nil
 }
 
-// expand lists the YAML and JSON files in a folder. It passes over names that start
-// with a dot, behind which a mounted ConfigMap has each file a second time.
+// ReadFS is Read for all the files of fsys.
+func ReadFS(fsys fs.FS) (docs []*Document, findings Findings, err error) {
+	files, err := list(fsys, "")
+	if err != nil {
+		return nil, nil, fmt.Errorf("the file system: %w", err)
+	}
+	for _, file := range files {
+		data, err := fs.ReadFile(fsys, filepath.ToSlash(file))
+		if err == nil {
+			data, err = decodeText(file, bytes.NewReader(data))
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		found, problems := Parse(file, data)
+		docs, findings = append(docs, found...), append(findings, problems...)
+	}
+	return docs, findings, nil
+}
+
 func expand(path string) (files []string, err error) {
 	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
 		return []string{path}, nil //nolint:nilerr // opening the file reports it
 	}
-	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+	if files, err = list(os.DirFS(path), path); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return files, nil
+}
+
+// list returns the YAML and JSON files in a folder. It passes over names that start
+// with a dot, behind which a mounted ConfigMap has each file a second time.
+func list(folder fs.FS, prefix string) (files []string, err error) {
+	err = fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-			return fmt.Errorf("%s: %w", path, err)
+			return err
 		case name != "." && strings.HasPrefix(entry.Name(), "."):
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
 		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
-			files = append(files, filepath.Join(path, name))
+			files = append(files, filepath.Join(prefix, name))
 		}
 		return nil
 	})
 	if err == nil && files == nil {
-		err = fmt.Errorf("%s holds no .yaml, .yml or .json file", path)
+		err = errors.New("it holds no .yaml, .yml or .json file")
 	}
 	return files, err
 }
@@ -73,6 +102,10 @@ func readText(file string, source io.Reader) ([]byte, error) {
 		defer opened.Close()
 		source = opened
 	}
+	return decodeText(file, source)
+}
+
+func decodeText(file string, source io.Reader) ([]byte, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)

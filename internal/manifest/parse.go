@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/yaml"
 
@@ -17,11 +18,16 @@ import (
 
 // Document is one object of a file.
 type Document struct {
-	APIVersion, Kind, Name string
-	JSON                   []byte
+	APIVersion, Kind, Namespace, Name string
+	JSON                              []byte
 
 	source *source
 	at     *field.Path // of an item within its List
+}
+
+// GroupVersionKind has only the kind if the apiVersion is malformed.
+func (d *Document) GroupVersionKind() schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(d.APIVersion, d.Kind)
 }
 
 // Parse splits text into documents, with the items of a List in place of it.
@@ -60,7 +66,7 @@ func (src *source) appendDocuments(docs []*Document, v *rawjson.Value, at *field
 		return docs
 	}
 	return append(docs, &Document{
-		APIVersion: v.Get("apiVersion").Text(), Kind: kind, Name: v.Get("metadata").Get("name").Text(),
+		APIVersion: v.Get("apiVersion").Text(), Kind: kind, Namespace: v.Get("metadata").Get("namespace").Text(), Name: v.Get("metadata").Get("name").Text(),
 		JSON: v.AppendJSON(nil), source: src, at: at,
 	})
 }

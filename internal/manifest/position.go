@@ -75,21 +75,25 @@ func find(node *yaml.Node, line int, at *field.Path) (*yaml.Node, int) {
 	if at == nil {
 		return node, line
 	}
-	for _, name := range strings.FieldsFunc(at.String(), func(c rune) bool { return strings.ContainsRune(".[]", c) }) {
-		node = cmp.Or(node.Alias, node)
+	// A key may hold dots and brackets, so the text decides where a step ends.
+	for rest := at.String(); rest != ""; {
+		node, rest = cmp.Or(node.Alias, node), strings.TrimLeft(rest, ".[]")
 		var key, value *yaml.Node
+		name, _, _ := strings.Cut(rest, "]")
 		if i, err := strconv.Atoi(name); err == nil && node.Kind == yaml.SequenceNode && i >= 0 && i < len(node.Content) {
 			key, value = node.Content[i], node.Content[i]
 		}
 		for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
-			if node.Content[i].Value == name {
-				key, value = node.Content[i], node.Content[i+1]
+			next := node.Content[i].Value
+			after, starts := strings.CutPrefix(rest, next)
+			if starts && next != "" && (after == "" || strings.ContainsAny(after[:1], ".[]")) && (key == nil || len(next) >= len(name)) {
+				key, value, name = node.Content[i], node.Content[i+1], next
 			}
 		}
 		if key == nil {
 			break
 		}
-		node, line = value, key.Line
+		node, line, rest = value, key.Line, rest[len(name):]
 	}
 	return node, line
 }

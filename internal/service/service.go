@@ -51,7 +51,8 @@ func Run(ctx context.Context, o Options) error {
 	}
 	var decider admission.Decider
 	if syncer != nil {
-		decider = admission.Decider{Cluster: syncer.Client, Gate: syncer.Gate, Resync: syncer.Resync}
+		objects := cluster.NewObjects(ctx, syncer.Client)
+		decider = admission.Decider{Lookup: objects, Mapper: objects, Cluster: syncer.Client, Gate: syncer.Gate, Resync: syncer.Resync}
 	}
 	srv := server.New(server.Options{
 		MaxAdmissionBytes: o.MaxAdmissionBytes, MaxConversionBytes: o.MaxConversionBytes, Decider: decider, Log: o.Log,

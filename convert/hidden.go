@@ -1,0 +1,105 @@
+package convert
+
+import (
+	"slices"
+
+	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/schemas"
+)
+
+// Hidden is a value of another version of which an object's own version shows nothing.
+type Hidden struct {
+	// Version and Field say whose value it is.
+	Version string
+	Field   schemas.Path
+	// LeftOut says that the field has a counterpart, which can't express this value.
+	LeftOut bool
+	// At is that counterpart, or else the counterpart of the nearest parent that has one.
+	At schemas.Path
+	// Content is equal for equal values, whichever items of lists hold them.
+	Content string
+}
+
+// Hidden lists the live values that an object has only in its annotations.
+func (c *Converter) Hidden(object []byte) (values []Hidden, err error) {
+	r := newRun()
+	defer r.release()
+	in, err := r.arena.Parse(object)
+	if err != nil {
+		return nil, err
+	}
+	_, own := splitAPIVersion(in.Get("apiVersion").Text())
+	for _, other := range c.crd.Versions {
+		route := c.routes[[2]string{other.Name, own}]
+		if len(route) == 0 {
+			continue
+		}
+		// The entries of a round trip are read, and not the object's, which may be dead or forged.
+		there, err := r.convert(c, in, other.Name)
+		if err != nil {
+			return nil, err
+		}
+		r.follow(c, route, there, true)
+		for i := range r.kept {
+			if e := &r.kept[i]; e.hop == route[0] && e.value.Kind() > rawjson.Null && !e.order {
+				values = append(values, e.hidden(route)...)
+			}
+		}
+	}
+	return values, nil
+}
+
+func (e *entry) hidden(route []*hop) (values []Hidden) {
+	var content []byte
+	path, stray := make(schemas.Path, len(e.path)), false
+	f := e.hop.from.root
+	for i, next := range e.path {
+		if path[i] = (schemas.Segment{Name: next.name}); next.item {
+			path[i] = schemas.Segment{Each: true}
+		}
+		stray = stray || f != nil && f.role == collection && i == e.anchor
+		content, f = rawjson.AppendQuote(content, path[i].Name), f.child(next.name)
+	}
+	if !stray && (e.guard != "" || f != nil && f.role == parent && f.peer != nil) {
+		return nil // it shows, in another form
+	}
+	value := Hidden{Version: e.hop.from.version.Name, Field: path, At: path, LeftOut: true, Content: string(e.value.AppendCanonical(content))}
+	if stray {
+		value.At = path[:e.anchor+1]
+	}
+	values = []Hidden{value}
+	for _, h := range route {
+		var next []Hidden
+		for _, v := range values {
+			fields, exact := h.from.root.counterparts(v.At)
+			for _, f := range fields {
+				v.At, v.LeftOut = f.fullPath(), v.LeftOut && exact
+				next = append(next, v)
+			}
+			if fields == nil {
+				v.At, v.LeftOut = nil, false
+				next = append(next, v)
+			}
+		}
+		values = next
+	}
+	return values
+}
+
+// counterparts returns where the value at a path goes, or, if not exact, where its nearest parent does.
+func (f *field) counterparts(path schemas.Path) (fields []*field, exact bool) {
+	for _, s := range path {
+		if f.role == leaf {
+			return fields, true
+		}
+		if f = f.child(s.Name); f == nil {
+			return fields, false
+		}
+		if exact = f.destination() != nil || f.writes != nil; f.writes != nil {
+			fields = slices.Clone(f.writes)
+		} else if exact {
+			fields = []*field{f.destination()}
+		}
+	}
+	return fields, exact
+}

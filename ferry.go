@@ -1,0 +1,126 @@
+// Package ferry runs Ferry inside another program.
+package ferry
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/crdferry/ferry/admit"
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/admission"
+	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/internal/manifest"
+	"github.com/crdferry/ferry/internal/offline"
+	"github.com/crdferry/ferry/internal/server"
+)
+
+// Options configure Load. All may be left out.
+type Options struct {
+	// Lookup reads the objects that references name. Without it each reference is refused.
+	Lookup admit.Lookup
+	// Log is slog's default unless given.
+	Log *slog.Logger
+}
+
+// Ferry is a set of compiled documents. It is safe for concurrent use.
+type Ferry struct {
+	offline *offline.Server
+	handler http.Handler
+}
+
+// Load compiles the CRDs and Ferry's documents in all YAML and JSON files of fsys. Its error names each mistake, with file and line.
+func Load(fsys fs.FS, options Options) (*Ferry, error) {
+	docs, findings, err := manifest.ReadFS(fsys)
+	if err != nil {
+		return nil, err
+	}
+	snapshot := config.New(docs, findings).Compile()
+	switch {
+	case len(snapshot.Errors) > 0:
+		return nil, snapshot.Errors
+	case len(snapshot.Protections) > 0:
+		return nil, errors.New("a Protection needs webhook serve, beside a cluster")
+	}
+	decider := admission.Decider{Snapshot: snapshot, Lookup: options.Lookup}
+	handler := server.New(server.Options{
+		MaxAdmissionBytes: server.DefaultMaxAdmissionBytes, MaxConversionBytes: server.DefaultMaxConversionBytes,
+		Decider: decider, Log: cmp.Or(options.Log, slog.Default()),
+	}, snapshot).Webhooks()
+	return &Ferry{&offline.Server{Decider: decider}, handler}, nil
+}
+
+// Handler answers POST /convert, /validate and /mutate, as webhook serve does.
+func (f *Ferry) Handler() http.Handler { return f.handler }
+
+// Convert returns an object's JSON in another version, such as v2, with what that can't express kept in annotations.
+func (f *Ferry) Convert(object []byte, version string) ([]byte, error) {
+	var meta metav1.TypeMeta
+	if err := json.Unmarshal(object, &meta); err != nil {
+		return nil, err
+	}
+	r := f.offline.Decider.Snapshot.Converting(meta.GroupVersionKind().Group, meta.Kind)
+	if r == nil {
+		return nil, fmt.Errorf("no Conversion covers the kind %.100q of %.300q", meta.Kind, meta.APIVersion)
+	}
+	converted, report, err := r.Converter.Convert(object, version)
+	if report.Overflow {
+		return nil, fmt.Errorf("what %s can't express doesn't fit in the 256 KiB of annotations", version)
+	}
+	return converted, err
+}
+
+// Write is a create without Old, a deletion without Object, and otherwise an update.
+type Write struct {
+	// Object and Old are JSON, each in any version. One that names no namespace is in "default".
+	Object, Old []byte
+	// Subresource is empty, or "status".
+	Subresource string
+	User        authenticationv1.UserInfo
+}
+
+// Admitted is a Write that may go ahead.
+type Admitted struct {
+	// Object is what to store: mutated and defaulted, in the version that was written. It is nil for a deletion.
+	Object []byte
+	// Warnings are for the writer, and Audits for a log.
+	Warnings, Audits []string
+}
+
+// Admit does for a write all that the Kubernetes API server and the webhooks do together, the CRD's schema included,
+// for a server that is not Kubernetes. A refusal is an *errors.StatusError of apimachinery, with a cause for each violation.
+func (f *Ferry) Admit(ctx context.Context, w Write) (admitted Admitted, err error) {
+	verdict := f.offline.Try(ctx, offline.Write{Object: w.Object, Old: w.Old, Subresource: w.Subresource, Namespace: metav1.NamespaceDefault, User: w.User})
+	var causes []metav1.StatusCause
+	var refusals []string
+	for _, p := range verdict.Problems {
+		switch text := strings.TrimPrefix(p.Field+": "+p.Message, ": "); p.Action {
+		case v1alpha1.Deny:
+			causes, refusals = append(causes, metav1.StatusCause{Type: p.Type, Field: p.Field, Message: p.Message}), append(refusals, text)
+		case v1alpha1.Warn:
+			admitted.Warnings = append(admitted.Warnings, text)
+		case v1alpha1.Audit:
+			admitted.Audits = append(admitted.Audits, text)
+		}
+	}
+	if causes != nil {
+		return admitted, &apierrors.StatusError{ErrStatus: metav1.Status{
+			Status: metav1.StatusFailure, Code: http.StatusUnprocessableEntity, Reason: metav1.StatusReasonInvalid,
+			Message: strings.Join(refusals, "; "), Details: &metav1.StatusDetails{Causes: causes},
+		}}
+	}
+	if verdict.Object != nil {
+		admitted.Object, err = json.Marshal(verdict.Object)
+	}
+	return admitted, err
+}

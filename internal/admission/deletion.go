@@ -1,0 +1,106 @@
+package admission
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/crdferry/ferry/admit"
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/reference"
+	"github.com/crdferry/ferry/validate"
+)
+
+// judgeDeletion adds the objections of references, and withdraws all where they would wedge a namespace.
+func (d Decider) judgeDeletion(ctx context.Context, review *admissionv1.AdmissionRequest, l *lookups, j *Judgement) error {
+	restrictions := d.Snapshot.Restrictions[resourceOf(review).String()]
+	if restrictions == nil && j.Violations == nil && j.Refusal == "" {
+		return nil
+	}
+	object, err := rawjson.DecodeResource(review.OldObject.Raw)
+	if err != nil {
+		return err
+	}
+	// request.name is empty in a collection delete, and request.namespace is set for a Namespace itself.
+	target := admit.Ref{Resource: schema.GroupVersionResource(review.Resource), Namespace: reference.Meta(object, "namespace"), Name: reference.Meta(object, "name")}
+	if cache, caches := d.Lookup.(Cache); caches {
+		cache.Distrust(target)
+	}
+	l.cache = nil
+	var namespace map[string]any
+	var unknown error
+	if target.Namespace != "" {
+		namespace, unknown = l.namespace(ctx, target.Namespace)
+	}
+	if terminating(object) || terminating(namespace) {
+		*j = Judgement{}
+		return nil
+	}
+	for _, x := range restrictions {
+		objection := l.objection(ctx, review, x, target)
+		if objection != "" && unknown != nil {
+			objection += fmt.Sprintf(" (and Ferry can't tell whether its namespace is being deleted: %v)", unknown)
+		}
+		if objection != "" && x.Action == v1alpha1.Deny {
+			j.Refusal = objection
+			return nil
+		} else if objection != "" {
+			j.Violations = append(j.Violations, Violation{validate.Violation{Error: field.Forbidden(field.NewPath("metadata", "name"), objection), Action: x.Action}, x.Policy.Name})
+		}
+	}
+	return nil
+}
+
+// objection lists the referrers from the API server: a cache could lack the newest.
+func (l *lookups) objection(ctx context.Context, review *admissionv1.AdmissionRequest, x config.Restriction, target admit.Ref) string {
+	const mostNamed = 3
+	crd, namespace := x.Resource.CRD, ""
+	if x.Local && crd.Namespaced {
+		namespace = target.Namespace
+	}
+	resource := schema.GroupVersionResource{Group: crd.Group, Version: x.Policy.Version.Name, Resource: crd.Plural}
+	var referrers []string
+	for referrer, err := range l.List(ctx, resource, namespace) {
+		ref, holds := admit.Ref{Resource: resource, Namespace: reference.Meta(referrer, "namespace"), Name: reference.Meta(referrer, "name")}, false
+		if err == nil && !goesWith(referrer, ref, target) && selects(x.Policy.Objects, referrer) {
+			if inScope, _ := l.inScope(ctx, x.Resource, x.Policy, referrer, ref.Namespace); inScope {
+				create := &admissionv1.AdmissionRequest{Operation: admissionv1.Create, Resource: metav1.GroupVersionResource(resource), Namespace: ref.Namespace, Name: ref.Name}
+				holds, err = x.Holds(ctx, admit.Request{Review: create, Object: referrer, Lookup: l, Mapper: l.mapper}, target)
+			}
+		}
+		if err != nil && referrers == nil {
+			if ref.Name != "" && !l.MayRead(ctx, review.UserInfo, ref) {
+				return fmt.Sprintf("can't tell whether any of %s refers to %s: a lookup failed", crd.Name, target)
+			}
+			return fmt.Sprintf("can't tell whether any of %s refers to %s: %v", crd.Name, target, err)
+		}
+		if holds && len(referrers) == mostNamed {
+			referrers = append(referrers, "more")
+			break
+		} else if holds && l.MayRead(ctx, review.UserInfo, ref) {
+			referrers = append(referrers, strings.TrimPrefix(ref.Namespace+"/"+ref.Name, "/"))
+		} else if holds {
+			referrers = append(referrers, "one that you may not read")
+		}
+	}
+	if referrers == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s is still referred to by %s (%s), under policy %s: delete or change those first", target, crd.Name, strings.Join(slices.Compact(referrers), ", "), x.Policy.Name)
+}
+
+// goesWith reports whether a referrer is the target, lies in it, or waits for its own dependents, of which the target may be one.
+func goesWith(referrer map[string]any, ref, target admit.Ref) bool {
+	finalizers, _, _ := unstructured.NestedStringSlice(referrer, "metadata", "finalizers")
+	ref.Resource.Version = target.Resource.Version
+	return ref == target || namespaceRef(ref.Namespace) == target || terminating(referrer) && slices.Contains(finalizers, metav1.FinalizerDeleteDependents)
+}

@@ -1,0 +1,79 @@
+package builtin
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+type props = apiextensionsv1.JSONSchemaProps
+
+// ownEncodings are the types that don't write their fields.
+var ownEncodings = map[reflect.Type]props{
+	reflect.TypeFor[intstr.IntOrString](): {XIntOrString: true},
+	reflect.TypeFor[resource.Quantity]():  {XIntOrString: true},
+	reflect.TypeFor[metav1.Time]():        {Type: "string", Format: "date-time"},
+	reflect.TypeFor[metav1.MicroTime]():   {Type: "string", Format: "date-time"},
+	reflect.TypeFor[metav1.Duration]():    {Type: "string"},
+	reflect.TypeFor[[]byte]():             {Type: "string", Format: "byte"},
+}
+
+// Schema describes the JSON of a Go type of Kubernetes' style. refine, which may be nil, adds to the schema of each field of each struct.
+func Schema(t reflect.Type, refine func(owner reflect.Type, field reflect.StructField, schema *props)) props {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if own, found := ownEncodings[t]; found {
+		return own
+	}
+	if reflect.PointerTo(t).Implements(reflect.TypeFor[json.Marshaler]()) {
+		return props{XPreserveUnknownFields: new(true)}
+	}
+	switch t.Kind() {
+	case reflect.Struct:
+		return props{Type: "object", Properties: fieldSchemas(t, refine)}
+	case reflect.Map:
+		return props{Type: "object", AdditionalProperties: &apiextensionsv1.JSONSchemaPropsOrBool{Allows: true, Schema: new(Schema(t.Elem(), refine))}}
+	case reflect.Slice:
+		return props{Type: "array", Items: &apiextensionsv1.JSONSchemaPropsOrArray{Schema: new(Schema(t.Elem(), refine))}}
+	case reflect.String:
+		return props{Type: "string"}
+	case reflect.Bool:
+		return props{Type: "boolean"}
+	case reflect.Float32, reflect.Float64:
+		return props{Type: "number"}
+	}
+	return props{Type: "integer"}
+}
+
+func fieldSchemas(t reflect.Type, refine func(reflect.Type, reflect.StructField, *props)) map[string]props {
+	fields := map[string]props{}
+	for f := range t.Fields() {
+		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		if name == "" && f.Anonymous {
+			maps.Copy(fields, Schema(f.Type, refine).Properties)
+		}
+		if name == "" || name == "-" {
+			continue
+		}
+		schema := Schema(f.Type, refine)
+		if key := f.Tag.Get("patchMergeKey"); key != "" && schema.Items != nil {
+			schema.XListType, schema.XListMapKeys = new("map"), []string{key}
+			// The tag names one key, and ports have two.
+			if _, isPort := schema.Items.Schema.Properties["protocol"]; isPort {
+				schema.XListMapKeys = append(schema.XListMapKeys, "protocol")
+			}
+		}
+		if refine != nil {
+			refine(t, f, &schema)
+		}
+		fields[name] = schema
+	}
+	return fields
+}

@@ -1,0 +1,117 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"path"
+	"slices"
+	"strings"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/crdferry/ferry/admit"
+	"github.com/crdferry/ferry/internal/builtin"
+	"github.com/crdferry/ferry/internal/rawjson"
+)
+
+// Objects follows references in a cluster. It is an admit.Lookup, an admit.Mapper and an admission.Cache.
+type Objects struct {
+	client *Client
+	*objectCache
+}
+
+// NewObjects returns Objects whose watches end with ctx.
+func NewObjects(ctx context.Context, client *Client) *Objects {
+	return &Objects{client, newObjectCache(ctx, client.metadata)}
+}
+
+func versionPath(version schema.GroupVersion) string {
+	if version.Group == "" {
+		return path.Join("/api", version.Version)
+	}
+	return path.Join("/apis", version.Group, version.Version)
+}
+
+// Get asks the API server, and leaves the answer in the cache.
+func (o *Objects) Get(ctx context.Context, ref admit.Ref) (map[string]any, error) {
+	store := o.reserve(ctx, ref)
+	result := o.client.rest.Get().AbsPath(versionPath(ref.Resource.GroupVersion())).
+		NamespaceIfScoped(ref.Namespace, ref.Namespace != "").Resource(ref.Resource.Resource).Name(ref.Name).Do(ctx)
+	// A 404 without a Status of its own is for the type, and says nothing of the object.
+	if err := result.Error(); apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	raw, _ := result.Raw()
+	object, err := rawjson.DecodeResource(raw)
+	if err == nil {
+		store(object, len(raw))
+	}
+	return object, err
+}
+
+// List yields nothing for a type whose CRD isn't installed.
+func (o *Objects) List(ctx context.Context, resource schema.GroupVersionResource, namespace string) iter.Seq2[map[string]any, error] {
+	return func(yield func(map[string]any, error) bool) {
+		for object, err := range o.client.scan(ctx, resource, namespace) {
+			if name := resource.GroupResource().String(); apierrors.IsNotFound(err) && !builtin.Has(name) {
+				if _, err := o.client.CRD(ctx, name); apierrors.IsNotFound(err) {
+					return
+				}
+			}
+			if !yield(object, err) {
+				return
+			}
+		}
+	}
+}
+
+// MayRead says no where it can't find out.
+func (o *Objects) MayRead(ctx context.Context, user authenticationv1.UserInfo, ref admit.Ref) bool {
+	spec := authorizationv1.SubjectAccessReviewSpec{
+		User: user.Username, Groups: user.Groups, UID: user.UID, Extra: map[string]authorizationv1.ExtraValue{},
+		ResourceAttributes: &authorizationv1.ResourceAttributes{
+			Verb: "get", Group: ref.Resource.Group, Version: ref.Resource.Version, Resource: ref.Resource.Resource, Namespace: ref.Namespace, Name: ref.Name,
+		},
+	}
+	for name, values := range user.Extra {
+		spec.Extra[name] = authorizationv1.ExtraValue(values)
+	}
+	review, err := o.client.reviews.Create(ctx, &authorizationv1.SubjectAccessReview{Spec: spec}, metav1.CreateOptions{})
+	return err == nil && review.Status.Allowed
+}
+
+// Complete asks discovery again only for a type that it didn't list the last time.
+func (o *Objects) Complete(ctx context.Context, partial admit.Type) (admit.Type, error) {
+	version := partial.Resource.GroupVersion()
+	matches := func(r metav1.APIResource) bool {
+		return r.Name == partial.Resource.Resource || r.Kind == partial.Kind && !strings.Contains(r.Name, "/")
+	}
+	known, _ := o.client.discovered.Load(version)
+	resources, _ := known.([]metav1.APIResource)
+	if !slices.ContainsFunc(resources, matches) {
+		var list metav1.APIResourceList
+		raw, err := o.client.rest.Get().AbsPath(versionPath(version)).DoRaw(ctx)
+		if err == nil {
+			err = utiljson.Unmarshal(raw, &list)
+		}
+		if err != nil && !apierrors.IsNotFound(err) {
+			return partial, err
+		}
+		if resources = list.APIResources; resources != nil {
+			o.client.discovered.Store(version, resources)
+		}
+	}
+	i := slices.IndexFunc(resources, matches)
+	if i < 0 {
+		return partial, fmt.Errorf("the cluster serves no %.100s in %.300s", partial.Kind+partial.Resource.Resource, version)
+	}
+	return admit.Type{Resource: version.WithResource(resources[i].Name), Kind: resources[i].Kind, Namespaced: resources[i].Namespaced}, nil
+}

@@ -1,0 +1,149 @@
+package cluster
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/crdferry/ferry/internal/builtin"
+	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/schemas"
+)
+
+var writes = []registrationv1.OperationType{registrationv1.Create, registrationv1.Update}
+
+func (r *Registration) mutating(snapshot *config.Snapshot) (webhooks []registrationv1.ValidatingWebhook) {
+	for _, resource := range snapshot.SortedResources() {
+		webhooks = append(webhooks, r.callWebhooks("/mutate", "", resource, writtenThrough(resource), callsFor(resource, config.Policy.Mutates, writes, true))...)
+	}
+	return webhooks
+}
+
+func (r *Registration) validating(snapshot *config.Snapshot) (webhooks []registrationv1.ValidatingWebhook) {
+	for _, resource := range snapshot.SortedResources() {
+		plural := resource.CRD.Plural
+		webhooks = append(webhooks, r.callWebhooks("/validate", "", resource, writtenThrough(resource), callsFor(resource, config.Policy.Validates, writes, true))...)
+		if slices.ContainsFunc(resource.CRD.Versions, func(v *schemas.Version) bool { return v.Replicas != nil }) {
+			for _, w := range r.callWebhooks("/validate", "scale.", resource, []string{plural + "/scale"}, callsFor(resource, config.Policy.Scales, writes[1:], false)) {
+				w.ObjectSelector = nil // a Scale has no labels
+				webhooks = append(webhooks, w)
+			}
+		}
+		deletes := callsFor(resource, config.Policy.Validates, []registrationv1.OperationType{registrationv1.Delete}, false)
+		for _, w := range r.callWebhooks("/validate", "delete.", resource, []string{plural}, deletes) {
+			w.MatchConditions = conditions(notTerminating, notEmptyingNamespace)
+			webhooks = append(webhooks, w)
+		}
+	}
+	return append(webhooks, r.restricting(snapshot)...)
+}
+
+// restricting returns the hooks on the deletion of what references name.
+func (r *Registration) restricting(snapshot *config.Snapshot) (webhooks []registrationv1.ValidatingWebhook) {
+	for _, name := range slices.Sorted(maps.Keys(snapshot.Restrictions)) {
+		hook := config.Hook{FailurePolicy: registrationv1.Ignore}
+		for _, x := range snapshot.Restrictions[name] {
+			hook = hook.Stricter(x.Policy.Hook)
+		}
+		w := r.webhook("referents."+name, "/validate", hook, rulesFor([]string{name}, registrationv1.Delete)...)
+		if w.MatchConditions = conditions(notTerminating, notEmptyingNamespace); builtin.Has(name) {
+			w.NamespaceSelector = r.sparingTheSystem(nil)
+		}
+		webhooks = append(webhooks, w)
+	}
+	return webhooks
+}
+
+func writtenThrough(resource *config.Resource) []string {
+	names := []string{resource.CRD.Plural, resource.CRD.Plural + "/status"}
+	for _, other := range builtin.OtherSubresources[resource.CRD.Name] {
+		names = append(names, resource.CRD.Plural+"/"+other)
+	}
+	return names
+}
+
+// call is one webhook for a resource. Ferry judges a request by all policies, whichever call brings it.
+type call struct {
+	version    string // empty for all of them
+	operations []registrationv1.OperationType
+	selectors  config.Selectors
+	hook       config.Hook
+}
+
+// includes reports whether c makes another call needless.
+func (c call) includes(other call) bool {
+	return c.version == other.version && c.hook.Stricter(other.hook).FailurePolicy == c.hook.FailurePolicy &&
+		!slices.ContainsFunc(other.operations, func(o registrationv1.OperationType) bool { return !slices.Contains(c.operations, o) }) &&
+		(c.selectors == config.Selectors{} || reflect.DeepEqual(c.selectors, other.selectors))
+}
+
+// callsFor returns the fewest calls that bring each policy its requests, and that fail closed for no others. Where Ferry doesn't
+// convert the resource, the API server converts to each policy's version. Conversion needs a call of its own, which fails open.
+func callsFor(resource *config.Resource, needs func(config.Policy) bool, among []registrationv1.OperationType, forConversion bool) (calls []call) {
+	add := func(next call) {
+		if i := slices.IndexFunc(calls, func(c call) bool { return c.includes(next) }); i >= 0 {
+			calls[i].hook = calls[i].hook.Stricter(next.hook)
+			return
+		}
+		calls = append(slices.DeleteFunc(calls, func(c call) bool {
+			if next.includes(c) {
+				next.hook = next.hook.Stricter(c.hook)
+			}
+			return next.includes(c)
+		}), next)
+	}
+	for _, p := range resource.Policies {
+		next := call{selectors: p.Selectors, hook: p.Hook}
+		next.operations = slices.DeleteFunc(slices.Clone(among), func(o registrationv1.OperationType) bool { return !slices.Contains(p.Operations, o) })
+		if resource.Converter == nil && p.Version != nil {
+			next.version = p.Version.Name
+		}
+		if needs(p) && len(next.operations) > 0 {
+			add(next)
+		}
+	}
+	always := call{operations: among, hook: config.Hook{FailurePolicy: registrationv1.Ignore, TimeoutSeconds: config.DefaultTimeoutSeconds}}
+	if forConversion && resource.Converter != nil && !slices.ContainsFunc(calls, func(c call) bool { return c.includes(always) }) {
+		add(always)
+	}
+	return calls
+}
+
+func (r *Registration) callWebhooks(path, prefix string, resource *config.Resource, resources []string, calls []call) (webhooks []registrationv1.ValidatingWebhook) {
+	for i, c := range calls {
+		name, versions := prefix+resource.CRD.Name, resource.CRD.VersionNames()
+		if c.version != "" {
+			name, versions = c.version+"."+name, []string{c.version}
+		}
+		if i > 0 {
+			name = fmt.Sprintf("%d.%s", i+1, name)
+		}
+		w := r.webhook(name, path, c.hook, registrationv1.RuleWithOperations{
+			Operations: c.operations,
+			Rule:       registrationv1.Rule{APIGroups: []string{resource.CRD.Group}, APIVersions: versions, Resources: resources},
+		})
+		if w.NamespaceSelector, w.ObjectSelector = c.selectors.Namespace, c.selectors.Object; resource.Builtin {
+			w.NamespaceSelector = r.sparingTheSystem(w.NamespaceSelector)
+		}
+		webhooks = append(webhooks, w)
+	}
+	return webhooks
+}
+
+// sparingTheSystem narrows a selector, so that neither the cluster nor Ferry itself needs Ferry in order to start.
+func (r *Registration) sparingTheSystem(selector *metav1.LabelSelector) *metav1.LabelSelector {
+	if selector = selector.DeepCopy(); selector == nil {
+		selector = &metav1.LabelSelector{}
+	}
+	spared := config.SystemNamespaces
+	if own := r.Service.Namespace; own != "" && !slices.Contains(spared, own) {
+		spared = append(slices.Clip(spared), own)
+	}
+	selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: spared})
+	return selector
+}

@@ -1,0 +1,174 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/builtin"
+	"github.com/crdferry/ferry/internal/spelling"
+	"github.com/crdferry/ferry/mutate"
+	"github.com/crdferry/ferry/schemas"
+	"github.com/crdferry/ferry/validate"
+)
+
+// SystemNamespaces are those whose built-in resources no policy covers, as the cluster must run while Ferry doesn't.
+var SystemNamespaces = []string{"kube-node-lease", "kube-system"}
+
+// Policy is a compiled Policy. One that didn't load has no Version, Mutator or Validator.
+type Policy struct {
+	Name       string
+	Version    *schemas.Version
+	Hook       Hook
+	Operations []admissionregistrationv1.OperationType
+	// Namespaces and Objects are nil to select all. Selectors are the same as they were written.
+	Namespaces, Objects labels.Selector
+	Selectors           Selectors
+	Mutator             *mutate.Mutator
+	Validator           *validate.Validator
+}
+
+// Selectors are those of a match, or of a webhook.
+type Selectors struct{ Namespace, Object *metav1.LabelSelector }
+
+// Mutates reports whether the policy needs /mutate.
+func (p Policy) Mutates() bool { return p.Version != nil && !p.Mutator.Empty() }
+
+// Validates reports whether it needs /validate.
+func (p Policy) Validates() bool { return p.Version == nil || !p.Validator.Empty() }
+
+// Scales reports whether it needs to see writes to /scale, if any version has that.
+func (p Policy) Scales() bool {
+	return p.Version != nil && p.Validates() && slices.Contains(p.Operations, admissionregistrationv1.Update) &&
+		(p.Version.Replicas == nil || p.Validator.Reads(p.Version.Replicas))
+}
+
+// Restriction is a reference with onDelete: Restrict, with the referrer's resource and policy.
+type Restriction struct {
+	validate.Restriction
+	Resource *Resource
+	Policy   Policy
+}
+
+var matchPath = specPath.Child("match")
+
+func resourceOf(policy *v1alpha1.Policy) string {
+	return schema.GroupResource{Group: policy.Spec.Match.Group, Resource: policy.Spec.Match.Resource}.String()
+}
+
+// target is a reference of a policy to a resource that it names.
+type target struct {
+	resource schema.GroupVersionResource
+	at       *field.Path
+}
+
+func targetsOf(policy *v1alpha1.Policy) (targets []target) {
+	add := func(t v1alpha1.Target, at *field.Path) {
+		if t.Resource != "" {
+			targets = append(targets, target{schema.GroupVersionResource{Group: t.Group, Version: t.Version, Resource: t.Resource}, at})
+		}
+	}
+	for i, m := range policy.Spec.Mutations {
+		if m.Reference != nil {
+			add(*m.Reference, specPath.Child("mutations").Index(i).Child("reference"))
+		}
+	}
+	for i, v := range policy.Spec.Validations {
+		if at := specPath.Child("validations").Index(i).Child("reference"); v.Reference != nil {
+			add(v.Reference.Target, at)
+			for j, link := range v.Reference.Then {
+				add(link.Target, at.Child("then").Index(j))
+			}
+		}
+	}
+	return targets
+}
+
+func (c compiler) compilePolicy(l loaded[v1alpha1.Policy]) {
+	problems, spec := slices.Clone(l.problems), l.doc.Spec
+	readAction(spec.Action, &problems)
+	p := Policy{Name: l.source.Name, Hook: readHook(spec.WebhookOptions, &problems)}
+	p.readMatch(spec.Match, &problems)
+	var r *Resource
+	switch name := resourceOf(l.doc); {
+	case spec.Match.Resource == "":
+		problems.Add(matchPath, "match is incomplete", "give the group, the version and the resource, which is the CRD's plural")
+	case spec.Match.Group == "" && !builtin.Has(name):
+		problems.Add(matchPath, "the core group has no resource "+name, fmt.Sprintf("give the group, or did you mean %s?", spelling.Nearest(name, builtin.Names())))
+	default:
+		if r = c.resource(name, matchPath, &problems); r != nil {
+			p.Version = r.CRD.ResolveVersion(spec.Match.Version, matchPath.Child("version"), &problems)
+		}
+	}
+	if p.Version != nil {
+		var ofMutations, ofValidations schemas.Problems
+		p.Mutator, ofMutations = mutate.Compile(p.Version, l.doc, c.schemaOf)
+		p.Validator, ofValidations = validate.Compile(p.Version, l.doc, c.schemaOf)
+		problems = slices.Concat(problems, ofMutations, ofValidations, c.checkTargets(l))
+	}
+	switch ok := c.report(l.source, problems, r); {
+	case r == nil:
+	case !ok:
+		p.Version, p.Mutator, p.Validator = nil, nil, nil
+		r.Policies = append(r.Policies, p)
+	case p.Version != nil:
+		r.Policies = append(r.Policies, p)
+		for _, x := range p.Validator.Restrictions() {
+			for _, resource := range x.Resources {
+				c.snapshot.Restrictions[resource.String()] = append(c.snapshot.Restrictions[resource.String()], Restriction{x, r, p})
+			}
+		}
+	}
+}
+
+func (c compiler) schemaOf(resource schema.GroupVersionResource) *schemas.Version {
+	if r := c.snapshot.Resources[resource.GroupResource().String()]; r != nil {
+		return r.CRD.Version(resource.Version)
+	}
+	return nil
+}
+
+// checkTargets only warns of a resource that isn't known: it may be served by other means than a CRD.
+func (c compiler) checkTargets(l loaded[v1alpha1.Policy]) (problems schemas.Problems) {
+	for _, t := range targetsOf(l.doc) {
+		name := t.resource.GroupResource().String()
+		if r := c.snapshot.Resources[name]; r == nil {
+			c.snapshot.Warnings = append(c.snapshot.Warnings, l.source.Finding(t.at.Child("resource"),
+				fmt.Sprintf("there is no CRD named %s, so its objects' fields can't be checked", name), "add the CRD, or correct the name"))
+		} else if t.resource.Version != "" {
+			r.CRD.ResolveVersion(t.resource.Version, t.at.Child("version"), &problems)
+		}
+	}
+	return problems
+}
+
+func (p *Policy) readMatch(match v1alpha1.Match, problems *schemas.Problems) {
+	known := []admissionregistrationv1.OperationType{admissionregistrationv1.Create, admissionregistrationv1.Update, admissionregistrationv1.Delete}
+	for i, operation := range match.Operations {
+		if !slices.Contains(known, operation) {
+			problems.Add(matchPath.Child("operations").Index(i), fmt.Sprintf("%q is not an operation", operation), "use CREATE, UPDATE or DELETE")
+		}
+	}
+	p.Operations = slices.DeleteFunc(slices.Clone(known), func(o admissionregistrationv1.OperationType) bool { return !slices.Contains(match.Operations, o) })
+	if len(p.Operations) == 0 {
+		p.Operations = known[:2]
+	}
+	read := func(written *metav1.LabelSelector, name string) (*metav1.LabelSelector, labels.Selector) {
+		selector, err := metav1.LabelSelectorAsSelector(written)
+		if err != nil {
+			problems.Add(matchPath.Child(name), err.Error(), "correct the selector")
+		}
+		if written == nil || err != nil || selector.Empty() {
+			return nil, nil
+		}
+		return written, selector
+	}
+	p.Selectors.Namespace, p.Namespaces = read(match.NamespaceSelector, "namespaceSelector")
+	p.Selectors.Object, p.Objects = read(match.ObjectSelector, "objectSelector")
+}

@@ -1,0 +1,61 @@
+package expr
+
+import (
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/types"
+	apiservercel "k8s.io/apiserver/pkg/cel"
+
+	"github.com/crdferry/ferry/schemas"
+)
+
+// Read is a part of a variable that an expression looks at.
+type Read struct {
+	Variable string
+	Path     schemas.Path
+	// Presence says that it only asks whether the part is there.
+	Presence bool
+}
+
+// reads follows each use of a variable through the fields and keys that are named in the text.
+func (s *Scope) reads(checked *cel.Ast) (reads []Read) {
+	for _, e := range ast.MatchDescendants(ast.NavigateAST(checked.NativeRep()), ast.KindMatcher(ast.IdentKind)) {
+		read, node := Read{Variable: e.AsIdent()}, s.nodes[e.AsIdent()]
+		if node == nil {
+			continue
+		}
+		for outer, ok := e.Parent(); ok && !read.Presence; outer, ok = e.Parent() {
+			name, presence, selects := selected(outer, e)
+			if unescaped, ok := apiservercel.Unescape(name); ok && node.Fields[unescaped] != nil {
+				name = unescaped
+			}
+			if node = node.Member(schemas.Segment{Name: name}); !selects || node == nil {
+				break
+			}
+			read.Path, read.Presence, e = read.Path.Child(name), presence, outer
+		}
+		reads = append(reads, read)
+	}
+	return reads
+}
+
+// selected returns the member of inner that outer takes or tests for, if outer does no more than that.
+func selected(outer, inner ast.Expr) (name string, presence, ok bool) {
+	if outer.Kind() == ast.SelectKind {
+		return outer.AsSelect().FieldName(), outer.AsSelect().IsTestOnly(), true
+	}
+	if outer.Kind() != ast.CallKind || len(outer.AsCall().Args()) != 2 {
+		return "", false, false
+	}
+	container, key := outer.AsCall().Args()[0], outer.AsCall().Args()[1]
+	switch outer.AsCall().FunctionName() {
+	case operators.In:
+		container, key, presence = key, container, true
+	case operators.Index, operators.OptIndex, operators.OptSelect:
+	default:
+		return "", false, false
+	}
+	text, isText := key.AsLiteral().(types.String)
+	return string(text), presence, isText && container.ID() == inner.ID()
+}

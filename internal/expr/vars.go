@@ -1,0 +1,128 @@
+package expr
+
+import (
+	"context"
+	"errors"
+
+	"github.com/google/cel-go/cel"
+	admissionv1 "k8s.io/api/admission/v1"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+
+	"github.com/crdferry/ferry/schemas"
+)
+
+// The variables of policies. A conversion has Self alone.
+const (
+	Self      = "self"
+	OldSelf   = "oldSelf"
+	Parent    = "parent"
+	Object    = "object"
+	OldObject = "oldObject"
+	Request   = "request"
+	Referent  = "referent"
+	Referents = "referents"
+)
+
+// PolicyScope has the variables that don't depend on an entry's path.
+func PolicyScope(root *schemas.Node) *Scope {
+	return new(Scope).With(Object, root).With(OldObject, root).With(Request, requestNode)
+}
+
+// At adds those of a path, which must be in the schema.
+func (s *Scope) At(path schemas.Path) *Scope {
+	node := s.nodes[Object]
+	for _, segment := range path {
+		s, node = s.With(Parent, node), node.Member(segment)
+	}
+	return s.With(Self, node).With(OldSelf, node)
+}
+
+// Call is what the expressions of one policy share in one request.
+type Call struct {
+	Context     context.Context
+	Object, Old map[string]any
+	Review      *admissionv1.AdmissionRequest
+
+	request map[string]any
+	cost    uint64
+}
+
+var errBudget = errors.New("the policy's CEL is past the cost budget of one request")
+
+// spend counts against the budget that the API server gives the rules of one object. c may be nil.
+func (c *Call) spend(cost uint64) error {
+	if c == nil {
+		return nil
+	}
+	if c.cost += cost; c.cost > celconfig.RuntimeCELCostBudget {
+		return errBudget
+	}
+	return c.Context.Err()
+}
+
+// Spent reports whether the budget is used up.
+func (c *Call) Spent() bool { return c.cost > celconfig.RuntimeCELCostBudget }
+
+// Vars are the values of an expression's variables, as decoded JSON.
+type Vars struct {
+	Self, OldSelf, Parent any
+	Call                  *Call
+	bound                 *binding
+}
+
+type binding struct {
+	name  string
+	value any
+	outer *binding
+}
+
+// With returns the variables with one more, or with another value for one.
+func (v Vars) With(name string, value any) Vars {
+	v.bound = &binding{name, value, v.bound}
+	return v
+}
+
+// Get returns the value of a variable.
+func (v *Vars) Get(name string) any {
+	switch name {
+	case Self:
+		return v.Self
+	case OldSelf:
+		return v.OldSelf
+	case Parent:
+		return v.Parent
+	case Object:
+		return v.Call.Object
+	case OldObject:
+		if v.Call.Old == nil {
+			return nil
+		}
+		return v.Call.Old
+	case Request:
+		if v.Call.request == nil {
+			v.Call.request = requestValue(v.Call.Review)
+		}
+		return v.Call.request
+	}
+	for b := v.bound; b != nil; b = b.outer {
+		if b.name == name {
+			return b.value
+		}
+	}
+	return nil
+}
+
+type activation struct {
+	nodes map[string]*schemas.Node
+	vars  Vars
+}
+
+func (a *activation) ResolveName(name string) (any, bool) {
+	node := a.nodes[name]
+	if node == nil {
+		return nil, false
+	}
+	return wrap(a.vars.Get(name), node), true
+}
+
+func (*activation) Parent() cel.Activation { return nil }

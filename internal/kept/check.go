@@ -1,0 +1,113 @@
+package kept
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/jsondiff"
+	"github.com/crdferry/ferry/schemas"
+)
+
+var annotationsPath = field.NewPath("metadata", "annotations")
+
+// Check returns what a write does through its entries that it couldn't do in the open, and a warning for the values
+// that it loses by leaving entries out. It judges by effect: the object in each version, with and without the changes.
+func Check(ctx context.Context, o, old *Object) (violations field.ErrorList, warning string) {
+	now, before := o.Entries(), old.Entries()
+	if o.converter == nil || jsondiff.Equal(now, before) || !converts(o, old) {
+		return nil, ""
+	}
+	remaining, all := maps.Clone(before), maps.Collect(maps.All(before))
+	maps.DeleteFunc(remaining, func(name string, _ any) bool { return now[name] == nil })
+	maps.Copy(all, now)
+	untouched, trusted, complete := o.WithEntries(before), o.WithEntries(remaining), o.WithEntries(all)
+
+	refuse := func(format string, args ...any) {
+		violations = append(violations, field.Forbidden(annotationsPath, "the kept values under "+v1alpha1.KeptPrefix+" "+fmt.Sprintf(format, args...)))
+	}
+	var lost, named []string
+	for _, version := range o.otherVersions() {
+		there := o.in(version)
+		if o.Version.Status && !jsondiff.Equal(there.Whole()["status"], untouched.in(version).Whole()["status"]) {
+			refuse("would change the status in %s, which only a write to /status may", version.Name)
+		}
+		for _, path := range differences(there, complete.in(version)) {
+			if !slices.Contains(named, path) {
+				lost, named = append(lost, fmt.Sprintf("%s (%s)", path, version.Name)), append(named, path)
+			}
+		}
+		if trusted == o {
+			continue
+		}
+		back := there.in(o.Version)
+		if paths := differences(o, back); paths != nil && differences(trusted.in(version).in(o.Version), back) != nil {
+			refuse("give %s another value in %s than the object shows: remove them, or write through %[2]s", paths[0], version.Name)
+		}
+		for _, problem := range newProblems(ctx, there, old.in(version), trusted.in(version), untouched.in(version)) {
+			refuse("break the schema of %s: %s", version.Name, problem)
+		}
+	}
+	if lost != nil {
+		const most = 10 // all of a request's warnings share 4,096 characters
+		if len(lost) > most {
+			lost = append(lost[:most], fmt.Sprintf("%d more", len(lost)-most))
+		}
+		warning = fmt.Sprintf("this write leaves out annotations under %s, and so loses %s", v1alpha1.KeptPrefix, strings.Join(lost, ", "))
+	}
+	return violations, warning
+}
+
+// differences names the fields in which two states differ, once defaults are applied.
+func differences(a, b *Object) (paths []string) {
+	for _, change := range jsondiff.Changes(a.content(), b.content()) {
+		var path schemas.Path
+		node := a.Version.Root
+		for _, name := range change.Path {
+			segment := schemas.Segment{Name: name}
+			if _, err := strconv.Atoi(name); err == nil && node != nil && node.Type == schemas.List {
+				segment = schemas.Segment{Each: true}
+			}
+			if path = append(path, segment); node != nil {
+				node = node.Member(segment)
+			}
+		}
+		paths = append(paths, path.String())
+	}
+	return slices.Compact(paths)
+}
+
+// newProblems returns what the schema has against an object, and not against its baselines.
+func newProblems(ctx context.Context, o, old *Object, baselines ...*Object) []string {
+	if differences(o, baselines[0]) == nil {
+		return nil
+	}
+	found := problems(ctx, o, old)
+	for i := 0; i < len(baselines) && len(found) > 0; i++ {
+		known := map[string]bool{}
+		for _, problem := range problems(ctx, baselines[i], old) {
+			known[problem] = true
+		}
+		found = slices.DeleteFunc(found, func(problem string) bool { return known[problem] })
+	}
+	return found
+}
+
+func problems(ctx context.Context, o, old *Object) (found []string) {
+	object := runtime.DeepCopyJSON(o.Whole())
+	for _, path := range o.Version.Prune(object) {
+		found = append(found, "it has no field "+path)
+	}
+	for _, violation := range o.Version.Violations(ctx, o.Version.WithDefaults(object), o.Version.WithDefaults(old.Whole())) {
+		found = append(found, violation.Error())
+	}
+	slices.Sort(found)
+	return found
+}

@@ -1,0 +1,159 @@
+// Package kept looks at an object in each of its versions, and holds its kept values to what a write could do in the open.
+package kept
+
+import (
+	"encoding/json"
+	"maps"
+	"strings"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/convert"
+	"github.com/crdferry/ferry/internal/jsondiff"
+	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/schemas"
+)
+
+// Object is one state of an object, in one version. It is encoded, decoded and converted at
+// most once, by one goroutine. Nothing in it changes. A nil Object has no content.
+type Object struct {
+	Version *schemas.Version
+	// Report is that of the conversion that made it.
+	Report convert.Report
+
+	converter *convert.Converter // nil where Ferry doesn't convert the type
+	raw       []byte
+	whole     map[string]any
+	others    map[*schemas.Version]*Object
+}
+
+// Read returns nil for no JSON.
+func Read(raw []byte, version *schemas.Version, converter *convert.Converter) (*Object, error) {
+	if raw == nil {
+		return nil, nil
+	}
+	whole, err := rawjson.DecodeResource(raw)
+	return &Object{Version: version, converter: converter, raw: raw, whole: whole}, err
+}
+
+// With returns another state of the object.
+func (o *Object) With(whole map[string]any) *Object {
+	return &Object{Version: o.Version, converter: o.converter, whole: whole}
+}
+
+// JSON may lack managedFields.
+func (o *Object) JSON() []byte {
+	if o.raw == nil {
+		o.raw, _ = json.Marshal(o.whole) // decoded JSON always encodes
+	}
+	return o.raw
+}
+
+// Whole is the decoded object, with its kept values and without managedFields.
+func (o *Object) Whole() map[string]any {
+	if o == nil {
+		return nil
+	}
+	if o.whole == nil {
+		o.whole, _ = rawjson.DecodeResource(o.raw) // a conversion of what decoded does too
+	}
+	return o.whole
+}
+
+// In returns the object in a version.
+func (o *Object) In(version *schemas.Version) (*Object, error) {
+	if o == nil || version == o.Version {
+		return o, nil
+	}
+	if o.others[version] == nil {
+		raw, report, err := o.converter.Convert(o.JSON(), version.Name)
+		if err != nil {
+			return nil, err
+		}
+		if o.others == nil {
+			o.others = map[*schemas.Version]*Object{}
+		}
+		o.others[version] = &Object{Version: version, Report: report, converter: o.converter, raw: raw}
+	}
+	return o.others[version], nil
+}
+
+// otherVersions are those that steps reach.
+func (o *Object) otherVersions() (versions []*schemas.Version) {
+	for _, v := range o.converter.CRD().Versions {
+		if v != o.Version && o.converter.Reaches(o.Version.Name, v.Name) {
+			versions = append(versions, v)
+		}
+	}
+	return versions
+}
+
+// in is In for a version that steps reach, of an object that has converted before.
+func (o *Object) in(version *schemas.Version) *Object {
+	converted, _ := o.In(version)
+	return converted
+}
+
+func annotations(object map[string]any) map[string]any {
+	metadata, _ := object["metadata"].(map[string]any)
+	all, _ := metadata["annotations"].(map[string]any)
+	return all
+}
+
+func isEntry(name string, _ any) bool { return strings.HasPrefix(name, v1alpha1.KeptPrefix) }
+
+// Entries returns the annotations that hold kept values.
+func (o *Object) Entries() (entries map[string]any) {
+	for name, value := range annotations(o.Whole()) {
+		if !isEntry(name, value) {
+			continue
+		}
+		if entries == nil {
+			entries = map[string]any{}
+		}
+		entries[name] = value
+	}
+	return entries
+}
+
+// WithEntries returns the object with those kept values and no others.
+func (o *Object) WithEntries(entries map[string]any) *Object {
+	if jsondiff.Equal(o.Entries(), entries) {
+		return o
+	}
+	all := maps.Collect(maps.All(annotations(o.Whole())))
+	maps.DeleteFunc(all, isEntry)
+	maps.Copy(all, entries)
+	var value any
+	if len(all) > 0 {
+		value = all
+	}
+	metadata, _ := o.Whole()["metadata"].(map[string]any)
+	return o.WithField("metadata", set(metadata, "annotations", value))
+}
+
+// WithField returns the object with another value at its root, or with nil, without it.
+func (o *Object) WithField(name string, value any) *Object {
+	return o.With(set(o.Whole(), name, value))
+}
+
+// Visible is the object without its kept values, as policies see it.
+func (o *Object) Visible() map[string]any {
+	if o == nil {
+		return nil
+	}
+	return o.WithEntries(nil).Whole()
+}
+
+// content is what a version shows outside metadata, with its defaults.
+func (o *Object) content() map[string]any {
+	return set(o.Version.WithDefaults(o.Whole()), "metadata", nil)
+}
+
+// set returns a copy.
+func set(object map[string]any, name string, value any) map[string]any {
+	object = maps.Collect(maps.All(object))
+	if object[name] = value; value == nil {
+		delete(object, name)
+	}
+	return object
+}

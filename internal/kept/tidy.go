@@ -1,0 +1,53 @@
+package kept
+
+import (
+	"slices"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/jsondiff"
+	"github.com/crdferry/ferry/schemas"
+)
+
+const overflowMarker = v1alpha1.KeptPrefix + "overflow"
+
+// Tidy returns a written object without its dead entries, which would revive when an old value returned. As the API server
+// does with status itself, it also takes the entries under status from old, which is nil in a create. It isn't for /status.
+func Tidy(o, old *Object) *Object {
+	if o.converter == nil || o.Entries() == nil && old.Entries() == nil || !converts(o, old) {
+		return o
+	}
+	stored := o
+	if o.Version.Status {
+		stored = o.WithField("status", old.Whole()["status"])
+	}
+	for _, version := range o.otherVersions() {
+		there := stored.in(version)
+		if there.Report.Overflow || old != nil && old.in(version).Report.Overflow {
+			continue
+		}
+		if o.Version.Status {
+			there = there.WithField("status", old.in(version).Whole()["status"])
+		}
+		// Where the way back changes what shows, an entry holds what its field should, and Check decides.
+		if back := there.in(o.Version); !back.Report.Overflow && jsondiff.Equal(back.content(), stored.content()) {
+			stored = stored.WithEntries(back.Entries())
+		}
+	}
+	return o.WithEntries(stored.Entries())
+}
+
+// converts reports whether the objects are of the kind and version that they are taken for.
+func converts(objects ...*Object) bool {
+	return !slices.ContainsFunc(objects, func(o *Object) bool {
+		return o != nil && (o.Whole()["apiVersion"] != o.converter.CRD().Group+"/"+o.Version.Name || o.Whole()["kind"] != o.converter.CRD().Kind)
+	})
+}
+
+// Overflows reports whether an object may lack room for its kept values in a version.
+func (o *Object) Overflows(version *schemas.Version) bool {
+	there, err := o.In(version)
+	return o != nil && err == nil && (there.Report.Overflow || o.Marked())
+}
+
+// Marked reports whether the object was served without some of its kept values.
+func (o *Object) Marked() bool { return o.Entries()[overflowMarker] != nil }

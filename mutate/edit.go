@@ -1,0 +1,168 @@
+package mutate
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/crdferry/ferry/admit"
+	"github.com/crdferry/ferry/internal/expr"
+	"github.com/crdferry/ferry/internal/reference"
+	"github.com/crdferry/ferry/schemas"
+)
+
+// spot is one place in an object.
+type spot struct {
+	node *schemas.Node
+	// plain is the value as written, seen that with defaults, and old the stored one.
+	plain, seen, old, parent any
+	// null says that it holds a null that the schema allows.
+	null bool
+}
+
+// base is what an edit starts from. Within a default that is the default, whose other fields would else be lost.
+func (s spot) base() any {
+	if s.plain == nil {
+		return s.seen
+	}
+	return s.plain
+}
+
+// editor applies one mutation. It copies what it changes.
+type editor struct {
+	*mutation
+	req  admit.Request
+	call *expr.Call
+	err  error
+}
+
+func (m *mutation) apply(root *schemas.Node, req admit.Request, call *expr.Call, object map[string]any) (map[string]any, bool, error) {
+	e := editor{mutation: m, req: req, call: call}
+	edited, changed := e.edit(m.path, spot{node: root, plain: object, seen: call.Object, old: call.Old})
+	if e.err != nil {
+		return nil, false, fmt.Errorf("the mutation of %s failed: %w", m.path, e.err)
+	}
+	object, _ = edited.(map[string]any)
+	return object, changed, nil
+}
+
+// edit returns the new value of a spot, which is nil for its removal.
+func (e *editor) edit(path schemas.Path, s spot) (value any, changed bool) {
+	if len(path) == 0 {
+		return e.operate(s)
+	}
+	if items, isList := s.base().([]any); isList && path[0].Each {
+		return e.editItems(path, s, items)
+	}
+	members, isObject := s.base().(map[string]any)
+	if !isObject && (s.base() != nil || s.null && e.kind == setDefault) {
+		return nil, false
+	}
+	seen, _ := s.seen.(map[string]any)
+	old, _ := s.old.(map[string]any)
+	names := []string{path[0].Name}
+	if path[0].Each {
+		names = slices.Sorted(maps.Keys(members))
+	}
+	for _, name := range names {
+		below := spot{node: s.node.Member(path[0]), plain: members[name], seen: seen[name], old: old[name], parent: seen}
+		if _, present := members[name]; present && below.seen == nil {
+			below.null = below.node.Structural.Nullable
+		}
+		member, differs := e.edit(path[1:], below)
+		if differs && !changed {
+			copied := make(map[string]any, len(members)+1)
+			maps.Copy(copied, members)
+			members, changed = copied, true
+		}
+		if differs && member == nil {
+			delete(members, name)
+		} else if differs {
+			members[name] = member
+		}
+	}
+	return members, changed && (isObject || complete(members, s.node))
+}
+
+func (e *editor) editItems(path schemas.Path, s spot, items []any) (value any, changed bool) {
+	seen, _ := s.seen.([]any)
+	earlier, edited := s.node.ByKey(s.old), make([]any, 0, len(items))
+	for i, item := range items {
+		next, differs := e.edit(path[1:], spot{node: s.node.Member(path[0]), plain: item, seen: seen[i], old: earlier[s.node.KeyOf(seen[i])], parent: seen})
+		if changed = changed || differs; !differs {
+			edited = append(edited, item)
+		} else if next != nil {
+			edited = append(edited, next)
+		}
+	}
+	return edited, changed
+}
+
+// complete reports whether a new parent has its required fields. One that hasn't would make the object invalid.
+func complete(parent map[string]any, node *schemas.Node) bool {
+	rules := node.Structural.ValueValidation
+	return rules == nil || !slices.ContainsFunc(rules.Required, func(name string) bool {
+		return parent[name] == nil && node.Structural.Properties[name].Default.Object == nil
+	})
+}
+
+func (e *editor) operate(s spot) (value any, changed bool) {
+	present := s.seen != nil || s.null
+	if e.kind == setDefault && present || e.kind == remove && !present || e.usesSelf && s.seen == nil || e.usesOldSelf && s.old == nil || e.err != nil {
+		return nil, false
+	}
+	vars, applies := e.prepare(expr.Vars{Self: s.seen, OldSelf: s.old, Parent: s.parent, Call: e.call})
+	if !applies || e.kind == remove {
+		return nil, applies
+	}
+	if value = e.literal; e.program != nil {
+		value, e.err = e.program.EvalJSON(vars, e.fit.node)
+	}
+	if value == nil || e.has(s, e.fit.node.WithDefaults(value)) {
+		return nil, false
+	}
+	if e.program != nil {
+		if reason := e.fit.misfit(value); reason != "" {
+			e.err = fmt.Errorf("its value doesn't fit the schema: %s", reason)
+		}
+	}
+	if items, isList := s.base().([]any); e.kind == appendItem {
+		return append(slices.Clip(items), value), isList || s.base() == nil
+	}
+	return value, true
+}
+
+// prepare looks the referent up, and reports whether the mutation applies.
+func (e *editor) prepare(vars expr.Vars) (_ expr.Vars, applies bool) {
+	afterLookup := e.when.Uses(expr.Referent)
+	if applies = true; !afterLookup {
+		applies, e.err = e.when.Holds(vars)
+	}
+	if e.target == nil || !applies {
+		return vars, applies
+	}
+	ctx, namespace := e.call.Context, cmp.Or(reference.Meta(e.call.Object, "namespace"), e.req.Review.Namespace)
+	var referent map[string]any
+	if names := e.target.Names(ctx, e.req.Mapper, vars, namespace); len(names) > 0 {
+		referent, e.err = names[0].Get(ctx, e.req.Lookup)
+	}
+	if vars, applies = vars.With(expr.Referent, referent), referent != nil; applies && afterLookup {
+		applies, e.err = e.when.Holds(vars)
+	}
+	return vars, applies
+}
+
+// has reports whether a spot already holds a value, or for append, an item like it.
+func (e *editor) has(s spot, value any) bool {
+	if e.kind != appendItem {
+		return s.node.Equal(s.seen, value)
+	}
+	items, _ := s.seen.([]any)
+	return slices.ContainsFunc(items, func(item any) bool {
+		if e.keys == nil {
+			return e.fit.node.Equal(item, value)
+		}
+		return sameKeys(e.keys, item, value)
+	})
+}

@@ -1,0 +1,192 @@
+package validate
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/crdferry/ferry/internal/expr"
+	"github.com/crdferry/ferry/internal/jsondiff"
+	"github.com/crdferry/ferry/schemas"
+)
+
+// An update is excused a violation if the old object had it too, with the same values in the parts of self that the entry reads.
+
+// inputs are what an entry reads.
+type inputs struct {
+	// own are relative to self.
+	own []expr.Read
+	// around are the rest, from the object's root, and conditions are those of when.
+	around, conditions []expr.Read
+}
+
+func findInputs(root *schemas.Node, e *entry, programs []*expr.Program, readsValue bool) (in inputs) {
+	var reads []expr.Read
+	for _, p := range programs {
+		reads = append(reads, fromRoot(p, e.path)...)
+	}
+	within := func(r expr.Read) bool {
+		return len(r.Path) >= len(e.path) && slices.Equal(r.Path[:len(e.path)], e.path)
+	}
+	if readsValue || !slices.ContainsFunc(reads, within) {
+		reads = append(reads, expr.Read{Path: e.path})
+	}
+	if slices.ContainsFunc(reads, func(r expr.Read) bool { return len(r.Path) == 0 }) && len(e.path) == 0 {
+		for _, name := range root.FieldNames() {
+			reads = append(reads, expr.Read{Path: schemas.Path{{Name: name}}})
+		}
+	}
+	// Most updates change metadata or status. They count as an object's own only for a rule that reads nothing else.
+	incidental := func(r expr.Read) bool {
+		return len(e.path) == 0 && (len(r.Path) == 0 || r.Path[0].Name == "metadata" || r.Path[0].Name == "status")
+	}
+	readsMore := slices.ContainsFunc(reads, func(r expr.Read) bool { return !incidental(r) && !r.Presence })
+	for _, r := range reads {
+		if within(r) && (!incidental(r) || !readsMore) {
+			in.own = append(in.own, expr.Read{Path: r.Path[len(e.path):], Presence: r.Presence})
+		}
+	}
+	in.around, in.conditions = append(reads, expr.Read{Path: e.path, Presence: true}), fromRoot(e.when, e.path)
+	return in
+}
+
+func fromRoot(p *expr.Program, self schemas.Path) (reads []expr.Read) {
+	if p == nil {
+		return nil
+	}
+	for _, r := range p.Reads {
+		switch r.Variable {
+		case expr.Self:
+			r.Path = slices.Concat(self, r.Path)
+		case expr.Parent:
+			r.Path = slices.Concat(self[:len(self)-1], r.Path)
+		case expr.Object:
+		default:
+			continue
+		}
+		reads = append(reads, r)
+	}
+	return reads
+}
+
+// reads reports whether the value at a path matters to the entry.
+func (in inputs) reads(path schemas.Path, withConditions bool) bool {
+	touches := func(r expr.Read) bool { return path.Covers(r.Path) || !r.Presence && r.Path.Covers(path) }
+	return slices.ContainsFunc(in.around, touches) || withConditions && slices.ContainsFunc(in.conditions, touches)
+}
+
+// part returns what a read sees of a value.
+func part(value any, path schemas.Path, presence bool) any {
+	for i, s := range path {
+		members, isObject := value.(map[string]any)
+		items, isList := value.([]any)
+		switch {
+		case s.Each && isList:
+			parts := make([]any, len(items))
+			for j, item := range items {
+				parts[j] = part(item, path[i+1:], presence)
+			}
+			return parts
+		case s.Each && isObject:
+			parts := make(map[string]any, len(members))
+			for key, member := range members {
+				parts[key] = part(member, path[i+1:], presence)
+			}
+			return parts
+		case !isObject:
+			return value
+		}
+		if value = members[s.Name]; value == nil && i < len(path)-1 {
+			return int64(i) // CEL can tell a missing parent from a missing field
+		}
+	}
+	if presence {
+		return value != nil
+	}
+	return value
+}
+
+func unchanged(reads []expr.Read, object, old map[string]any) bool {
+	return !slices.ContainsFunc(reads, func(r expr.Read) bool {
+		return !jsondiff.Equal(part(object, r.Path, r.Presence), part(old, r.Path, r.Presence))
+	})
+}
+
+// identity is the same for two findings if they are one violation.
+func (e *entry) identity(f finding) string {
+	parts := []any{f.place.ID, f.key}
+	for i := 0; i < len(e.own) && !f.portable; i++ {
+		parts = append(parts, part(f.place.Value, e.own[i].Path, e.own[i].Presence))
+	}
+	text, _ := json.Marshal(parts) // decoded JSON always encodes
+	return string(text)
+}
+
+func (e *entry) findings(r *run) []finding {
+	_, isRule := e.check.(rule)
+	switch object, old := r.call.Object, r.call.Old; {
+	case e.guard != nil:
+		return e.guardFindings(r)
+	case r.deletes() && !isRule:
+		return nil
+	case old == nil || r.deletes() || r.req.Entering:
+		return e.evaluate(r, r.call)
+	case unchanged(e.around, object, old) && unchanged(e.conditions, object, old):
+		return nil
+	}
+	found := e.excuse(r, e.evaluate(r, r.call), func() map[string]any { return r.req.Old })
+	if r.req.Mutate != nil {
+		found = e.excuse(r, found, r.mutatedOld)
+	}
+	return found
+}
+
+// excuse drops the findings that an update which changed nothing of before would have.
+func (e *entry) excuse(r *run, found []finding, before func() map[string]any) []finding {
+	if len(found) == 0 || r.call.Spent() {
+		return found
+	}
+	held := map[string]int{}
+	for _, f := range e.evaluate(r, r.newCall(before(), before())) {
+		held[e.identity(f)]++
+	}
+	return slices.DeleteFunc(found, func(f finding) bool {
+		id := e.identity(f)
+		held[id]--
+		return held[id] >= 0
+	})
+}
+
+func (e *entry) evaluate(r *run, call *expr.Call) (found []finding) {
+	for _, p := range r.version.Root.Places(e.path, call.Object, orNil(call.Old)) {
+		if p.Value == nil || e.transition && p.Old == nil {
+			continue
+		}
+		vars := expr.Vars{Self: p.Value, OldSelf: p.Old, Parent: p.Parent, Call: call}
+		if applies, err := e.when.Holds(vars); err != nil {
+			found = append(found, whenFailed(p, err))
+		} else if applies {
+			found = append(found, e.check.findings(r, p, vars)...)
+		}
+		if call.Spent() {
+			break
+		}
+	}
+	return found
+}
+
+func whenFailed(p schemas.Place, err error) finding {
+	return finding{place: p, key: "when", explain: func() *field.Error {
+		return invalid(p.At, p.Value, fmt.Sprintf("the validation's when could not be evaluated: %v", err))
+	}}
+}
+
+// orNil keeps a nil map from counting as a value.
+func orNil(object map[string]any) any {
+	if object == nil {
+		return nil
+	}
+	return object
+}

@@ -1,0 +1,198 @@
+package validate
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/expr"
+	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/spelling"
+	"github.com/crdferry/ferry/schemas"
+)
+
+type schemaCheck struct {
+	schema  *jsonschema.Schema
+	text    string
+	message message
+}
+
+// schemaURL is absolute, as the library would resolve any other against the working directory.
+const schemaURL = "policy:///schema"
+
+var errOutsideRef = errors.New("a $ref may only point into the schema itself")
+
+func (c *compiler) schema(spec v1alpha1.Validation, e *entry, at *field.Path) check {
+	library := jsonschema.NewCompiler()
+	library.Draft, library.AssertFormat = jsonschema.Draft2020, true
+	library.LoadURL = func(address string) (io.ReadCloser, error) {
+		return nil, fmt.Errorf("%w, not to %s", errOutsideRef, address)
+	}
+	var compiled *jsonschema.Schema
+	err := library.AddResource(schemaURL, bytes.NewReader(spec.Schema.Raw))
+	if err == nil {
+		compiled, err = library.Compile(schemaURL)
+	}
+	switch failure, invalidSchema := errors.AsType[*jsonschema.ValidationError](err); {
+	case invalidSchema:
+		first := leaves(failure)[0]
+		c.problems.Add(at.Child("schema"), fmt.Sprintf("not a JSON Schema: at %s, %s", cmp.Or(first.InstanceLocation, "/"), first.Message), "correct that keyword")
+	case err != nil:
+		c.problems.Add(at.Child("schema"), "the schema doesn't compile: "+strings.ReplaceAll(cmp.Or(errors.Unwrap(err), err).Error(), schemaURL, ""),
+			"put what it refers to under $defs")
+	case spec.Text == "":
+		c.matchFields(compiled, e.node, e.path, at.Child("schema"))
+	case spec.Text != "json" && spec.Text != "yaml":
+		c.problems.Add(at.Child("text"), fmt.Sprintf("%q is not a kind of text", spec.Text), "use json or yaml")
+	case !e.node.Type.Overlaps(schemas.String):
+		c.problems.AddDrift(at.Child("text"), fmt.Sprintf("%s is of type %s, and holds no text", e.path, e.node.Type), "remove text")
+	}
+	return schemaCheck{compiled, spec.Text, e.message}
+}
+
+// matchFields finds the parts of a schema that could never see a value.
+func (c *compiler) matchFields(s *jsonschema.Schema, node *schemas.Node, path schemas.Path, at *field.Path) {
+	if node.Type == schemas.String && len(s.Types) > 0 && !slices.Contains(s.Types, "string") {
+		c.problems.AddDrift(at, fmt.Sprintf("%s is a string, which the schema doesn't allow", path), "for a schema of what the string holds, add text: json or text: yaml")
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
+		if member := node.Member(schemas.Segment{Name: name}); member != nil {
+			c.matchFields(s.Properties[name], member, path.Child(name), at.Child("properties", name))
+		} else if node.Type == schemas.Object {
+			c.problems.AddDrift(at.Child("properties", name), fmt.Sprintf("%s is not in the CRD's schema", path.Child(name)),
+				fmt.Sprintf("did you mean %s?", spelling.Nearest(name, node.FieldNames())))
+		}
+	}
+	if s.Items2020 != nil && node.Type == schemas.List {
+		c.matchFields(s.Items2020, node.Items, path.Each(), at.Child("items"))
+	}
+}
+
+func (c schemaCheck) findings(_ *run, p schemas.Place, vars expr.Vars) (found []finding) {
+	values, err := c.read(p.Value)
+	if err != nil {
+		return []finding{{place: p, explain: func() *field.Error {
+			return invalid(p.At, nil, c.message.before(vars, fmt.Sprintf("not valid %s: %v", strings.ToUpper(c.text), err)))
+		}}}
+	}
+	for _, value := range values {
+		err := c.schema.Validate(value)
+		failure, located := errors.AsType[*jsonschema.ValidationError](err)
+		if err == nil {
+			continue
+		} else if !located {
+			failure = &jsonschema.ValidationError{Message: err.Error()}
+		}
+		for _, leaf := range leaves(failure) {
+			found = append(found, c.finding(p, vars, value, leaf))
+		}
+	}
+	return found
+}
+
+func (c schemaCheck) finding(p schemas.Place, vars expr.Vars, value any, leaf *jsonschema.ValidationError) finding {
+	at, detail, key := p.At, leaf.Message, leaf.KeywordLocation+leaf.Message
+	if c.text != "" {
+		at = nil
+	}
+	for _, step := range strings.Split(leaf.InstanceLocation, "/")[1:] {
+		step, _ = url.PathUnescape(step) // the library has escaped it
+		step = strings.NewReplacer("~1", "/", "~0", "~").Replace(step)
+		if items, isList := value.([]any); isList {
+			i, _ := strconv.Atoi(step)
+			at, value = at.Index(i), items[i]
+			continue
+		}
+		members, _ := value.(map[string]any)
+		if value, key = members[step], key+"/"+step; strings.ContainsAny(step, ".[] ") {
+			at = at.Key(step)
+		} else {
+			at = at.Child(step)
+		}
+	}
+	if c.text != "" {
+		if at != nil {
+			detail = fmt.Sprintf("at %s in the text: %s", at, detail)
+		}
+		at = p.At
+	}
+	refusal := invalid(at, value, "")
+	return finding{place: p, key: fmt.Sprint(key, refusal.BadValue), portable: true, explain: func() *field.Error {
+		refusal.Detail = c.message.before(vars, detail)
+		return refusal
+	}}
+}
+
+// leaves returns the failures that say what is wrong, in a fixed order. Alternatives are one failure, as mending any would do.
+func leaves(failure *jsonschema.ValidationError) (found []*jsonschema.ValidationError) {
+	for _, cause := range failure.Causes {
+		found = append(found, leaves(cause)...)
+	}
+	slices.SortFunc(found, func(a, b *jsonschema.ValidationError) int {
+		return cmp.Or(strings.Compare(a.InstanceLocation, b.InstanceLocation), strings.Compare(a.KeywordLocation, b.KeywordLocation), strings.Compare(a.Message, b.Message))
+	})
+	keyword := failure.KeywordLocation[strings.LastIndexByte(failure.KeywordLocation, '/')+1:]
+	switch {
+	case found == nil:
+		return []*jsonschema.ValidationError{failure}
+	case keyword == "anyOf" || keyword == "oneOf":
+		reasons := make([]string, min(len(found), 8))
+		for i := range reasons {
+			below := strings.TrimPrefix(strings.TrimPrefix(found[i].InstanceLocation, failure.InstanceLocation), "/")
+			reasons[i] = strings.TrimSpace(below + " " + found[i].Message)
+		}
+		failure.Message = fmt.Sprintf("fits no alternative of %s (%s)", keyword, strings.Join(reasons, "; "))
+		return []*jsonschema.ValidationError{failure}
+	case keyword == "minContains":
+		return []*jsonschema.ValidationError{failure}
+	}
+	return found
+}
+
+// read returns what the schema describes: the value, or each document of its text.
+func (c schemaCheck) read(value any) (values []any, err error) {
+	text, isText := value.(string)
+	switch {
+	case c.text == "":
+		return []any{value}, nil
+	case !isText:
+		return nil, errors.New("it is no string")
+	case c.text == "json":
+		value, err = rawjson.Decode(text)
+		return []any{value}, err
+	}
+	for documents := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text))); ; {
+		document, err := documents.Read()
+		if errors.Is(err, io.EOF) && values == nil {
+			return []any{nil}, nil
+		} else if errors.Is(err, io.EOF) {
+			return values, nil
+		}
+		if err == nil {
+			document, err = yaml.YAMLToJSONStrict(document)
+		}
+		if err == nil {
+			value, err = rawjson.Decode(string(document))
+		}
+		if err != nil {
+			return nil, errors.New(strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " "))
+		}
+		if value != nil {
+			values = append(values, value)
+		}
+	}
+}
