@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -26,22 +27,32 @@ var ownEncodings = map[reflect.Type]props{
 
 // Schema describes the JSON of a Go type of Kubernetes' style. refine, which may be nil, adds to the schema of each field of each struct.
 func Schema(t reflect.Type, refine func(owner reflect.Type, field reflect.StructField, schema *props)) props {
+	return describer{refine: refine}.schema(t)
+}
+
+type describer struct {
+	refine func(reflect.Type, reflect.StructField, *props)
+	// within are the structs around a value. One that holds itself is free-form from there on.
+	within []reflect.Type
+}
+
+func (d describer) schema(t reflect.Type) props {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
 	if own, found := ownEncodings[t]; found {
 		return own
 	}
-	if reflect.PointerTo(t).Implements(reflect.TypeFor[json.Marshaler]()) {
+	if reflect.PointerTo(t).Implements(reflect.TypeFor[json.Marshaler]()) || slices.Contains(d.within, t) {
 		return props{XPreserveUnknownFields: new(true)}
 	}
 	switch t.Kind() {
 	case reflect.Struct:
-		return props{Type: "object", Properties: fieldSchemas(t, refine)}
+		return props{Type: "object", Properties: d.fields(t)}
 	case reflect.Map:
-		return props{Type: "object", AdditionalProperties: &apiextensionsv1.JSONSchemaPropsOrBool{Allows: true, Schema: new(Schema(t.Elem(), refine))}}
+		return props{Type: "object", AdditionalProperties: &apiextensionsv1.JSONSchemaPropsOrBool{Allows: true, Schema: new(d.schema(t.Elem()))}}
 	case reflect.Slice:
-		return props{Type: "array", Items: &apiextensionsv1.JSONSchemaPropsOrArray{Schema: new(Schema(t.Elem(), refine))}}
+		return props{Type: "array", Items: &apiextensionsv1.JSONSchemaPropsOrArray{Schema: new(d.schema(t.Elem()))}}
 	case reflect.String:
 		return props{Type: "string"}
 	case reflect.Bool:
@@ -52,17 +63,18 @@ func Schema(t reflect.Type, refine func(owner reflect.Type, field reflect.Struct
 	return props{Type: "integer"}
 }
 
-func fieldSchemas(t reflect.Type, refine func(reflect.Type, reflect.StructField, *props)) map[string]props {
+func (d describer) fields(t reflect.Type) map[string]props {
+	d.within = append(slices.Clip(d.within), t)
 	fields := map[string]props{}
 	for f := range t.Fields() {
 		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
 		if name == "" && f.Anonymous {
-			maps.Copy(fields, Schema(f.Type, refine).Properties)
+			maps.Copy(fields, d.schema(f.Type).Properties)
 		}
 		if name == "" || name == "-" {
 			continue
 		}
-		schema := Schema(f.Type, refine)
+		schema := d.schema(f.Type)
 		if key := f.Tag.Get("patchMergeKey"); key != "" && schema.Items != nil {
 			schema.XListType, schema.XListMapKeys = new("map"), []string{key}
 			// The tag names one key, and ports have two.
@@ -70,8 +82,8 @@ func fieldSchemas(t reflect.Type, refine func(reflect.Type, reflect.StructField,
 				schema.XListMapKeys = append(schema.XListMapKeys, "protocol")
 			}
 		}
-		if refine != nil {
-			refine(t, f, &schema)
+		if d.refine != nil {
+			d.refine(t, f, &schema)
 		}
 		fields[name] = schema
 	}

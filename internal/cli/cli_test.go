@@ -22,6 +22,7 @@ const (
 	crd     = example + "crd.yaml"
 	rules   = example + "conversion.yaml"
 	sample  = example + "samples/nightly.yaml"
+	refused = example + "samples/refused.yaml"
 )
 
 type result struct {
@@ -58,6 +59,10 @@ func TestGoldenOutput(t *testing.T) {
 		"check-mistakes.json": {[]string{"check", "-f", crd, "-f", "testdata/mistakes.yaml", "-o", "json"}, 1},
 		"check-objects.txt":   {[]string{"check", "-f", example, "testdata/objects.yaml"}, 0},
 		"convert.yaml":        {[]string{"convert", "-f", example, "--to", "v2", "testdata/objects.yaml"}, 0},
+		"validate.txt":        {[]string{"validate", "-f", example, "testdata/writes.yaml"}, 1},
+		"validate.json":       {[]string{"validate", "-f", example, "testdata/writes.yaml", "-o", "json", "--mutated"}, 1},
+		"validate.xml":        {[]string{"validate", "-f", example, "testdata/writes.yaml", "-o", "junit"}, 1},
+		"validate.yaml":       {[]string{"validate", "-f", example, sample, "--mutated"}, 0},
 	} {
 		got, golden := run("", c.args...), filepath.Join("testdata", "golden", name)
 		if *update {
@@ -155,6 +160,12 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		"convert with no --to":    {[]string{"convert", "-f", example, sample}, 2, "--to"},
 		"convert nothing":         {[]string{"convert", "-f", example, "--to", "v2", crd}, 2, "nothing to convert"},
 		"convert what isn't one":  {[]string{"convert", "-f", example, "--to", "v2", file("just text")}, 2, "not a Kubernetes object"},
+		"validate nothing":        {[]string{"validate", "-f", example, rules}, 2, "nothing to validate"},
+		"validate with bad rules": {[]string{"validate", "-f", crd, "-f", broken, sample}, 2, "did you mean spec.image?"},
+		"validate bad YAML":       {[]string{"validate", "-f", example, file("a: [")}, 1, "file.yaml:1: not valid YAML"},
+		"an old violation":        {[]string{"validate", "-f", example, refused, "--old", refused}, 0, "1 allowed"},
+		"an unrelated --old":      {[]string{"validate", "-f", example, refused, "--old", sample}, 1, "all are creates"},
+		"a status with no --old":  {[]string{"validate", "-f", example, sample, "--subresource", "status"}, 2, "needs --old"},
 		"serve with bad rules":    {[]string{"serve", "-f", crd, "-f", broken}, 2, "file.yaml:10: spec.steps[0].rules[0].from"},
 		"serve at a plain URL":    {[]string{"serve", "-f", example, "--advertise-url", "http://127.0.0.1"}, 2, "https://HOST:PORT"},
 		"serve with no such file": {[]string{"serve", "-f", example, "--kubeconfig", "missing"}, 2, "--kubeconfig"},

@@ -118,7 +118,7 @@ func (e *endpoint) prepare(ctx context.Context, object, old *unstructured.Unstru
 	}
 	switch {
 	case e.whole == nil:
-		e.keepStatusApart(object, old, subresource)
+		keepStatusApart(object, old, subresource)
 		return nil
 	case old == nil:
 		return rest.BeforeCreate(e.whole, ctx, object)
@@ -129,7 +129,7 @@ func (e *endpoint) prepare(ctx context.Context, object, old *unstructured.Unstru
 }
 
 // keepStatusApart is the part of a strategy that all built-in resources share.
-func (e *endpoint) keepStatusApart(object, old *unstructured.Unstructured, subresource string) {
+func keepStatusApart(object, old *unstructured.Unstructured, subresource string) {
 	var status any
 	if subresource == "status" {
 		status, object.Object = object.Object["status"], old.DeepCopy().Object

@@ -177,6 +177,7 @@ func (s *Server) try(ctx context.Context, w Write, v *Verdict) error {
 	}
 	mistyped := v.addInvalid(e.prepare(ctx, stored, old, w.Subresource))
 	review.Name, review.Object.Raw, review.OldObject.Raw = stored.GetName(), encode(stored), encode(old)
+	e.version.Default(stored.Object) // as each read does, which fills in a status that the write dropped
 	if v.Object = withoutMadeUp(stored, subject); mistyped {
 		return nil
 	}

@@ -20,7 +20,7 @@ type ControlPlane struct {
 	Config     *rest.Config
 	Kubeconfig string // a file, for an administrator
 	Kubectl    string // the program
-	AuditLog   string // a file of the writes to CRDs, as JSON lines
+	AuditLog   string // a file of the writes, as JSON lines
 	Dir        string // scratch space, removed when it stops
 
 	supervisor *exec.Cmd

@@ -19,7 +19,7 @@ import (
 const (
 	auditLog    = "audit.log"
 	auditPolicy = `{"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": [
-{"level": "Metadata", "verbs": ["delete", "update", "patch"], "resources": [{"group": "apiextensions.k8s.io", "resources": ["customresourcedefinitions"]}]}]}`
+{"level": "Metadata", "verbs": ["create", "delete", "update", "patch"]}]}`
 )
 
 // supervise runs etcd, kube-apiserver and perhaps kube-controller-manager, and prints the path of a kubeconfig.

@@ -145,22 +145,13 @@ func TestARefusalCountsAndNamesInstances(t *testing.T) {
 // restricted returns the flags for a Ferry that has the rights that the manual lists, and may list only the named groups.
 func restricted(t *testing.T, groups ...string) []string {
 	user := fmt.Sprint("ferry-user-", serial.Add(1))
-	check(t, command(t, plane.Kubectl, "create", "-f", writeTemp(t, fmt.Sprintf(`
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {name: %[1]s}
-rules:
-- {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch, patch]}
-- {apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations], verbs: [get, create, patch]}
-- {apiGroups: [""], resources: [namespaces], verbs: [get]}
-- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}
-- {apiGroups: [%[2]s], resources: ["*"], verbs: [list]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {name: %[1]s}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: %[1]s}
-subjects: [{kind: User, name: %[1]s}]`, user, strings.Join(append(groups, "none.example.org"), ", ")))))
+	grant(t, user, `
+{apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch, patch]},
+{apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations], verbs: [get, create, patch]},
+{apiGroups: [""], resources: [namespaces], verbs: [get]},
+{apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]},
+{apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]},
+{apiGroups: [`+strings.Join(append(groups, "none.example.org"), ", ")+`], resources: ["*"], verbs: [list]}`)
 	config := must(clientcmd.LoadFromFile(plane.Kubeconfig))
 	for _, auth := range config.AuthInfos {
 		auth.Impersonate = user

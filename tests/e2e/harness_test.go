@@ -119,6 +119,7 @@ type resource struct {
 	t                                    testing.TB
 	name, group, kind, plural, namespace string
 	ferry                                *controlplane.Ferry
+	client                               dynamic.Interface // nil for an administrator's
 }
 
 func install(t testing.TB, crdText string) *resource {
@@ -214,13 +215,17 @@ func (r *resource) series(name string) int {
 }
 
 func (r *resource) in(version string) dynamic.ResourceInterface {
-	return client.Resource(schema.GroupVersionResource{Group: r.group, Version: version, Resource: r.plural}).Namespace(r.namespace)
+	c := r.client
+	if c == nil {
+		c = client
+	}
+	return c.Resource(schema.GroupVersionResource{Group: r.group, Version: version, Resource: r.plural}).Namespace(r.namespace)
 }
 
 // object makes an object from the YAML of its spec.
 func (r *resource) object(version, name, spec string) *unstructured.Unstructured {
 	return &unstructured.Unstructured{Object: object{
-		"apiVersion": r.group + "/" + version, "kind": r.kind, "metadata": object{"name": name}, "spec": parse(spec),
+		"apiVersion": strings.TrimPrefix(r.group+"/"+version, "/"), "kind": r.kind, "metadata": object{"name": name}, "spec": parse(spec),
 	}}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/crdferry/ferry/tests/controlplane"
@@ -27,6 +28,7 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+	plane.Config.WarningHandler = rest.NoWarnings{}
 	client = dynamic.NewForConfigOrDie(plane.Config)
 	code := m.Run()
 	if err := plane.Stop(); err != nil {

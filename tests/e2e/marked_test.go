@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
@@ -15,13 +14,10 @@ const mark = `metadata: {labels: {crdferry.io/protect: "true"}}`
 
 // inNewNamespace returns r in a namespace of its own, which has the instances a and b.
 func (r *resource) inNewNamespace() *resource {
-	own := *r
-	own.namespace = fmt.Sprint("n", serial.Add(1))
-	must(client.Resource(namespaces).Create(ctx, &unstructured.Unstructured{Object: parse(`{apiVersion: v1, kind: Namespace, metadata: {name: ` + own.namespace + `}}`)},
-		metav1.CreateOptions{}))
+	own := r.within(newNamespace(r.t, ""))
 	own.create("v1", "a", `{}`)
 	own.create("v1", "b", `{}`)
-	return &own
+	return own
 }
 
 func (r *resource) deleteNamespace() error {

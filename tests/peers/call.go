@@ -40,9 +40,9 @@ type writer struct {
 func (w *writer) Header() http.Header { return w.header }
 func (w *writer) WriteHeader(int)     {}
 
-// NewCaller returns a Caller of a handler's /convert.
-func NewCaller(handler http.Handler) *Caller {
-	c := &Caller{handler: handler, request: httptest.NewRequest(http.MethodPost, "/convert", nil), writer: writer{header: http.Header{}}}
+// NewCaller returns a Caller of a handler at a route.
+func NewCaller(handler http.Handler, route string) *Caller {
+	c := &Caller{handler: handler, request: httptest.NewRequest(http.MethodPost, route, nil), writer: writer{header: http.Header{}}}
 	c.request.Header.Set("Content-Type", "application/json")
 	c.request.Body = io.NopCloser(&c.body)
 	return c

@@ -26,7 +26,7 @@ func Kueue() (http.Handler, error) {
 	return conversion.NewWebhookHandler(scheme, conversion.NewRegistry()), err
 }
 
-// Ferry returns all of Ferry's handler, routing and metrics included, with the rules in examples/kueue.
+// Ferry returns all of Ferry's handler, routing and metrics included, with the rules in examples/kueue and the policy in this folder.
 func Ferry() (http.Handler, error) {
 	out, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "sigs.k8s.io/kueue", "github.com/crdferry/ferry").Output()
 	if err != nil {
@@ -36,6 +36,7 @@ func Ferry() (http.Handler, error) {
 	documents, err := config.Load([]string{
 		filepath.Join(kueue, "config/components/crd/bases/kueue.x-k8s.io_clusterqueues.yaml"),
 		filepath.Join(ferry, "examples/kueue/conversion.yaml"),
+		filepath.Join(ferry, "tests/peers/policy.yaml"),
 	}, nil)
 	if err != nil {
 		return nil, err
@@ -44,5 +45,5 @@ func Ferry() (http.Handler, error) {
 	if len(snapshot.Errors) > 0 {
 		return nil, snapshot.Errors
 	}
-	return server.New(server.Options{MaxConversionBytes: server.DefaultMaxConversionBytes, Log: slog.Default()}, snapshot).Webhooks(), nil
+	return server.New(server.Options{MaxAdmissionBytes: server.DefaultMaxAdmissionBytes, MaxConversionBytes: server.DefaultMaxConversionBytes, Log: slog.Default()}, snapshot).Webhooks(), nil
 }

@@ -1,9 +1,10 @@
-// Bench prints how many times as fast as Kueue's own conversion Ferry's is.
+// Bench prints how many times as fast as hand-written webhooks Ferry is.
 package main
 
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime"
 	"slices"
@@ -26,37 +27,46 @@ func main() {
 func run() error {
 	ferryHandler, ferryErr := peers.Ferry()
 	kueueHandler, kueueErr := peers.Kueue()
-	if err := errors.Join(ferryErr, kueueErr); err != nil {
+	typedHandler, typedErr := peers.Typed()
+	if err := errors.Join(ferryErr, kueueErr, typedErr); err != nil {
 		return err
 	}
-	ferry, kueue := peers.NewCaller(ferryHandler), peers.NewCaller(kueueHandler)
-	cases, err := peers.Cases(ferry)
-	if err != nil {
+	ferry, kueue := peers.NewCaller(ferryHandler, "/convert"), peers.NewCaller(kueueHandler, "/convert")
+	cases, casesErr := peers.Cases(ferry)
+	writes, writesErr := peers.Writes(ferry)
+	if err := errors.Join(casesErr, writesErr); err != nil {
 		return err
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "One ClusterQueue a review\tbytes\tKueue\tFerry\tallocations\tratio\trange\ttarget")
+	fmt.Fprintln(table, "One ClusterQueue a review\tbytes\tpeer\tFerry\tallocations\tratio\trange\ttarget")
 	for _, c := range cases {
 		if _, err := kueue.Convert(c.Objects[0], c.To); err != nil {
 			return err
-		}
-		fmt.Fprintf(os.Stderr, "measuring %s...\n", c.Name)
-		var theirs, ours, ratios []float64
-		var peer, own testing.BenchmarkResult
-		for range rounds {
-			peer, own = testing.Benchmark(c.Benchmark(kueue)), testing.Benchmark(c.Benchmark(ferry))
-			theirs, ours = append(theirs, microseconds(peer)), append(ours, microseconds(own))
-			ratios = append(ratios, microseconds(peer)/microseconds(own))
 		}
 		target := 8
 		if c.Keeps {
 			target = 4
 		}
-		fmt.Fprintf(table, "%s\t%d\t%.0f µs\t%.1f µs\t%d / %d\t%.1fx\t%.1f to %.1f\t%dx\n", c.Name, len(c.Objects[0]),
-			median(theirs), median(ours), peer.AllocsPerOp(), own.AllocsPerOp(), median(ratios), slices.Min(ratios), slices.Max(ratios), target)
+		measure(table, c.Name, len(c.Objects[0]), target, c.Benchmark(kueue), c.Benchmark(ferry))
+	}
+	for _, w := range writes {
+		measure(table, w.Name, len(w.Reviews[0].Mutate), 1, w.Benchmark(typedHandler), w.Benchmark(ferryHandler))
 	}
 	fmt.Printf("Medians of %d rounds, in the handler; %s, %s/%s, %d cores\n", rounds, runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	return table.Flush()
+}
+
+func measure(table io.Writer, name string, bytes, target int, ofPeer, ofFerry func(*testing.B)) {
+	fmt.Fprintf(os.Stderr, "measuring %s...\n", name)
+	var theirs, ours, ratios []float64
+	var peer, own testing.BenchmarkResult
+	for range rounds {
+		peer, own = testing.Benchmark(ofPeer), testing.Benchmark(ofFerry)
+		theirs, ours = append(theirs, microseconds(peer)), append(ours, microseconds(own))
+		ratios = append(ratios, microseconds(peer)/microseconds(own))
+	}
+	fmt.Fprintf(table, "%s\t%d\t%.0f µs\t%.1f µs\t%d / %d\t%.1fx\t%.1f to %.1f\t%dx\n", name, bytes,
+		median(theirs), median(ours), peer.AllocsPerOp(), own.AllocsPerOp(), median(ratios), slices.Min(ratios), slices.Max(ratios), target)
 }
 
 func microseconds(r testing.BenchmarkResult) float64 { return r.T.Seconds() * 1e6 / float64(r.N) }

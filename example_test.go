@@ -1,0 +1,28 @@
+package ferry_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+
+	"github.com/crdferry/ferry"
+)
+
+func ExampleFerry_Admit() {
+	f, err := ferry.Load(os.DirFS("examples/external-controller"), ferry.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	workload := func(spec string) []byte {
+		return []byte(`{"apiVersion":"apps.example.com/v1","kind":"Workload","metadata":{"name":"shop"},"spec":` + spec + `}`)
+	}
+	created, err := f.Admit(context.Background(), ferry.Write{Object: workload(`{"replicas":3}`)})
+	fmt.Println(string(created.Object), err)
+
+	_, err = f.Admit(context.Background(), ferry.Write{Old: created.Object, Object: workload(`{"managedBy":"me","strategy":{"type":"External"}}`)})
+	fmt.Println(err)
+	// Output:
+	// {"apiVersion":"apps.example.com/v1","kind":"Workload","metadata":{"name":"shop"},"spec":{"managedBy":"apps.example.com/built-in","replicas":3}} <nil>
+	// spec.managedBy: Invalid value: "me": the field is immutable
+}

@@ -1,0 +1,166 @@
+// Package generate makes objects from a schema. They meet its OpenAPI constraints and list types, but may break its CEL.
+package generate
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+
+	"github.com/crdferry/ferry/internal/jsondiff"
+	"github.com/crdferry/ferry/schemas"
+)
+
+// Generator gives the same objects for the same seed.
+type Generator struct {
+	random     *rand.Rand
+	validators map[*schemas.Node]validation.SchemaValidator
+	// density is the chance that an optional field is set, and room the number of those that the object may still get.
+	density float64
+	room    int
+	serial  int
+}
+
+// New returns a Generator for one goroutine.
+func New(seed uint64) *Generator {
+	return &Generator{random: rand.New(rand.NewPCG(seed, 0)), validators: map[*schemas.Node]validation.SchemaValidator{}}
+}
+
+// Object returns one that may have any share of its optional fields, from none to all that there is room for.
+func (g *Generator) Object(crd *schemas.CRD, version *schemas.Version) map[string]any {
+	g.density, g.room, g.serial = pick(g, 0.1, 0.3, 0.5, 0.8, 1), 300, g.serial+1
+	object := g.fields(version.Root, "apiVersion", "kind", "metadata")
+	object["apiVersion"], object["kind"] = crd.Group+"/"+version.Name, crd.Kind
+	object["metadata"] = map[string]any{"name": fmt.Sprint("generated-", g.serial)}
+	if spec := version.Root.Fields["spec"]; spec != nil && object["spec"] == nil && g.random.IntN(8) > 0 {
+		object["spec"] = g.value(spec)
+	}
+	return object
+}
+
+func pick[T any](g *Generator, among ...T) T { return among[g.random.IntN(len(among))] }
+
+func constraints(node *schemas.Node) *schema.ValueValidation {
+	if node.Structural.ValueValidation == nil {
+		return &schema.ValueValidation{}
+	}
+	return node.Structural.ValueValidation
+}
+
+// value meets oneOf and its like by trying again.
+func (g *Generator) value(node *schemas.Node) any {
+	c, value := constraints(node), g.draw(node)
+	if c.OneOf == nil && c.AnyOf == nil && c.AllOf == nil && c.Not == nil {
+		return value
+	}
+	if g.validators[node] == nil {
+		g.validators[node] = validation.NewSchemaValidatorFromOpenAPI(node.Structural.ToKubeOpenAPI())
+	}
+	defer func(density float64, room int) { g.density, g.room = density, room }(g.density, g.room)
+	for try := 0; try < 20 && !g.validators[node].Validate(value).IsValid(); try++ {
+		g.density, g.room = g.random.Float64(), 30
+		value = g.draw(node)
+	}
+	return value
+}
+
+func (g *Generator) draw(node *schemas.Node) any {
+	c := constraints(node)
+	switch {
+	case node.Structural.Nullable && c.Enum == nil && g.random.IntN(8) == 0:
+		return nil
+	case c.Enum != nil:
+		return pick(g, c.Enum...).Object
+	}
+	switch node.Type {
+	case schemas.Object, schemas.FreeObject:
+		return g.object(node)
+	case schemas.Map:
+		members := map[string]any{}
+		for i := range g.size(c.MinProperties, c.MaxProperties) {
+			members[fmt.Sprint(pick(g, "a", "key", "example.com/b"), i)] = g.value(node.Items)
+		}
+		return members
+	case schemas.List:
+		return g.list(node)
+	case schemas.Boolean:
+		return pick(g, true, false)
+	case schemas.Integer, schemas.Number:
+		return g.number(c, node.Type == schemas.Integer)
+	case schemas.IntOrString:
+		if g.random.IntN(2) == 0 {
+			return g.number(c, true)
+		}
+	case schemas.Any:
+		return pick[any](g, "text", int64(7), false, []any{int64(1), "two"}, map[string]any{"free": 0.5})
+	}
+	return g.text(c)
+}
+
+func (g *Generator) object(node *schemas.Node) map[string]any {
+	if !node.Structural.XEmbeddedResource {
+		return g.fields(node)
+	}
+	object := g.fields(node, "apiVersion", "kind", "metadata")
+	object["apiVersion"], object["kind"], object["metadata"] = "v1", "ConfigMap", map[string]any{"name": "embedded"}
+	return object
+}
+
+func (g *Generator) fields(node *schemas.Node, except ...string) map[string]any {
+	object, names := map[string]any{}, node.FieldNames()
+	g.random.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] }) // so that none always finds the room gone
+	for _, name := range names {
+		if !slices.Contains(except, name) && (slices.Contains(constraints(node).Required, name) || g.optional()) {
+			object[name] = g.value(node.Fields[name])
+		}
+	}
+	if node.KeepsUnknown() && g.optional() {
+		object["undeclared"] = pick[any](g, "text", map[string]any{"a": []any{int64(1)}})
+	}
+	return object
+}
+
+func (g *Generator) optional() bool {
+	if g.room <= 0 || g.random.Float64() >= g.density {
+		return false
+	}
+	g.room--
+	return true
+}
+
+func (g *Generator) size(least, most *int64) int {
+	n := int64(pick(g, 0, 1, 1, 2, 2, 3))
+	if g.room <= 0 {
+		n = 0
+	}
+	if most != nil {
+		n = min(n, *most)
+	}
+	if least != nil {
+		n = max(n, *least)
+	}
+	return int(n)
+}
+
+func (g *Generator) list(node *schemas.Node) []any {
+	c, items, keys := constraints(node), []any{}, node.Structural.XListMapKeys
+	size := g.size(c.MinItems, c.MaxItems)
+	for try := 0; len(items) < size && try < size+20; try++ {
+		item := g.value(node.Items)
+		fields, _ := item.(map[string]any)
+		for _, key := range keys {
+			if fields != nil && fields[key] == nil {
+				fields[key] = g.value(node.Items.Fields[key])
+			}
+		}
+		repeats := func(other any) bool {
+			return keys != nil && node.KeyOf(item) == node.KeyOf(other) || (!node.Atomic() || c.UniqueItems) && jsondiff.Equal(item, other)
+		}
+		if !slices.ContainsFunc(items, repeats) {
+			items = append(items, item)
+		}
+	}
+	return items
+}
