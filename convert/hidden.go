@@ -20,7 +20,7 @@ type Hidden struct {
 	Content string
 }
 
-// Hidden lists the live values that an object has only in its annotations.
+// Hidden lists the live values that an object has only in its annotations, and those that other versions' defaults would put there.
 func (c *Converter) Hidden(object []byte) (values []Hidden, err error) {
 	r := newRun()
 	defer r.release()
@@ -39,7 +39,11 @@ func (c *Converter) Hidden(object []byte) (values []Hidden, err error) {
 		if err != nil {
 			return nil, err
 		}
-		r.follow(c, route, there, true)
+		plain, err := rawjson.DecodeResource(there.AppendJSON(nil))
+		if err != nil {
+			return nil, err
+		}
+		r.follow(c, route, constant(other.WithDefaults(plain)), true)
 		for i := range r.kept {
 			if e := &r.kept[i]; e.hop == route[0] && e.value.Kind() > rawjson.Null && !e.order {
 				values = append(values, e.hidden(route)...)

@@ -34,23 +34,35 @@ type editor struct {
 	*mutation
 	req  admit.Request
 	call *expr.Call
-	err  error
+	// err is that of the spot at hand.
+	err      error
+	failures []failure
 }
 
-func (m *mutation) apply(root *schemas.Node, req admit.Request, call *expr.Call, object map[string]any) (map[string]any, bool, error) {
+// failure is a mutation's at one spot, which it then leaves as it is.
+type failure struct {
+	err error
+	// value is what it wanted to write, if it came that far.
+	value any
+}
+
+// lookupError is a failure that says nothing about the object.
+type lookupError struct{ error }
+
+func (m *mutation) apply(root *schemas.Node, req admit.Request, call *expr.Call, object map[string]any) (_ map[string]any, changed bool, _ []failure) {
 	e := editor{mutation: m, req: req, call: call}
 	edited, changed := e.edit(m.path, spot{node: root, plain: object, seen: call.Object, old: call.Old})
-	if e.err != nil {
-		return nil, false, fmt.Errorf("the mutation of %s failed: %w", m.path, e.err)
-	}
 	object, _ = edited.(map[string]any)
-	return object, changed, nil
+	return object, changed, e.failures
 }
 
 // edit returns the new value of a spot, which is nil for its removal.
 func (e *editor) edit(path schemas.Path, s spot) (value any, changed bool) {
 	if len(path) == 0 {
-		return e.operate(s)
+		if value, changed = e.operate(s); e.err != nil {
+			e.failures, e.err, changed = append(e.failures, failure{e.err, value}), nil, false
+		}
+		return value, changed
 	}
 	if items, isList := s.base().([]any); isList && path[0].Each {
 		return e.editItems(path, s, items)
@@ -109,7 +121,7 @@ func complete(parent map[string]any, node *schemas.Node) bool {
 
 func (e *editor) operate(s spot) (value any, changed bool) {
 	present := s.seen != nil || s.null
-	if e.kind == setDefault && present || e.kind == remove && !present || e.usesSelf && s.seen == nil || e.usesOldSelf && s.old == nil || e.err != nil {
+	if e.kind == setDefault && present || e.kind == remove && !present || e.usesSelf && s.seen == nil || e.usesOldSelf && s.old == nil || e.failures != nil && e.call.Spent() {
 		return nil, false
 	}
 	vars, applies := e.prepare(expr.Vars{Self: s.seen, OldSelf: s.old, Parent: s.parent, Call: e.call})
@@ -125,6 +137,7 @@ func (e *editor) operate(s spot) (value any, changed bool) {
 	if e.program != nil {
 		if reason := e.fit.misfit(value); reason != "" {
 			e.err = fmt.Errorf("its value doesn't fit the schema: %s", reason)
+			return value, false
 		}
 	}
 	if items, isList := s.base().([]any); e.kind == appendItem {
@@ -145,7 +158,10 @@ func (e *editor) prepare(vars expr.Vars) (_ expr.Vars, applies bool) {
 	ctx, namespace := e.call.Context, cmp.Or(reference.Meta(e.call.Object, "namespace"), e.req.Review.Namespace)
 	var referent map[string]any
 	if names := e.target.Names(ctx, e.req.Mapper, vars, namespace); len(names) > 0 {
-		referent, e.err = names[0].Get(ctx, e.req.Lookup)
+		var err error
+		if referent, err = names[0].Get(ctx, e.req.Lookup); err != nil {
+			e.err = lookupError{err}
+		}
 	}
 	if vars, applies = vars.With(expr.Referent, referent), referent != nil; applies && afterLookup {
 		applies, e.err = e.when.Holds(vars)

@@ -3,7 +3,9 @@ package mutate
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/crdferry/ferry/admit"
 	"github.com/crdferry/ferry/internal/expr"
@@ -28,6 +30,13 @@ func (m *Mutator) Each() (mutators []*Mutator) {
 	return mutators
 }
 
+// Overrides reports whether a mutation would replace or remove what a writer puts at a path.
+func (m *Mutator) Overrides(path schemas.Path) bool {
+	return slices.ContainsFunc(m.mutations, func(next *mutation) bool {
+		return next.kind != setDefault && next.kind != appendItem && (next.path.Covers(path) || path.Covers(next.path))
+	})
+}
+
 // Mutate returns the request's object as the mutations leave it: the same map if they change nothing, and otherwise one that
 // shares the rest with it. They see the version's defaults, which the result gains only where a change lies within one.
 // They repeat until nothing changes, so that a second call finds nothing to do.
@@ -41,11 +50,11 @@ func (m *Mutator) Mutate(ctx context.Context, req admit.Request) (map[string]any
 			if !next.concerns(m.version, req) {
 				continue
 			}
-			edited, changed, err := next.apply(m.version.Root, req, call, object)
-			if err != nil && !m.failedBefore(next, req, *call) {
-				return nil, err
+			edited, changed, failures := next.apply(m.version.Root, req, call, object)
+			if err := m.firstNew(failures, next, req, call); err != nil {
+				return nil, fmt.Errorf("the mutation of %s failed: %w", next.path, err)
 			}
-			if changed && err == nil {
+			if changed {
 				object, call.Object, last = edited, m.version.WithDefaults(edited), next
 			}
 		}
@@ -56,14 +65,22 @@ func (m *Mutator) Mutate(ctx context.Context, req admit.Request) (map[string]any
 	return nil, fmt.Errorf("the mutation of %s changes the object again each time that it runs: give it a when that ends that", last.path)
 }
 
-// failedBefore keeps a mutation that can't run on a stored object from blocking every update of it.
-func (m *Mutator) failedBefore(failed *mutation, req admit.Request, call expr.Call) bool {
-	if req.Old == nil || call.Spent() || call.Context.Err() != nil {
-		return false
+// firstNew passes over the failures that the stored object has too, so that they don't block every update of it.
+func (m *Mutator) firstNew(failures []failure, failed *mutation, req admit.Request, call *expr.Call) error {
+	var earlier []failure
+	if failures != nil && req.Old != nil && !call.Spent() && call.Context.Err() == nil {
+		onOld := *call
+		onOld.Object = call.Old
+		_, _, earlier = failed.apply(m.version.Root, req, &onOld, req.Old)
 	}
-	call.Object = call.Old
-	_, _, err := failed.apply(m.version.Root, req, &call, req.Old)
-	return err != nil
+	for _, f := range failures {
+		i := slices.IndexFunc(earlier, func(e failure) bool { return e.err.Error() == f.err.Error() && jsondiff.Equal(e.value, f.value) })
+		if _, passing := errors.AsType[lookupError](f.err); i < 0 || passing {
+			return f.err
+		}
+		earlier = slices.Delete(earlier, i, i+1)
+	}
+	return nil
 }
 
 // concerns passes over what the API server would ignore: it takes status from /status alone, and nothing else from there.

@@ -80,6 +80,16 @@ func TestMutationsThatFailOnAnObject(t *testing.T) {
 	}
 }
 
+func TestOnlyAFailureThatTheStoredObjectHasIsPassedOver(t *testing.T) {
+	mutator, _ := compile("{path: spec.days, value: parent.limits.cpu + 10}")
+	for object, refused := range map[string]bool{"spec: {limits: {cpu: 1}, note: a}": false, "spec: {limits: {cpu: 2}}": true, "spec: {}": true} {
+		req := admit.Request{Review: &admissionv1.AdmissionRequest{}, Object: decode(object), Old: decode("spec: {limits: {cpu: 1}}")}
+		if _, err := mutator.Mutate(t.Context(), req); (err != nil) != refused {
+			t.Errorf("%s: got %v", object, err)
+		}
+	}
+}
+
 func TestMutationsThatWouldBreakTheSchema(t *testing.T) {
 	for mutation, want := range map[string]string{
 		"{path: spec.days, default: seven}":               "must be of type integer",

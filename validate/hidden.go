@@ -25,17 +25,19 @@ type HiddenChange struct {
 // hiddenFindings keep another version from being a way around an entry.
 func (e *entry) hiddenFindings(r *run) (found []finding) {
 	for _, h := range r.req.Hidden {
-		if !e.concerns(r, h) {
+		blindsWhen := h.LeftOut && h.Added && touch(e.conditions, h.At) && (e.guard == nil || e.guard.binds(r))
+		concerns := e.concerns(r, h)
+		if !concerns && !blindsWhen {
 			continue
 		}
 		// With no value to judge by, a condition that needs one, or that fails, counts as true.
 		vars := expr.Vars{Call: r.call}
-		if applies, err := e.when.Holds(vars); !applies && err == nil && !e.when.Uses(expr.Self) && !e.when.Uses(expr.Parent) {
+		if applies, err := e.when.Holds(vars); !applies && err == nil && !blindsWhen && !e.when.Uses(expr.Self) && !e.when.Uses(expr.Parent) {
 			continue
 		}
 		found = append(found, finding{explain: func() *field.Error {
 			at := field.NewPath(h.At.String())
-			if e.guard == nil {
+			if e.guard == nil || !concerns {
 				return invalid(at, nil, fmt.Sprintf("can't be checked, as %s can't express this value of %s in %s", r.version.Name, h.Field, h.Version))
 			}
 			refusal := e.refusal(at, nil, vars)
@@ -49,7 +51,7 @@ func (e *entry) hiddenFindings(r *run) (found []finding) {
 func (e *entry) concerns(r *run, h HiddenChange) bool {
 	switch {
 	case e.guard == nil:
-		return h.LeftOut && h.Added && e.reads(h.At, false)
+		return h.LeftOut && h.Added && touch(e.around, h.At)
 	case !e.guard.binds(r) || !e.path.Covers(h.At) && (!h.LeftOut || !h.At.Covers(e.path)):
 		return false
 	case e.guard.writers != nil:

@@ -71,10 +71,9 @@ func fromRoot(p *expr.Program, self schemas.Path) (reads []expr.Read) {
 	return reads
 }
 
-// reads reports whether the value at a path matters to the entry.
-func (in inputs) reads(path schemas.Path, withConditions bool) bool {
-	touches := func(r expr.Read) bool { return path.Covers(r.Path) || !r.Presence && r.Path.Covers(path) }
-	return slices.ContainsFunc(in.around, touches) || withConditions && slices.ContainsFunc(in.conditions, touches)
+// touch reports whether any of the reads sees the value at a path.
+func touch(reads []expr.Read, path schemas.Path) bool {
+	return slices.ContainsFunc(reads, func(r expr.Read) bool { return path.Covers(r.Path) || !r.Presence && r.Path.Covers(path) })
 }
 
 // part returns what a read sees of a value.
@@ -148,15 +147,31 @@ func (e *entry) excuse(r *run, found []finding, before func() map[string]any) []
 	if len(found) == 0 || r.call.Spent() {
 		return found
 	}
-	held := map[string]int{}
+	held, identity := map[string]int{}, e.identity
+	if e.seesOnlyFinalizersGo(r.call.Object, r.call.Old) {
+		identity = func(finding) string { return "" }
+	}
 	for _, f := range e.evaluate(r, r.newCall(before(), before())) {
-		held[e.identity(f)]++
+		held[identity(f)]++
 	}
 	return slices.DeleteFunc(found, func(f finding) bool {
-		id := e.identity(f)
+		id := identity(f)
 		held[id]--
 		return held[id] >= 0
 	})
+}
+
+// seesOnlyFinalizersGo holds for the steps of a deletion, which may leave a violation changed and not yet mended.
+func (e *entry) seesOnlyFinalizersGo(object, old map[string]any) bool {
+	finalizers := schemas.Path{{Name: "metadata"}, {Name: "finalizers"}}
+	now, _ := part(object, finalizers, false).([]any)
+	before, _ := part(old, finalizers, false).([]any)
+	if len(now) >= len(before) || slices.ContainsFunc(now, func(name any) bool { return !slices.Contains(before, name) }) {
+		return false
+	}
+	object, _ = without(object, finalizers).(map[string]any)
+	old, _ = without(old, finalizers).(map[string]any)
+	return unchanged(e.around, object, old) && unchanged(e.conditions, object, old)
 }
 
 func (e *entry) evaluate(r *run, call *expr.Call) (found []finding) {

@@ -1,27 +1,26 @@
 package validate
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
+	yamlv2 "go.yaml.in/yaml/v2"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/internal/expr"
 	"github.com/crdferry/ferry/internal/rawjson"
-	"github.com/crdferry/ferry/internal/spelling"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -62,24 +61,6 @@ func (c *compiler) schema(spec v1alpha1.Validation, e *entry, at *field.Path) ch
 		c.problems.AddDrift(at.Child("text"), fmt.Sprintf("%s is of type %s, and holds no text", e.path, e.node.Type), "remove text")
 	}
 	return schemaCheck{compiled, spec.Text, e.message}
-}
-
-// matchFields finds the parts of a schema that could never see a value.
-func (c *compiler) matchFields(s *jsonschema.Schema, node *schemas.Node, path schemas.Path, at *field.Path) {
-	if node.Type == schemas.String && len(s.Types) > 0 && !slices.Contains(s.Types, "string") {
-		c.problems.AddDrift(at, fmt.Sprintf("%s is a string, which the schema doesn't allow", path), "for a schema of what the string holds, add text: json or text: yaml")
-	}
-	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
-		if member := node.Member(schemas.Segment{Name: name}); member != nil {
-			c.matchFields(s.Properties[name], member, path.Child(name), at.Child("properties", name))
-		} else if node.Type == schemas.Object {
-			c.problems.AddDrift(at.Child("properties", name), fmt.Sprintf("%s is not in the CRD's schema", path.Child(name)),
-				fmt.Sprintf("did you mean %s?", spelling.Nearest(name, node.FieldNames())))
-		}
-	}
-	if s.Items2020 != nil && node.Type == schemas.List {
-		c.matchFields(s.Items2020, node.Items, path.Each(), at.Child("items"))
-	}
 }
 
 func (c schemaCheck) findings(_ *run, p schemas.Place, vars expr.Vars) (found []finding) {
@@ -131,10 +112,24 @@ func (c schemaCheck) finding(p schemas.Place, vars expr.Vars, value any, leaf *j
 		at = p.At
 	}
 	refusal := invalid(at, value, "")
-	return finding{place: p, key: fmt.Sprint(key, refusal.BadValue), portable: true, explain: func() *field.Error {
+	return finding{place: p, key: key + blamed(value, leaf, at == nil), portable: true, explain: func() *field.Error {
 		refusal.Detail = c.message.before(vars, detail)
 		return refusal
 	}}
+}
+
+var aboutMemberNames = regexp.MustCompile(`/(required|(additional|min|max)Properties|(dependentRequired|dependencies)/[^/]+/\d+)$`)
+
+// blamed is the part of a value that makes a failure another one when it changes.
+func blamed(value any, leaf *jsonschema.ValidationError, isRoot bool) string {
+	if _, isObject := value.(map[string]any); isObject && aboutMemberNames.MatchString(leaf.KeywordLocation) {
+		return "" // the message says all
+	}
+	if isRoot {
+		value = without(without(value, schemas.Path{{Name: "metadata"}}), schemas.Path{{Name: "status"}})
+	}
+	text, _ := json.Marshal(value) // decoded JSON always encodes
+	return string(text)
 }
 
 // leaves returns the failures that say what is wrong, in a fixed order. Alternatives are one failure, as mending any would do.
@@ -175,15 +170,21 @@ func (c schemaCheck) read(value any) (values []any, err error) {
 		value, err = rawjson.Decode(text)
 		return []any{value}, err
 	}
-	for documents := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text))); ; {
-		document, err := documents.Read()
+	documents := yamlv2.NewDecoder(strings.NewReader(text))
+	for documents.SetStrict(true); ; {
+		var parsed any
+		var document []byte
+		err := documents.Decode(&parsed)
 		if errors.Is(err, io.EOF) && values == nil {
 			return []any{nil}, nil
 		} else if errors.Is(err, io.EOF) {
 			return values, nil
 		}
 		if err == nil {
-			document, err = yaml.YAMLToJSONStrict(document)
+			document, err = yamlv2.Marshal(parsed)
+		}
+		if err == nil {
+			document, err = yaml.YAMLToJSON(document)
 		}
 		if err == nil {
 			value, err = rawjson.Decode(string(document))

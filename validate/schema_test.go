@@ -21,6 +21,10 @@ func TestSchemaMessagesHaveFieldPaths(t *testing.T) {
 		"spec.free.pair[1]: Invalid value: 10: must be <= 9 but found 10")
 	expect(t, "an old failure may stay beside a new one", schema, "spec: {free: {user: a, pair: [a, 10]}}", "spec: {free: {pair: [b, 10]}}",
 		"spec.free: Invalid value: property 'password' is required, if 'user' property exists")
+	expect(t, "but not another value with the same failure", schema, "spec: {free: {either: {y: 1}}}", "spec: {free: {either: {}}}",
+		"spec.free.either: Invalid value: fits no alternative of oneOf (expected string, but got object; missing properties: 'x')")
+	expect(t, "a missing member stays missing", schema, "spec: {free: {user: b}}", "spec: {free: {user: a}}")
+	expect(t, "labels are no part of a failure at the root", `{schema: {not: {required: [spec]}}}`, "{metadata: {labels: {a: b}}, spec: {}}", "{metadata: {}, spec: {}}")
 	expect(t, "an earlier draft", `{path: spec.days, schema: {$schema: "http://json-schema.org/draft-04/schema#", maximum: 1, exclusiveMaximum: true}}`, "spec: {days: 1}", "",
 		"spec.days: Invalid value: 1: must be < 1 but found 1")
 }
@@ -33,6 +37,8 @@ func TestSchemaOfText(t *testing.T) {
 	expect(t, "JSON", of("json"), `spec: {size: '{"list": [9007199254740993]}'}`, "")
 	expect(t, "a place in JSON", of("json"), `spec: {size: '{"list": [1, "x"]}'}`, "", wrongItem)
 	expect(t, "each document of YAML", of("yaml"), `spec: {size: "list: []\r\n---\r\nlist: [1, x]\r\n"}`, "", wrongItem)
+	expect(t, "however it begins", of("yaml"), `spec: {size: "list: []\r...\r--- {list: [1, x]}"}`, "", wrongItem)
+	expect(t, "what follows a document", of("yaml"), `spec: {size: "{} ]"}`, "", "spec.size: Invalid value: not valid YAML: did not find expected <document start>")
 	expect(t, "no YAML is null", of("yaml"), `spec: {size: "# nothing"}`, "", "spec.size: Invalid value: expected object, but got null")
 	expect(t, "a repeated key", of("yaml"), `spec: {size: "a: 1\na: 2"}`, "", `spec.size: Invalid value: not valid YAML: unmarshal errors: line 2: key "a" already set in map`)
 	validator, _ := compile(of("json"))

@@ -43,7 +43,7 @@ func (v *Validator) Empty() bool { return len(v.entries) == 0 }
 
 // Reads reports whether a change at a path can change a verdict.
 func (v *Validator) Reads(path schemas.Path) bool {
-	return slices.ContainsFunc(v.entries, func(e *entry) bool { return e.reads(path, true) })
+	return slices.ContainsFunc(v.entries, func(e *entry) bool { return touch(e.around, path) || touch(e.conditions, path) })
 }
 
 // Validate returns each violation that a request introduces. It applies the version's defaults first.

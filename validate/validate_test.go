@@ -64,6 +64,11 @@ func TestRules(t *testing.T) {
 		"spec.days: Invalid value: 12: too long", "spec.sizes[1]: Invalid value: 0: failed rule: self > 0")
 	expect(t, "a change elsewhere can introduce one", `{path: spec.days, rule: '!has(parent.size)', message: m}`, "spec: {days: 1, size: a}", "spec: {days: 1}", "spec.days: Invalid value: 1: m")
 
+	const few = `{path: metadata.finalizers, rule: size(self) < 2, message: m}, {path: metadata, schema: {properties: {finalizers: {maxItems: 1}}}}`
+	expect(t, "finalizers go one by one", few, "metadata: {finalizers: [a, b]}", "metadata: {finalizers: [a, b, c]}")
+	expect(t, "unless that is the violation", `{path: metadata.finalizers, rule: '"a" in self', message: m}`, "metadata: {finalizers: [b]}", "metadata: {finalizers: [a, b]}",
+		"metadata.finalizers: Invalid value: m")
+
 	const grows = `{path: "spec.ports[*].port", rule: self >= oldSelf, message: m}`
 	expect(t, "no oldSelf in a create", grows, "spec: {ports: [{name: a, port: 1}]}", "")
 	expect(t, "oldSelf is found by key", grows, "spec: {ports: [{name: b, port: 1}, {name: a, port: 4}]}", "spec: {ports: [{name: a, port: 5}]}", "spec.ports[1].port: Invalid value: 4: m")
@@ -103,6 +108,8 @@ func TestMistakesAreFoundAtLoad(t *testing.T) {
 		`{path: spec.size, reference: {resource: secrets}}`:                  "version is missing",
 		`{path: spec.free, reference: {onDelete: Restrict}}`:                 "whose deletions",
 		`{path: spec, schema: {properties: {dais: {}}}}`:                     "did you mean days?",
+		`{path: spec, schema: {if: {}, then: {required: [dais]}}}`:           "did you mean days?",
+		`{path: spec, schema: {allOf: [{properties: {dais: {}}}]}}`:          "did you mean days?",
 		`{path: spec.size, schema: {type: object}}`:                          "text: json",
 		`{path: spec.free, schema: {type: text}}`:                            "not a JSON Schema: at /type",
 		`{path: spec.free, schema: {$ref: "#/$defs/missing"}}`:               "doesn't compile",

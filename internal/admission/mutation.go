@@ -98,9 +98,12 @@ func (r *request) applyPolicy(ctx context.Context, p config.Policy, object *kept
 		return object, err
 	}
 	// A value that was left out looks absent, and a mutation in its place would end it. So then
-	// each is tried alone, and holds only if all that was kept still returns. Validations refuse such a value.
+	// each is tried alone, and holds only if all that was kept still returns.
 	mutators, restored := []*mutate.Mutator{p.Mutator}, 0
 	if seen != object && seen.Report.LeftOut > 0 {
+		if err := dodges(p, seen, old); err != nil {
+			return nil, err
+		}
 		back, err := seen.In(object.Version)
 		if err != nil {
 			return nil, err
@@ -125,4 +128,15 @@ func (r *request) applyPolicy(ctx context.Context, p config.Policy, object *kept
 		}
 	}
 	return object, nil
+}
+
+// dodges refuses a new value that a mutation would have to replace, and can't see.
+func dodges(p config.Policy, object, old *kept.Object) error {
+	changes, err := kept.HiddenChanges(object, old)
+	for _, c := range changes {
+		if c.LeftOut && c.Added && p.Mutator.Overrides(c.At) {
+			return fmt.Errorf("%s can't be mutated, as %s can't express this value of %s in %s", c.At, p.Version.Name, c.Field, c.Version)
+		}
+	}
+	return err
 }

@@ -45,8 +45,8 @@ func (p Policy) Validates() bool { return p.Version == nil || !p.Validator.Empty
 
 // Scales reports whether it needs to see writes to /scale, if any version has that.
 func (p Policy) Scales() bool {
-	return p.Version != nil && p.Validates() && slices.Contains(p.Operations, admissionregistrationv1.Update) &&
-		(p.Version.Replicas == nil || p.Validator.Reads(p.Version.Replicas))
+	return p.Validates() && slices.Contains(p.Operations, admissionregistrationv1.Update) &&
+		(p.Version == nil || p.Version.Replicas == nil || p.Validator.Reads(p.Version.Replicas))
 }
 
 // Restriction is a reference with onDelete: Restrict, with the referrer's resource and policy.

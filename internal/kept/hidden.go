@@ -10,12 +10,12 @@ func HiddenChanges(o, old *Object) (changes []validate.HiddenChange, err error) 
 	if o.converter == nil || jsondiff.Equal(o.Entries(), old.Entries()) && (o.Entries() == nil || jsondiff.Equal(o.content(), old.content())) {
 		return nil, nil
 	}
+	if old == nil {
+		old = o.WithEntries(nil) // which hides only defaults
+	}
 	type field struct{ version, path, at string }
 	index, balance := map[field]int{}, map[int]map[string]int{}
 	for i, state := range []*Object{o, old} {
-		if state.Entries() == nil {
-			continue
-		}
 		values, err := state.converter.Hidden(state.JSON())
 		if err != nil {
 			return nil, err

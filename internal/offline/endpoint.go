@@ -73,7 +73,7 @@ func (e *endpoint) resource() schema.GroupVersionResource {
 	return e.kind().GroupVersion().WithResource(e.crd.Plural)
 }
 
-// decode prunes and defaults an object, and returns the paths of its unknown fields. namespace is for one that names none.
+// decode prunes an object, and returns the paths of its unknown fields. namespace is for one that names none.
 func (e *endpoint) decode(text []byte, namespace string) (u *unstructured.Unstructured, unknown []string, err error) {
 	u = &unstructured.Unstructured{}
 	if err := utiljson.Unmarshal(text, &u.Object); err != nil {
@@ -96,7 +96,6 @@ func (e *endpoint) decode(text []byte, namespace string) (u *unstructured.Unstru
 	} else if u.GetNamespace() == "" {
 		u.SetNamespace(namespace)
 	}
-	e.version.Default(u.Object)
 	return u, append(unknown, embedded...), err
 }
 

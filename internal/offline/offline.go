@@ -101,8 +101,11 @@ func (s *Server) read(text []byte, namespace string, to *endpoint) (*unstructure
 		return nil, fmt.Errorf("it is a %s, not a %s", from.crd.Kind, to.crd.Kind)
 	}
 	object, _, err := from.decode(text, namespace)
-	if err != nil || from.version.Name == to.version.Name {
-		return object, err
+	if err != nil {
+		return nil, err
+	}
+	if from.version.Default(object.Object); from.version.Name == to.version.Name {
+		return object, nil
 	}
 	if r := s.Decider.Snapshot.Converting(to.crd.Group, to.crd.Kind); r == nil {
 		object.SetGroupVersionKind(to.kind())
@@ -110,7 +113,9 @@ func (s *Server) read(text []byte, namespace string, to *endpoint) (*unstructure
 	} else if text, _, err = r.Converter.Convert(encode(object), to.version.Name); err != nil {
 		return nil, err
 	}
-	object, _, err = to.decode(text, namespace)
+	if object, _, err = to.decode(text, namespace); err == nil && to.version.Storage {
+		to.version.Default(object.Object) // a read is defaulted in no other version
+	}
 	return object, err
 }
 
@@ -153,6 +158,7 @@ func (s *Server) try(ctx context.Context, w Write, v *Verdict) error {
 	if err != nil {
 		return err
 	}
+	e.version.Default(object.Object)
 	var old *unstructured.Unstructured
 	if w.Old != nil {
 		if old, err = s.read(w.Old, w.Namespace, e); err != nil {
@@ -203,6 +209,9 @@ func (s *Server) mutate(ctx context.Context, e *endpoint, review *admissionv1.Ad
 		}
 	}
 	object, _, err := e.decode(text, review.Namespace)
+	if err == nil {
+		e.version.Default(object.Object)
+	}
 	return object, err
 }
 

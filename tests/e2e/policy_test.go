@@ -15,8 +15,9 @@ type apps struct {
 	conversion string
 }
 
-func installApps(t *testing.T) *apps {
-	text := read("testdata/apps.yaml")
+func installApps(t *testing.T) *apps { return installAppsFrom(t, read("testdata/apps.yaml")) }
+
+func installAppsFrom(t *testing.T, text string) *apps {
 	ownGroup("example.org", &text)
 	crd, conversion, _ := strings.Cut(text, "---\n")
 	return &apps{install(t, crd), conversion}
@@ -53,6 +54,23 @@ func TestRulesAndSchemas(t *testing.T) {
 	a.patch("v1", "a", `spec: {size: 1}`)
 	// v2 shows no timeout for this, which must be no way around the rule.
 	check(t, refusal(a.tryDry("v1", `{timeout: 2m0.5s}`), "can't be checked"))
+}
+
+func TestAValueThatThePolicyCantSeeIsNoWayAroundIt(t *testing.T) {
+	a := installApps(t)
+	a.enforce(a.policy("v2", "objectSelector: {matchLabels: {by: when}}", `validations: [{rule: has(self.spec.managedBy), when: 'object.spec.?timeoutSeconds.orValue(0) > 60'}]`) +
+		a.policy("v2", "objectSelector: {matchLabels: {by: value}}", `mutations: [{path: spec.timeoutSeconds, value: "60", when: self > 60}]`))
+	check(t, refusal(a.tryCreateWhole("v1", `{metadata: {name: a, labels: {by: when}}, spec: {timeout: 2m0.5s}}`), "can't be checked"))
+	check(t, refusal(a.tryCreateWhole("v1", `{metadata: {name: a, labels: {by: value}}, spec: {timeout: 2m0.5s}}`), "can't be mutated"))
+}
+
+func TestAnotherVersionsDefaultIsNobodysChange(t *testing.T) {
+	text := strings.Replace(read("testdata/apps.yaml"), "maxLength: 8", "default: x", 1)
+	a := installAppsFrom(t, text)
+	a.enforce(a.policy("v2", "", `validations: [{path: spec, immutable: true}]`))
+	check(t, a.tryCreateWhole("v2", `{metadata: {name: a, finalizers: [example.org/hold]}, spec: {replicas: 1}}`))
+	a.patch("v1", "a", `metadata: {finalizers: null}`)
+	check(t, refusal(a.tryPatch("v1", "a", `spec: {legacy: other}`), "immutable"))
 }
 
 func TestImmutableFields(t *testing.T) {
