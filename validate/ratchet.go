@@ -48,7 +48,7 @@ func findInputs(root *schemas.Node, e *entry, programs []*expr.Program, readsVal
 			in.own = append(in.own, expr.Read{Path: r.Path[len(e.path):], Presence: r.Presence})
 		}
 	}
-	in.around, in.conditions = append(reads, expr.Read{Path: e.path, Presence: true}), fromRoot(e.when, e.path)
+	in.around, in.conditions = slices.Concat(reads, []expr.Read{{Path: e.path, Presence: true}}), fromRoot(e.when, e.path)
 	return in
 }
 

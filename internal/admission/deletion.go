@@ -86,7 +86,8 @@ func (l *lookups) objection(ctx context.Context, review *admissionv1.AdmissionRe
 		if holds && len(referrers) == mostNamed {
 			referrers = append(referrers, "more")
 			break
-		} else if holds && l.MayRead(ctx, review.UserInfo, ref) {
+		}
+		if holds && l.MayRead(ctx, review.UserInfo, ref) {
 			referrers = append(referrers, strings.TrimPrefix(ref.Namespace+"/"+ref.Name, "/"))
 		} else if holds {
 			referrers = append(referrers, "one that you may not read")

@@ -26,7 +26,7 @@ var ownEncodings = map[reflect.Type]props{
 }
 
 // Schema describes the JSON of a Go type of Kubernetes' style. refine, which may be nil, adds to the schema of each field of each struct.
-func Schema(t reflect.Type, refine func(owner reflect.Type, field reflect.StructField, schema *props)) props {
+func Schema(t reflect.Type, refine func(owner reflect.Type, field reflect.StructField, schema *apiextensionsv1.JSONSchemaProps)) apiextensionsv1.JSONSchemaProps {
 	return describer{refine: refine}.schema(t)
 }
 

@@ -11,10 +11,10 @@ import (
 )
 
 // forged returns a patch that sets the kept values of an object, with one text in place of another.
-func forged(from object, old, new string) string {
+func forged(from object, old, next string) string {
 	annotations := map[string]string{}
 	for name, value := range keptIn(from) {
-		annotations[name] = strings.ReplaceAll(value.(string), old, new)
+		annotations[name] = strings.ReplaceAll(value.(string), old, next)
 	}
 	patch := &unstructured.Unstructured{}
 	patch.SetAnnotations(annotations)
