@@ -1,13 +1,17 @@
 .DEFAULT_GOAL := build
-.PHONY: build demo playground test lint bench
+.PHONY: generate build demo playground test lint bench
 
 LINT_VERSION := v2.15.0
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ferry/tools
 LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
-MODULES := . tests/peers
+MODULES := . tests/peers tests/controlplane/certmanager
 
 build:
 	go build -o bin/webhook ./cmd/webhook
+
+generate:
+	go test ./internal/install -run CRDs -update
+	go run ./cmd/webhook manifests > manifests/base/ferry.yaml
 
 bin/demo: FORCE
 	@echo "Building Ferry..."

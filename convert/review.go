@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -31,17 +32,20 @@ func NewReviewer(converters []*Converter, observe Observer) *Reviewer {
 // ErrMalformed is wrapped by the error for a request that is no ConversionReview.
 var ErrMalformed = errors.New("malformed ConversionReview")
 
-// Review appends to dst the answer to a ConversionReview v1. For ErrMalformed there
-// is no answer. Any other error, an unknown kind or version, is also stated in the answer.
-func (rv *Reviewer) Review(dst, body []byte) ([]byte, error) {
+// Subject is what a review was about. It is empty for a kind or a version that isn't known.
+type Subject struct{ CRD, Version string }
+
+// Review appends to dst the answer to a ConversionReview v1. For ErrMalformed there is no answer.
+// Any other error, an unknown kind or version or the end of ctx, is also stated in the answer.
+func (rv *Reviewer) Review(ctx context.Context, dst, body []byte) (answer []byte, subject Subject, err error) {
 	r := newRun()
 	defer r.release()
 	request, err := r.readReview(body)
 	if err != nil {
-		return dst, fmt.Errorf("%w: %w", ErrMalformed, err)
+		return dst, subject, fmt.Errorf("%w: %w", ErrMalformed, err)
 	}
 	desired := request.Get("desiredAPIVersion").Text()
-	answer := append(slices.Grow(dst, len(body)), `{"apiVersion":"`+reviewVersion+`","kind":"ConversionReview","response":{"uid":`...)
+	answer = append(slices.Grow(dst, len(body)), `{"apiVersion":"`+reviewVersion+`","kind":"ConversionReview","response":{"uid":`...)
 	answer = request.Get("uid").AppendJSON(answer)
 	head := len(answer)
 	answer = append(answer, `,"result":{"status":"Success"},"convertedObjects":[`...)
@@ -49,19 +53,20 @@ func (rv *Reviewer) Review(dst, body []byte) ([]byte, error) {
 	count := 0
 	for object := range request.Get("objects").Stream() {
 		if object.Kind() != rawjson.Object {
-			return dst, fmt.Errorf("%w: request.objects[%d] is not an object", ErrMalformed, count)
+			return dst, subject, fmt.Errorf("%w: request.objects[%d] is not an object", ErrMalformed, count)
 		}
-		out, err := rv.convert(r, object, desired)
+		out, err := rv.convert(r, object, desired, &subject)
+		if err == nil && count > 0 {
+			answer, err = append(answer, ','), ctx.Err()
+		}
 		if err != nil {
 			answer = rawjson.AppendQuote(append(answer[:head], `,"result":{"status":"Failure","message":`...), err.Error())
-			return append(answer, `}}}`...), err
-		}
-		if count++; count > 1 {
-			answer = append(answer, ',')
+			return append(answer, `}}}`...), subject, err
 		}
 		answer = out.AppendJSON(answer)
+		count++
 	}
-	return append(answer, `]}}`...), nil
+	return append(answer, `]}}`...), subject, nil
 }
 
 func (r *run) readReview(body []byte) (request *rawjson.Value, err error) {
@@ -85,7 +90,7 @@ func (r *run) readReview(body []byte) (request *rawjson.Value, err error) {
 	return request, nil
 }
 
-func (rv *Reviewer) convert(r *run, object *rawjson.Value, desired string) (*rawjson.Value, error) {
+func (rv *Reviewer) convert(r *run, object *rawjson.Value, desired string, subject *Subject) (*rawjson.Value, error) {
 	group, _ := splitAPIVersion(object.Get("apiVersion").Text())
 	kind := object.Get("kind").Text()
 	c := rv.converters[[2]string{group, kind}]
@@ -95,6 +100,9 @@ func (rv *Reviewer) convert(r *run, object *rawjson.Value, desired string) (*raw
 	desiredGroup, version := splitAPIVersion(desired)
 	if desiredGroup != group {
 		return nil, fmt.Errorf("%s can't be converted to %.300q, which is in another group", c.crd.Name, desired)
+	}
+	if *subject = (Subject{CRD: c.crd.Name}); c.crd.Version(version) != nil {
+		subject.Version = c.crd.Version(version).Name
 	}
 	out, err := r.convert(c, object, version)
 	if err == nil && rv.observe != nil {

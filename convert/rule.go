@@ -60,22 +60,46 @@ func readRule(doc v1alpha1.Rule, from, to *schemas.Version, at *validation.Path,
 	r := &rule{Rule: doc, at: at}
 	r.fromPath = readPath(doc.From, from, at.Child("from"), problems)
 	r.toPath = readPath(doc.To, to, at.Child("to"), problems)
-	switch names, _ := r.codecs(); {
-	case doc.From == "" && doc.To == "":
-		problems.Add(at, "the rule has no path", "give it from, to or both")
-	case len(names) > 1:
-		problems.Add(at.Child(names[1]), "a rule has at most one codec, and this has "+strings.Join(names, " and "),
-			"keep one; cel can do the work of several")
-	case !r.twoSided() && len(names) > 0:
-		problems.Add(at.Child(names[0]), names[0]+" needs a field in each version", "give both from and to, or remove "+names[0])
-	case !r.twoSided() && doc.Alias:
-		problems.Add(at.Child("alias"), "alias needs a field in each version", "give both from and to, or remove alias")
-	case r.fromPath != nil && r.toPath != nil && countEach(r.fromPath) != countEach(r.toPath):
+	if r.checkForm(problems); len(*problems) == before && r.twoSided() && countEach(r.fromPath) != countEach(r.toPath) {
 		problems.Add(at.Child("to"), fmt.Sprintf("%s and %s have different numbers of [*]", r.fromPath, r.toPath),
 			"an item maps to an item, so give both the same number")
 	}
 	r.broken = len(*problems) > before
 	return r
+}
+
+// CheckForm returns the problems of a document that show without its CRD.
+func CheckForm(doc *v1alpha1.Conversion) (problems schemas.Problems) {
+	for i, step := range doc.Spec.Steps {
+		at := validation.NewPath("spec", "steps").Index(i)
+		if step.From == "" || step.To == "" || step.From == step.To {
+			problems.Add(at, "a step needs two versions", "name them in from and to")
+		}
+		for j, written := range step.Rules {
+			r := &rule{Rule: written, at: at.Child("rules").Index(j)}
+			for k, text := range []string{r.From, r.To} {
+				if text != "" {
+					schemas.ReadPath(text, r.at.Child([]string{"from", "to"}[k]), &problems)
+				}
+			}
+			r.checkForm(&problems)
+		}
+	}
+	return problems
+}
+
+func (r *rule) checkForm(problems *schemas.Problems) {
+	switch names, _ := r.codecs(); {
+	case r.From == "" && r.To == "":
+		problems.Add(r.at, "the rule has no path", "give it from, to or both")
+	case len(names) > 1:
+		problems.Add(r.at.Child(names[1]), "a rule has at most one codec, and this has "+strings.Join(names, " and "),
+			"keep one; cel can do the work of several")
+	case !r.twoSided() && len(names) > 0:
+		problems.Add(r.at.Child(names[0]), names[0]+" needs a field in each version", "give both from and to, or remove "+names[0])
+	case !r.twoSided() && r.Alias:
+		problems.Add(r.at.Child("alias"), "alias needs a field in each version", "give both from and to, or remove alias")
+	}
 }
 
 func readPath(text string, version *schemas.Version, at *validation.Path, problems *schemas.Problems) schemas.Path {

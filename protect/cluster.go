@@ -29,7 +29,6 @@ type Verdict struct {
 	Objection string
 	// Overridden says that an annotation lets the request through.
 	Overridden bool
-	Warnings   []string
 }
 
 func objection(format string, args ...any) Verdict {

@@ -14,13 +14,8 @@ import (
 	"github.com/crdferry/ferry/schemas"
 )
 
-// Coverage is how well a Conversion fits a revision of its CRD.
-type Coverage struct {
-	// Reaches reports whether its steps lead from one version to another.
-	Reaches func(from, to string) bool
-	// Gaps are the fields and versions that it doesn't cover.
-	Gaps []string
-}
+// Reach reports whether a Conversion's steps lead from one version to another, in a revision of its CRD.
+type Reach func(crd *schemas.CRD, from, to string) bool
 
 // update is a change of a CRD.
 type update struct {
@@ -28,10 +23,10 @@ type update struct {
 	before, after *schemas.CRD
 }
 
-// CheckUpdate judges an update of a CRD by what it would do to stored data. cover is nil if the CRD has no Conversion.
-func CheckUpdate(ctx context.Context, scanner Scanner, old, updated *apiextensionsv1.CustomResourceDefinition, cover func(*schemas.CRD) Coverage) Verdict {
+// CheckUpdate judges an update of a CRD by what it would do to stored data. reach is nil if the CRD has no Conversion.
+func CheckUpdate(ctx context.Context, scanner Scanner, old, updated *apiextensionsv1.CustomResourceDefinition, reach Reach) Verdict {
 	u := update{old: old, new: updated}
-	var harms, warnings []string
+	var harms []string
 	var risks []risk
 	before, oldProblems := schemas.New(old)
 	after, newProblems := schemas.New(updated)
@@ -40,12 +35,10 @@ func CheckUpdate(ctx context.Context, scanner Scanner, old, updated *apiextensio
 	} else {
 		harms, risks = u.harms(), u.risks()
 	}
-	if cover != nil && after != nil && before != nil {
-		was, now := cover(before), cover(after)
-		harms = append(harms, u.unreachedStorage(now)...)
-		warnings = slices.DeleteFunc(now.Gaps, func(gap string) bool { return slices.Contains(was.Gaps, gap) })
+	if reach != nil && after != nil && before != nil {
+		harms = append(harms, u.unreachedStorage(reach)...)
 	}
-	if len(harms)+len(risks)+len(warnings) == 0 {
+	if len(harms)+len(risks) == 0 {
 		return Verdict{}
 	}
 	found, err := instances(ctx, scanner, old)
@@ -58,7 +51,7 @@ func CheckUpdate(ctx context.Context, scanner Scanner, old, updated *apiextensio
 	for _, r := range risks {
 		harms = append(harms, r.confirm(ctx, scanner)...)
 	}
-	verdict := Verdict{Warnings: warnings}
+	var verdict Verdict
 	generation := strconv.FormatInt(old.Generation, 10)
 	switch {
 	case len(harms) == 0:
@@ -105,9 +98,9 @@ func (u update) harms() (harms []string) {
 	return harms
 }
 
-func (u update) unreachedStorage(coverage Coverage) []string {
+func (u update) unreachedStorage(reach Reach) []string {
 	from, to := storageOf(u.before).Name, storageOf(u.after).Name
-	if from == to || coverage.Reaches(from, to) {
+	if from == to || reach(u.after, from, to) {
 		return nil
 	}
 	return []string{fmt.Sprintf("%s would be the storage version, and no step of the Conversion reaches it from %s", to, from)}

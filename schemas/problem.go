@@ -55,12 +55,20 @@ func (ps Problems) Err() error {
 	return errors.Join(errs...)
 }
 
-// Resolve finds the field at a path that a document gives in its field at.
-// If there is none, it records why and returns a nil Node.
-func (v *Version) Resolve(text string, at *field.Path, problems *Problems) (Path, *Node) {
+// ReadPath parses a path that a document gives in its field at. If it can't, it records why and returns nil.
+func ReadPath(text string, at *field.Path, problems *Problems) Path {
 	path, err := ParsePath(text)
 	if err != nil {
 		problems.Add(at, err.Error(), `write it like spec.ports[*].name or metadata.labels["example.com/tier"]`)
+		return nil
+	}
+	return path
+}
+
+// Resolve is ReadPath, and finds the field. If there is none, it records why and returns a nil Node.
+func (v *Version) Resolve(text string, at *field.Path, problems *Problems) (Path, *Node) {
+	path := ReadPath(text, at, problems)
+	if path == nil {
 		return nil, nil
 	}
 	node := v.Root.Find(path)

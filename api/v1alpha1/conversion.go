@@ -10,19 +10,24 @@ type Conversion struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec ConversionSpec `json:"spec"`
+	Spec   ConversionSpec `json:"spec"`
+	Status Status         `json:"status,omitzero"`
 }
 
 // ConversionSpec is the content of a Conversion.
 type ConversionSpec struct {
 	// Steps form a tree of the versions. Any two versions convert along it.
 	Steps []Step `json:"steps"`
+	// TakeOver lets Ferry replace another conversion webhook that the CRD points at.
+	TakeOver bool `json:"takeOver,omitempty"`
 }
 
 // Step converts between two versions: up from From to To, and down again.
 type Step struct {
+	// From is the name of a version.
 	From string `json:"from"`
-	To   string `json:"to"`
+	// To is the name of another.
+	To string `json:"to"`
 	// Rules cover the fields whose presence, type or enum differs. Their order means nothing.
 	Rules []Rule `json:"rules,omitempty"`
 }
@@ -57,12 +62,15 @@ type Rule struct {
 
 // ValuePair is one scalar in each version.
 type ValuePair struct {
+	// From is the value in the step's From version.
 	From apiextensionsv1.JSON `json:"from"`
-	To   apiextensionsv1.JSON `json:"to"`
+	// To is the value in its To version.
+	To apiextensionsv1.JSON `json:"to"`
 }
 
 // Split describes a string made of parts.
 type Split struct {
+	// Separator stands between the parts.
 	Separator string `json:"separator"`
 	// Fields name the object's field for each part, in order.
 	Fields []string `json:"fields"`
@@ -72,6 +80,8 @@ type Split struct {
 
 // CEL is a pair of expressions. Each sees the value that it converts as self.
 type CEL struct {
-	Up   string `json:"up"`
+	// Up gives the value in the step's To version.
+	Up string `json:"up"`
+	// Down gives the value in its From version.
 	Down string `json:"down"`
 }

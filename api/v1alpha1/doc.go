@@ -13,10 +13,12 @@ const (
 const (
 	// KeptPrefix starts the name of each annotation that holds what a version can't express.
 	KeptPrefix = "kept." + Group + "/"
-	// AllowDeleteAnnotation lets the deletion of a CRD or a namespace through, if its value is that one's name.
+	// AllowDeleteAnnotation lets the deletion of a CRD, a namespace or a Conversion through, if its value is that one's name.
 	AllowDeleteAnnotation = Group + "/allow-delete"
 	// AllowUpdateAnnotation lets one update of a CRD through: that from the generation which is its value.
 	AllowUpdateAnnotation = Group + "/allow-update"
 	// ProtectLabel refuses the deletion of an instance of a protected type, and of its namespace, if its value is "true".
 	ProtectLabel = Group + "/protect"
+	// RotateAnnotation, on the Secret of self-managed certificates, asks for a new "certificate" or a new "ca".
+	RotateAnnotation = Group + "/rotate"
 )

@@ -10,7 +10,8 @@ type Policy struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec PolicySpec `json:"spec"`
+	Spec   PolicySpec `json:"spec"`
+	Status Status     `json:"status,omitzero"`
 }
 
 // PolicySpec is the content of a Policy.
@@ -20,7 +21,9 @@ type PolicySpec struct {
 	Action         Action `json:"action,omitempty"`
 	WebhookOptions `json:",inline"`
 
-	Mutations   []Mutation   `json:"mutations,omitempty"`
+	// Mutations run in this order, until none has more to do.
+	Mutations []Mutation `json:"mutations,omitempty"`
+	// Validations are all checked, and their violations reported together.
 	Validations []Validation `json:"validations,omitempty"`
 }
 

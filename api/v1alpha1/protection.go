@@ -8,7 +8,8 @@ type Protection struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec ProtectionSpec `json:"spec"`
+	Spec   ProtectionSpec `json:"spec"`
+	Status Status         `json:"status,omitzero"`
 }
 
 // ProtectionSpec is the content of a Protection. It covers each CRD that CRDs or Selector matches, and Exclude doesn't.

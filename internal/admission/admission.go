@@ -27,11 +27,12 @@ type Decider struct {
 	// Lookup is nil where references can't be followed. Without Mapper, types are those of the snapshot.
 	Lookup admit.Lookup
 	Mapper admit.Mapper
-	// Cluster, Gate and Resync are nil without a cluster.
+	// Cluster, Loader, Gate and Rearm are nil without a cluster.
 	Cluster Cluster
+	Loader  Loader
 	Gate    *protect.Gate
-	// Resync asks for the Leases to be made again.
-	Resync func()
+	// Rearm asks for the Leases to be made again.
+	Rearm func()
 	// Count counts a decision of protection.
 	Count func(guard, outcome string)
 	Log   *slog.Logger
@@ -50,8 +51,8 @@ func resourceOf(review *admissionv1.AdmissionRequest) schema.GroupResource {
 	return schema.GroupResource{Group: review.Resource.Group, Resource: review.Resource.Resource}
 }
 
-// read returns nil if no document concerns a request.
-func (d Decider) read(ctx context.Context, review *admissionv1.AdmissionRequest, l *lookups) (*request, error) {
+// readOnce returns nil if no document concerns a request.
+func (d Decider) readOnce(ctx context.Context, review *admissionv1.AdmissionRequest, l *lookups) (*request, error) {
 	name := resourceOf(review).String()
 	r := &request{review: review, resource: d.Snapshot.Resources[name], lookups: l}
 	whole := review.SubResource == "" || review.SubResource == "status" || slices.Contains(builtin.OtherSubresources[name], review.SubResource)
@@ -59,10 +60,8 @@ func (d Decider) read(ctx context.Context, review *admissionv1.AdmissionRequest,
 		return nil, nil
 	}
 	version := r.resource.CRD.Version(review.Resource.Version)
-	if version == nil && r.resource.Policies == nil {
-		return nil, nil
-	} else if version == nil {
-		return nil, fmt.Errorf("%s has no version %.100q that Ferry knows of yet", name, review.Resource.Version)
+	if version == nil {
+		return nil, fmt.Errorf("%s has no version %.100q %w", name, review.Resource.Version, errUnknownVersion)
 	}
 	var objectErr, oldErr error
 	r.object, objectErr = kept.Read(review.Object.Raw, version, r.resource.KeepingAll)

@@ -62,7 +62,7 @@ func (d Decider) protectCRD(ctx context.Context, req admission.Request) admissio
 	action, strict := d.Snapshot.Protecting(&old)
 	if isUpdate {
 		return d.respond(req, guardUpdate, old.Name, action, func() protect.Verdict {
-			return protect.CheckUpdate(ctx, d.Cluster, &old, &updated, d.coverage(old.Name))
+			return protect.CheckUpdate(ctx, d.Cluster, &old, &updated, d.reach(old.Name))
 		})
 	}
 	if action == "" && d.Cluster != nil {
@@ -86,25 +86,21 @@ func (d Decider) seal(ctx context.Context, req admission.Request, crd metav1.Obj
 	}
 	err = d.Gate.Seal(ctx, protect.CRDRef{Name: crd.GetName(), UID: crd.GetUID()}, registration, isDryRun(req))
 	if errors.Is(err, protect.ErrUnarmed) && !isDryRun(req) {
-		d.Resync()
+		d.Rearm()
 	}
 	return err
 }
 
 func isDryRun(req admission.Request) bool { return req.DryRun != nil && *req.DryRun }
 
-func (d Decider) coverage(name string) func(*schemas.CRD) protect.Coverage {
+func (d Decider) reach(name string) protect.Reach {
 	r := d.Snapshot.Resources[name]
 	if r == nil || r.Conversion == nil {
 		return nil
 	}
-	return func(crd *schemas.CRD) protect.Coverage {
-		converter, problems := convert.Compile(crd, r.Conversion)
-		coverage := protect.Coverage{Reaches: func(from, to string) bool { return converter != nil && converter.Reaches(from, to) }}
-		for _, p := range problems {
-			coverage.Gaps = append(coverage.Gaps, "the Conversion doesn't cover this yet: "+p.Message)
-		}
-		return coverage
+	return func(crd *schemas.CRD, from, to string) bool {
+		converter, _ := convert.Compile(crd, r.Conversion)
+		return converter != nil && converter.Reaches(from, to)
 	}
 }
 
@@ -180,9 +176,6 @@ func (d Decider) namespacedTypes(ctx context.Context) (map[v1alpha1.Action][]sch
 // those are: a replica with older documents must record its creates too.
 func (d Decider) AdmitCreate(ctx context.Context, req admission.Request) admission.Response {
 	resource := schema.GroupResource{Group: req.Resource.Group, Resource: req.Resource.Resource}
-	if resource.String() == "leases.coordination.k8s.io" {
-		return admission.Denied("this answers Ferry's own probe")
-	}
 	if isDryRun(req) {
 		return admission.Allowed("")
 	}

@@ -37,9 +37,6 @@ func (d Decider) respond(req admission.Request, guard, subject string, action v1
 	case action == v1alpha1.Warn:
 		outcome, response.Warnings = "warned", []string{verdict.Objection}
 	}
-	if action != v1alpha1.Audit {
-		response.Warnings = append(response.Warnings, verdict.Warnings...)
-	}
 	if outcome == "" {
 		return response
 	}

@@ -36,7 +36,7 @@ Exit codes: 0 is clean, 1 is findings, 2 is "could not run".`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(serveCommand(), convertCommand(), validateCommand(), checkCommand())
+	root.AddCommand(serveCommand(), convertCommand(), validateCommand(), checkCommand(), manifestsCommand(), dependentsCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

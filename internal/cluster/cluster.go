@@ -3,44 +3,50 @@ package cluster
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
-	"maps"
 	"strings"
 	"sync"
 	"time"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	crdclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	leaseclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
-	"k8s.io/client-go/metadata/metadatainformer"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/cache"
 )
+
+// Scope says which objects are one Ferry's.
+type Scope struct {
+	// Name is that of the webhook configurations, and starts those of the Leases and Secrets in Home, a namespace.
+	Name, Home string
+	// Only are the CRDs that it may see, or nil for all.
+	Only []string
+}
 
 // Client talks to one cluster.
 type Client struct {
-	name     string
-	crds     crdclient.CustomResourceDefinitionInterface
-	leases   leaseclient.LeaseInterface
-	dynamic  *dynamic.DynamicClient
-	metadata metadata.Interface
-	rest     rest.Interface
-	reviews  authorizationclient.SubjectAccessReviewInterface
+	Scope
+	coordination leaseclient.CoordinationV1Interface
+	secrets      coreclient.SecretInterface
+	crds         crdclient.CustomResourceDefinitionInterface
+	leases       leaseclient.LeaseInterface
+	dynamic      *dynamic.DynamicClient
+	metadata     metadata.Interface
+	rest         rest.Interface
+	reviews      authorizationclient.SubjectAccessReviewInterface
 	// discovered holds the resources of each version of a group.
 	discovered sync.Map
 	// namespaced holds a namespacedResource for each CRD's name.
 	namespaced sync.Map
 }
 
-// NewClient makes no call yet. name is that of Ferry's webhook configurations, and starts that of each Lease in leaseNamespace.
-func NewClient(config *rest.Config, name, leaseNamespace string) (*Client, error) {
+// NewClient makes no call yet.
+func NewClient(config *rest.Config, scope Scope) (*Client, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // a decision can't wait in a queue, and the API server has its own fairness
 	crds, crdsErr := crdclient.NewForConfig(config)
@@ -49,11 +55,12 @@ func NewClient(config *rest.Config, name, leaseNamespace string) (*Client, error
 	meta, metaErr := metadata.NewForConfig(config)
 	plain, plainErr := rest.UnversionedRESTClientFor(dynamic.ConfigFor(config))
 	reviews, reviewsErr := authorizationclient.NewForConfig(config)
-	if err := errors.Join(crdsErr, leasesErr, objectsErr, metaErr, plainErr, reviewsErr); err != nil {
+	core, coreErr := coreclient.NewForConfig(config)
+	if err := errors.Join(coreErr, crdsErr, leasesErr, objectsErr, metaErr, plainErr, reviewsErr); err != nil {
 		return nil, err
 	}
 	return &Client{
-		name: name, crds: crds.CustomResourceDefinitions(), leases: leases.Leases(leaseNamespace),
+		Scope: scope, crds: crds.CustomResourceDefinitions(), coordination: leases, leases: leases.Leases(scope.Home), secrets: core.Secrets(scope.Home),
 		dynamic: objects, metadata: meta, rest: plain, reviews: reviews.SubjectAccessReviews(),
 	}, nil
 }
@@ -61,43 +68,41 @@ func NewClient(config *rest.Config, name, leaseNamespace string) (*Client, error
 // callTimeout bounds each call outside a request.
 const callTimeout = 30 * time.Second
 
-// readCRDs returns those of the named CRDs that are installed.
-func (c *Client) readCRDs(ctx context.Context, names []string) (map[string]*apiextensionsv1.CustomResourceDefinition, error) {
-	found := map[string]*apiextensionsv1.CustomResourceDefinition{}
-	for _, name := range names {
-		ctx, cancel := context.WithTimeout(ctx, callTimeout)
-		crd, err := c.crds.Get(ctx, name, metav1.GetOptions{})
-		cancel()
-		if err == nil {
-			found[name] = crd
-		} else if !apierrors.IsNotFound(err) {
-			return nil, fmt.Errorf("reading the CRD %s: %w", name, err)
-		}
+const fieldManager = "ferry"
+
+// patch sends a body as JSON. An apply may make the object.
+func patch[T any](ctx context.Context, resource metadata.ResourceInterface, name string, kind types.PatchType, body T, subresource ...string) (metav1.Object, error) {
+	text, err := json.Marshal(body)
+	if err != nil {
+		return nil, err
 	}
-	return found, nil
+	options := metav1.PatchOptions{FieldManager: fieldManager}
+	if kind == types.ApplyPatchType {
+		options.Force = new(true)
+	}
+	return resource.Patch(ctx, name, kind, text, options, subresource...)
 }
 
-// watchCRDs calls changed whenever a CRD that matters comes, goes, or changes its spec or labels, until ctx ends.
-func (c *Client) watchCRDs(ctx context.Context, matters func(metav1.Object) bool, changed func()) error {
-	informer := metadatainformer.NewFilteredMetadataInformer(c.metadata, crdResource, "", 0, nil, nil).Informer()
-	_, err := informer.AddEventHandler(cache.FilteringResourceEventHandler{
-		FilterFunc: func(object any) bool {
-			crd, known := object.(metav1.Object)
-			return !known || matters(crd)
-		},
-		Handler: cache.ResourceEventHandlerFuncs{
-			AddFunc:    func(any) { changed() },
-			DeleteFunc: func(any) { changed() },
-			UpdateFunc: func(before, after any) {
-				a, b := before.(metav1.Object), after.(metav1.Object)
-				if a.GetUID() != b.GetUID() || a.GetGeneration() != b.GetGeneration() || !maps.Equal(a.GetLabels(), b.GetLabels()) {
-					changed()
-				}
-			},
-		},
-	})
-	go informer.RunWithContext(ctx)
-	return err
+// read decodes what is at a path of the API server.
+func read[T any](ctx context.Context, c *Client, path ...string) (value T, err error) {
+	result := c.rest.Get().AbsPath(path...).Do(ctx)
+	if err = result.Error(); err == nil {
+		raw, _ := result.Raw()
+		err = json.Unmarshal(raw, &value)
+	}
+	return value, err
+}
+
+// signal wakes a loop, at most once for any number of calls while it is busy.
+type signal chan struct{}
+
+func newSignal() signal { return make(signal, 1) }
+
+func (s signal) raise() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
 }
 
 // revisionOf includes the uid, as with a resourceVersion alone a write could make a deleted object again.

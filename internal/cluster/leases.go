@@ -23,7 +23,7 @@ const (
 	sealedHolder           = "sealed"
 )
 
-func (c *Client) leaseName(crd protect.CRDRef) string { return c.name + "-" + string(crd.UID) }
+func (c *Client) leaseName(crd protect.CRDRef) string { return c.Name + "-" + string(crd.UID) }
 
 // Find returns the CRD that has a name now.
 func (c *Client) Find(ctx context.Context, name string) (protect.CRDRef, error) {

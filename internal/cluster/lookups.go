@@ -9,6 +9,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/crdferry/ferry/protect"
@@ -61,13 +62,32 @@ func (c *Client) Namespace(ctx context.Context, name string) (metav1.Object, err
 	return c.metadata.Resource(namespaceResource).Get(ctx, name, metav1.GetOptions{})
 }
 
-// CRDs returns the metadata of all CRDs, by name.
+// CRDs returns the metadata of all CRDs in its scope, by name.
 func (c *Client) CRDs(ctx context.Context) ([]metav1.PartialObjectMetadata, error) {
-	list, err := c.List(ctx, crdResource, "", metav1.ListOptions{})
-	if err != nil {
-		return nil, fmt.Errorf("listing CRDs: %w", err)
+	var crds []metav1.PartialObjectMetadata
+	for _, selector := range c.crdSelectors() {
+		list, err := c.List(ctx, crdResource, "", metav1.ListOptions{FieldSelector: selector})
+		if err != nil {
+			return nil, fmt.Errorf("listing CRDs: %w", err)
+		}
+		crds = append(crds, list.Items...)
 	}
-	return list.Items, nil
+	return crds, nil
+}
+
+// crdSelectors name one CRD each where there is a limit, as RBAC's resourceNames then ask.
+func (c *Client) crdSelectors() (selectors []string) {
+	if c.Only == nil {
+		return []string{""}
+	}
+	for _, name := range c.Only {
+		selectors = append(selectors, named(name))
+	}
+	return selectors
+}
+
+func named(name string) string {
+	return fields.OneTermEqualSelector(metav1.ObjectNameField, name).String()
 }
 
 type namespacedResource struct {

@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/crdferry/ferry/internal/builtin"
 	"github.com/crdferry/ferry/internal/config"
@@ -17,14 +15,14 @@ import (
 
 var writes = []registrationv1.OperationType{registrationv1.Create, registrationv1.Update}
 
-func (r *Registration) mutating(snapshot *config.Snapshot) (webhooks []registrationv1.ValidatingWebhook) {
+func (r *Registrar) mutating(snapshot *config.Snapshot) (webhooks []webhook) {
 	for _, resource := range snapshot.SortedResources() {
 		webhooks = append(webhooks, r.callWebhooks("/mutate", "", resource, writtenThrough(resource), callsFor(resource, config.Policy.Mutates, writes, true))...)
 	}
 	return webhooks
 }
 
-func (r *Registration) validating(snapshot *config.Snapshot) (webhooks []registrationv1.ValidatingWebhook) {
+func (r *Registrar) validating(snapshot *config.Snapshot) (webhooks []webhook) {
 	for _, resource := range snapshot.SortedResources() {
 		plural := resource.CRD.Plural
 		webhooks = append(webhooks, r.callWebhooks("/validate", "", resource, writtenThrough(resource), callsFor(resource, config.Policy.Validates, writes, true))...)
@@ -36,7 +34,7 @@ func (r *Registration) validating(snapshot *config.Snapshot) (webhooks []registr
 		}
 		deletes := callsFor(resource, config.Policy.Validates, []registrationv1.OperationType{registrationv1.Delete}, false)
 		for _, w := range r.callWebhooks("/validate", "delete.", resource, []string{plural}, deletes) {
-			w.MatchConditions = conditions(notTerminating, notEmptyingNamespace)
+			require(&w, notTerminating, notEmptyingNamespace)
 			webhooks = append(webhooks, w)
 		}
 	}
@@ -44,14 +42,14 @@ func (r *Registration) validating(snapshot *config.Snapshot) (webhooks []registr
 }
 
 // restricting returns the hooks on the deletion of what references name.
-func (r *Registration) restricting(snapshot *config.Snapshot) (webhooks []registrationv1.ValidatingWebhook) {
+func (r *Registrar) restricting(snapshot *config.Snapshot) (webhooks []webhook) {
 	for _, name := range slices.Sorted(maps.Keys(snapshot.Restrictions)) {
 		hook := config.Hook{FailurePolicy: registrationv1.Ignore}
 		for _, x := range snapshot.Restrictions[name] {
 			hook = hook.Stricter(x.Policy.Hook)
 		}
 		w := r.webhook("referents."+name, "/validate", hook, rulesFor([]string{name}, registrationv1.Delete)...)
-		if w.MatchConditions = conditions(notTerminating, notEmptyingNamespace); builtin.Has(name) {
+		if require(&w, notTerminating, notEmptyingNamespace); builtin.Has(name) {
 			w.NamespaceSelector = r.sparingTheSystem(nil)
 		}
 		webhooks = append(webhooks, w)
@@ -114,7 +112,7 @@ func callsFor(resource *config.Resource, needs func(config.Policy) bool, among [
 	return calls
 }
 
-func (r *Registration) callWebhooks(path, prefix string, resource *config.Resource, resources []string, calls []call) (webhooks []registrationv1.ValidatingWebhook) {
+func (r *Registrar) callWebhooks(path, prefix string, resource *config.Resource, resources []string, calls []call) (webhooks []webhook) {
 	for i, c := range calls {
 		name, versions := prefix+resource.CRD.Name, resource.CRD.VersionNames()
 		if c.version != "" {
@@ -130,20 +128,11 @@ func (r *Registration) callWebhooks(path, prefix string, resource *config.Resour
 		if w.NamespaceSelector, w.ObjectSelector = c.selectors.Namespace, c.selectors.Object; resource.Builtin {
 			w.NamespaceSelector = r.sparingTheSystem(w.NamespaceSelector)
 		}
-		webhooks = append(webhooks, w)
+		if resource.Builtin && resource.CRD.Namespaced || slices.Contains(c.operations, registrationv1.Delete) {
+			webhooks = append(webhooks, w)
+		} else {
+			webhooks = append(webhooks, r.openToTheSystem(w)...)
+		}
 	}
 	return webhooks
-}
-
-// sparingTheSystem narrows a selector, so that neither the cluster nor Ferry itself needs Ferry in order to start.
-func (r *Registration) sparingTheSystem(selector *metav1.LabelSelector) *metav1.LabelSelector {
-	if selector = selector.DeepCopy(); selector == nil {
-		selector = &metav1.LabelSelector{}
-	}
-	spared := config.SystemNamespaces
-	if own := r.Service.Namespace; own != "" && !slices.Contains(spared, own) {
-		spared = append(slices.Clip(spared), own)
-	}
-	selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: spared})
-	return selector
 }

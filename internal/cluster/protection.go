@@ -26,35 +26,8 @@ object.spec.conversion.strategy == "None" && oldObject.spec.conversion.strategy 
 (request.userInfo.username != "system:kube-controller-manager" || request.?name.orValue("") != "")`
 )
 
-func rule(group string, resources []string, operations ...registrationv1.OperationType) registrationv1.RuleWithOperations {
-	return registrationv1.RuleWithOperations{
-		Operations: operations,
-		Rule:       registrationv1.Rule{APIGroups: []string{group}, APIVersions: []string{"*"}, Resources: resources},
-	}
-}
-
-// rulesFor matches the instances of the named CRDs, with a rule for each group.
-func rulesFor(crds []string, operation registrationv1.OperationType) (rules []registrationv1.RuleWithOperations) {
-	byGroup := map[string][]string{}
-	for _, name := range crds {
-		plural, group, _ := strings.Cut(name, ".")
-		byGroup[group] = append(byGroup[group], plural)
-	}
-	for _, group := range slices.Sorted(maps.Keys(byGroup)) {
-		rules = append(rules, rule(group, byGroup[group], operation))
-	}
-	return rules
-}
-
-func conditions(expressions ...string) (named []registrationv1.MatchCondition) {
-	for i, expression := range expressions {
-		named = append(named, registrationv1.MatchCondition{Name: "condition-" + string(rune('a'+i)), Expression: expression})
-	}
-	return named
-}
-
 // protecting returns the webhooks of the Protections: one set for those that fail closed and one for the rest, so that a request is judged once.
-func (r *Registration) protecting(snapshot *config.Snapshot, crds []metav1.PartialObjectMetadata) (webhooks []registrationv1.ValidatingWebhook) {
+func (r *Registrar) protecting(snapshot *config.Snapshot, crds []metav1.PartialObjectMetadata) (webhooks []webhook) {
 	taken, claimed := "false", map[string]bool{}
 	for _, policy := range []registrationv1.FailurePolicyType{registrationv1.Fail, registrationv1.Ignore} {
 		hook := config.Hook{FailurePolicy: policy}
@@ -79,7 +52,10 @@ func (r *Registration) protecting(snapshot *config.Snapshot, crds []metav1.Parti
 		}
 		definitions := r.webhook("crds"+suffix, "/validate", hook,
 			rule(apiextensionsv1.GroupName, []string{crdResource.Resource}, registrationv1.Delete, registrationv1.Update))
-		definitions.MatchConditions = conditions(selected, "!("+taken+")", notTerminating, harmful)
+		require(&definitions, selected, "!("+taken+")", notTerminating, harmful)
+		if r.client.Only != nil {
+			require(&definitions, "oldObject.metadata.name in "+celList(r.client.Only))
+		}
 		definitions.SideEffects = new(registrationv1.SideEffectClassNoneOnDryRun)
 		webhooks, taken = append(webhooks, definitions), selected
 		if types == nil {
@@ -87,11 +63,11 @@ func (r *Registration) protecting(snapshot *config.Snapshot, crds []metav1.Parti
 		}
 		instances := r.webhook("instances"+suffix, "/validate", hook, rulesFor(types, registrationv1.Delete)...)
 		instances.ObjectSelector = &metav1.LabelSelector{MatchLabels: map[string]string{v1alpha1.ProtectLabel: "true"}}
-		instances.MatchConditions = conditions(notTerminating, notEmptyingNamespace)
+		require(&instances, notTerminating, notEmptyingNamespace)
 		webhooks = append(webhooks, instances)
 		if len(types) == len(claimed) { // one call covers all types
 			namespaces := r.webhook("namespaces"+suffix, "/validate", hook, rule("", []string{"namespaces"}, registrationv1.Delete))
-			namespaces.MatchConditions = conditions(notTerminating)
+			require(&namespaces, notTerminating)
 			webhooks = append(webhooks, namespaces)
 		}
 	}
@@ -99,7 +75,7 @@ func (r *Registration) protecting(snapshot *config.Snapshot, crds []metav1.Parti
 }
 
 // gating returns the hook on the creates of strict types, and the probe that shows it live.
-func (r *Registration) gating(snapshot *config.Snapshot, g gates) []registrationv1.ValidatingWebhook {
+func (r *Registrar) gating(snapshot *config.Snapshot, g gates) []webhook {
 	if len(g.Registrations) == 0 {
 		return nil
 	}
@@ -111,7 +87,5 @@ func (r *Registration) gating(snapshot *config.Snapshot, g gates) []registration
 	}
 	creates := r.webhook("creates.strict", "/validate/strict", hook, rulesFor(slices.Sorted(maps.Keys(g.Registrations)), registrationv1.Create)...)
 	creates.SideEffects = new(registrationv1.SideEffectClassNoneOnDryRun)
-	probe := r.webhook(probeWebhook, "/validate/strict", hook, rule("coordination.k8s.io", []string{"leases"}, registrationv1.Create))
-	probe.ObjectSelector = &metav1.LabelSelector{MatchLabels: map[string]string{probeLabel: g.Latest}}
-	return []registrationv1.ValidatingWebhook{creates, probe}
+	return append(r.openToTheSystem(creates), r.probing(probeWebhook, g.Latest))
 }

@@ -24,23 +24,28 @@ var specPath = field.NewPath("spec")
 type compiler struct {
 	*Documents
 	snapshot *Snapshot
-	live     map[string]*schemas.CRD
+	live     *Live
 }
 
 // Compile checks the documents against the CRDs in the files, where any mismatch is an error.
-func (d *Documents) Compile() *Snapshot { return d.CompileLive(nil) }
+func (d *Documents) Compile() *Snapshot { return d.compile(nil) }
 
-// CompileLive is Compile beside a cluster, whose CRDs, by name, win over those in the
-// files. Unless live is nil, a mismatch is only drift.
-func (d *Documents) CompileLive(live map[string]*schemas.CRD) *Snapshot {
-	s := &Snapshot{Resources: map[string]*Resource{}, Restrictions: map[string][]Restriction{}, Types: newTypes(d.crds), Errors: slices.Clone(d.unplaced)}
+func (d *Documents) compile(live *Live) *Snapshot {
+	s := &Snapshot{
+		Resources: map[string]*Resource{}, Restrictions: map[string][]Restriction{}, Outcomes: map[Key]*Outcome{},
+		Types: newTypes(d.crds), Errors: slices.Clone(d.unplaced),
+	}
+	var installed map[string]*schemas.CRD
+	if live != nil {
+		installed, s.Dependents = live.CRDs, live.Dependents
+	}
 	c := compiler{d, s, live}
 	for _, p := range inOrder(d.protections) {
 		c.compileProtection(p)
 	}
 	s.unplacedErrors = len(s.Errors) > 0
 	for _, name := range d.CRDNames() {
-		crd := live[name]
+		crd := installed[name]
 		if source := d.crds[name]; crd == nil && source != nil {
 			var findings manifest.Findings
 			crd, findings = readCRD(source)
@@ -63,20 +68,23 @@ func (d *Documents) CompileLive(live map[string]*schemas.CRD) *Snapshot {
 		c.compilePolicy(policy)
 	}
 	s.Errors.Sort()
+	s.inEffect = d.working(s)
 	return s
 }
 
 // report files a document's problems, and returns whether it may take effect. r may be nil.
-func (c compiler) report(source *manifest.Document, problems schemas.Problems, r *Resource) (ok bool) {
-	ok = true
-	for i, finding := range source.Findings(problems) {
-		if problems[i].Drift && c.live != nil {
-			c.snapshot.Drift = append(c.snapshot.Drift, finding)
+func (c compiler) report(o origin, crd string, problems schemas.Problems, r *Resource) (ok bool) {
+	outcome := &Outcome{Source: o.source, CRD: crd}
+	for i, finding := range o.source.Findings(problems) {
+		if problems[i].Drift && (c.live != nil || o.lastGood) {
+			outcome.Drift = append(outcome.Drift, finding)
 		} else {
-			c.snapshot.Errors, ok = append(c.snapshot.Errors, finding), false
+			outcome.Errors = append(outcome.Errors, finding)
 		}
 	}
-	if r != nil && !ok {
+	s := c.snapshot
+	s.Outcomes[o.key()], s.Errors, s.Drift = outcome, append(s.Errors, outcome.Errors...), append(s.Drift, outcome.Drift...)
+	if ok = len(outcome.Errors) == 0; r != nil && !ok {
 		r.hasErrors = true
 	}
 	return ok
@@ -104,12 +112,15 @@ func (c compiler) compileConversion(l loaded[v1alpha1.Conversion]) {
 	if r != nil && r.Builtin {
 		problems.Add(namePath, l.source.Name+" is built in, and the API server converts it", "name a CRD")
 	}
+	if r == nil {
+		problems = append(problems, convert.CheckForm(l.doc)...)
+	}
 	if r == nil || r.Builtin {
-		c.report(l.source, problems, nil)
+		c.report(l.origin, l.source.Name, problems, nil)
 		return
 	}
 	converter, found := convert.Compile(r.CRD, l.doc)
-	if !c.report(l.source, append(problems, found...), r) {
+	if !c.report(l.origin, l.source.Name, append(problems, found...), r) {
 		return
 	}
 	r.Conversion, r.Converter, r.KeepingAll = l.doc, converter, keepingAll(converter, l.doc)
@@ -136,13 +147,13 @@ func keepingAll(converter *convert.Converter, doc *v1alpha1.Conversion) *convert
 func (c compiler) compileProtection(l loaded[v1alpha1.Protection]) {
 	selection, problems := protect.Compile(l.doc)
 	spec := l.doc.Spec
-	p := Protection{Action: readAction(spec.Action, &problems), Hook: readHook(spec.WebhookOptions, &problems), Selection: selection}
+	p := Protection{Name: l.source.Name, CRDs: spec.CRDs, Selects: spec.Selector != nil, Action: readAction(spec.Action, &problems), Hook: readHook(spec.WebhookOptions, &problems), Selection: selection}
 	// Warn and Audit refuse nothing, and strict mode would make creates depend on Ferry.
 	p.Strict = spec.Strict && p.Action == v1alpha1.Deny
 	if spec.Strict && p.Hook.FailurePolicy == admissionregistrationv1.Ignore {
 		problems.Add(specPath.Child("strict"), "strict can't hold with failurePolicy: Ignore, which lets a deletion through unchecked", "remove one of the two")
 	}
-	if c.report(l.source, slices.Concat(l.problems, problems), nil) {
+	if c.report(l.origin, "", slices.Concat(l.problems, problems), nil) {
 		c.snapshot.Protections = append(c.snapshot.Protections, p)
 		covers := func(crd *manifest.Document) bool { return selection.Has(&metav1.ObjectMeta{Name: crd.Name}) }
 		if spec.Selector == nil && len(c.crds) > 0 && !slices.ContainsFunc(inOrder(c.crds), covers) {

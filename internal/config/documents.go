@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -33,14 +32,29 @@ type Documents struct {
 	protections map[string]loaded[v1alpha1.Protection]
 	// unplaced are the errors that belong to no one CRD, such as a file that doesn't parse.
 	unplaced manifest.Findings
-	digest   uint64
 }
 
 type loaded[T any] struct {
+	origin
 	doc      *T
-	source   *manifest.Document
 	problems schemas.Problems
 }
+
+type origin struct {
+	source *manifest.Document
+	// lastGood says that it stands in for a broken or missing one.
+	lastGood bool
+}
+
+// Key names one of Ferry's documents.
+type Key struct{ Kind, Name string }
+
+func (o origin) key() Key { return Key{o.source.Kind, o.source.Name} }
+
+const conversionKind = "Conversion"
+
+// Plurals are the resources of Ferry's documents, by kind.
+var Plurals = map[string]string{conversionKind: "conversions", "Policy": "policies", "Protection": "protections"}
 
 var namePath = field.NewPath("metadata", "name")
 
@@ -68,7 +82,7 @@ func New(docs []*manifest.Document, findings manifest.Findings) *Documents {
 		isCRD := group == apiextensionsv1.GroupName && doc.Kind == "CustomResourceDefinition"
 		// Ours with a missing or mistyped group would be ignored unnoticed.
 		misspelt := (!strings.Contains(doc.APIVersion, "/") || spelling.Alike(strings.ReplaceAll(group, ".", ""), "crdferryio")) &&
-			slices.Contains([]string{"Conversion", "Policy", "Protection"}, doc.Kind)
+			Plurals[doc.Kind] != ""
 		if !isCRD && group != v1alpha1.Group && !misspelt {
 			d.Others = append(d.Others, doc)
 			continue
@@ -76,9 +90,6 @@ func New(docs []*manifest.Document, findings manifest.Findings) *Documents {
 		if first := seen[doc.Kind+"/"+doc.Name]; first == nil {
 			seen[doc.Kind+"/"+doc.Name] = doc
 			d.add(doc, isCRD)
-			if !isCRD {
-				d.digest ^= xxhash.Sum64(doc.JSON) // in any order
-			}
 		} else if !sameJSON(first.JSON, doc.JSON) {
 			other := first.Finding(nil, "", "")
 			d.reject(doc, namePath, fmt.Sprintf("another %s is named %s, at %s:%d", doc.Kind, doc.Name, other.File, other.Line), "remove one, or merge the two")
@@ -110,7 +121,7 @@ func (d *Documents) add(doc *manifest.Document, isCRD bool) {
 		d.reject(doc, namePath, fmt.Sprintf("%q is not a valid name", doc.Name), "give a name of lower-case letters, digits, - and .")
 	case isCRD:
 		d.crds[doc.Name] = doc
-	case doc.Kind == "Conversion":
+	case doc.Kind == conversionKind:
 		addTo(d.conversions, doc)
 	case doc.Kind == "Policy":
 		addTo(d.policies, doc)
@@ -123,7 +134,7 @@ func (d *Documents) add(doc *manifest.Document, isCRD bool) {
 
 func addTo[T any](byName map[string]loaded[T], source *manifest.Document) {
 	doc, problems := decodeStrict[T](source)
-	byName[source.Name] = loaded[T]{doc, source, problems}
+	byName[source.Name] = loaded[T]{origin{source: source}, doc, problems}
 }
 
 func inOrder[T any](byName map[string]T) (values []T) {
@@ -136,9 +147,6 @@ func inOrder[T any](byName map[string]T) (values []T) {
 // Count returns the number of Ferry's own documents.
 func (d *Documents) Count() int { return len(d.conversions) + len(d.policies) + len(d.protections) }
 
-// Digest tells one set of documents from another.
-func (d *Documents) Digest() string { return fmt.Sprintf("%x", d.digest) }
-
 // CRDNames returns the CRDs whose schemas the documents need, sorted.
 func (d *Documents) CRDNames() []string { return slices.DeleteFunc(d.resourceNames(), builtin.Has) }
 
@@ -147,12 +155,15 @@ func (d *Documents) resourceNames() []string {
 	for _, p := range d.policies {
 		names = append(names, resourceOf(p.doc))
 		for _, t := range targetsOf(p.doc) {
-			names = append(names, t.resource.GroupResource().String())
+			names = append(names, t.resource().GroupResource().String())
 		}
 	}
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return len(validation.IsDNS1123Subdomain(name)) > 0 })
 }
+
+// CRDs returns those in the files.
+func (d *Documents) CRDs() []*manifest.Document { return inOrder(d.crds) }
 
 // Source returns a CRD's place in the files, or nil.
 func (d *Documents) Source(crd string) *manifest.Document { return d.crds[crd] }

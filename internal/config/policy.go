@@ -62,18 +62,23 @@ func resourceOf(policy *v1alpha1.Policy) string {
 	return schema.GroupResource{Group: policy.Spec.Match.Group, Resource: policy.Spec.Match.Resource}.String()
 }
 
-// target is a reference of a policy to a resource that it names.
+// target is a link of a policy's reference.
 type target struct {
-	resource schema.GroupVersionResource
-	at       *field.Path
+	v1alpha1.Target
+	at *field.Path
 }
 
-func targetsOf(policy *v1alpha1.Policy) (targets []target) {
-	add := func(t v1alpha1.Target, at *field.Path) {
-		if t.Resource != "" {
-			targets = append(targets, target{schema.GroupVersionResource{Group: t.Group, Version: t.Version, Resource: t.Resource}, at})
-		}
-	}
+func (t target) resource() schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: t.Group, Version: t.Version, Resource: t.Resource}
+}
+
+// targetsOf returns those that name their resource.
+func targetsOf(policy *v1alpha1.Policy) []target {
+	return slices.DeleteFunc(referencesOf(policy), func(t target) bool { return t.Resource == "" })
+}
+
+func referencesOf(policy *v1alpha1.Policy) (targets []target) {
+	add := func(t v1alpha1.Target, at *field.Path) { targets = append(targets, target{t, at}) }
 	for i, m := range policy.Spec.Mutations {
 		if m.Reference != nil {
 			add(*m.Reference, specPath.Child("mutations").Index(i).Child("reference"))
@@ -99,6 +104,8 @@ func (c compiler) compilePolicy(l loaded[v1alpha1.Policy]) {
 	switch name := resourceOf(l.doc); {
 	case spec.Match.Resource == "":
 		problems.Add(matchPath, "match is incomplete", "give the group, the version and the resource, which is the CRD's plural")
+	case spec.Match.Group == v1alpha1.Group:
+		problems.Add(matchPath.Child("group"), "a policy on Ferry's own documents could keep itself from being removed", "guard them with RBAC")
 	case spec.Match.Group == "" && !builtin.Has(name):
 		problems.Add(matchPath, "the core group has no resource "+name, fmt.Sprintf("give the group, or did you mean %s?", spelling.Nearest(name, builtin.Names())))
 	default:
@@ -112,13 +119,13 @@ func (c compiler) compilePolicy(l loaded[v1alpha1.Policy]) {
 		p.Validator, ofValidations = validate.Compile(p.Version, l.doc, c.schemaOf)
 		problems = slices.Concat(problems, ofMutations, ofValidations, c.checkTargets(l))
 	}
-	switch ok := c.report(l.source, problems, r); {
+	switch ok := c.report(l.origin, resourceOf(l.doc), problems, r); {
 	case r == nil:
 	case !ok:
 		p.Version, p.Mutator, p.Validator = nil, nil, nil
 		r.Policies = append(r.Policies, p)
 	case p.Version != nil:
-		r.Policies = append(r.Policies, p)
+		r.Policies, c.snapshot.Outcomes[l.key()].Needs = append(r.Policies, p), accessOf(l.doc, p, r.CRD)
 		for _, x := range p.Validator.Restrictions() {
 			for _, resource := range x.Resources {
 				c.snapshot.Restrictions[resource.String()] = append(c.snapshot.Restrictions[resource.String()], Restriction{x, r, p})
@@ -137,12 +144,12 @@ func (c compiler) schemaOf(resource schema.GroupVersionResource) *schemas.Versio
 // checkTargets only warns of a resource that isn't known: it may be served by other means than a CRD.
 func (c compiler) checkTargets(l loaded[v1alpha1.Policy]) (problems schemas.Problems) {
 	for _, t := range targetsOf(l.doc) {
-		name := t.resource.GroupResource().String()
+		name := t.resource().GroupResource().String()
 		if r := c.snapshot.Resources[name]; r == nil {
 			c.snapshot.Warnings = append(c.snapshot.Warnings, l.source.Finding(t.at.Child("resource"),
 				fmt.Sprintf("there is no CRD named %s, so its objects' fields can't be checked", name), "add the CRD, or correct the name"))
-		} else if t.resource.Version != "" {
-			r.CRD.ResolveVersion(t.resource.Version, t.at.Child("version"), &problems)
+		} else if t.Version != "" {
+			r.CRD.ResolveVersion(t.Version, t.at.Child("version"), &problems)
 		}
 	}
 	return problems

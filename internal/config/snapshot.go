@@ -2,6 +2,7 @@ package config
 
 import (
 	"slices"
+	"time"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,8 +30,25 @@ type Snapshot struct {
 	Warnings manifest.Findings
 	// Limits name the rules that the limits of conversion touch.
 	Limits manifest.Findings
+	// Outcomes say what became of each document.
+	Outcomes map[Key]*Outcome
+	// Dependents are those of Live.
+	Dependents []string
 
 	unplacedErrors bool
+	inEffect       *Documents
+}
+
+// Outcome is what became of one document.
+type Outcome struct {
+	Source *manifest.Document
+	// CRD is the name of its resource. A Protection has none.
+	CRD           string
+	Errors, Drift manifest.Findings
+	// Superseded says that it has errors, and that its last good state is in effect.
+	Superseded bool
+	// Needs are those of a Policy.
+	Needs []Access
 }
 
 // Resource is a CRD, or a built-in resource, with its documents.
@@ -43,12 +61,18 @@ type Resource struct {
 	// KeepingAll is Converter without keep: false, for looking at an object in another version and returning.
 	KeepingAll *convert.Converter
 	Policies   []Policy
+	// SchemaChanged is when this server last saw the CRD's versions change in the cluster.
+	SchemaChanged time.Time
 
 	hasErrors bool
 }
 
 // Protection is a compiled Protection.
 type Protection struct {
+	Name string
+	// CRDs are its globs, and Selects says that it has a selector too.
+	CRDs      []string
+	Selects   bool
 	Action    v1alpha1.Action
 	Strict    bool
 	Hook      Hook

@@ -115,3 +115,20 @@ func decodeText(file string, source io.Reader) ([]byte, error) {
 	}
 	return text, nil
 }
+
+// Stamp changes when the files that Read would read do. It is empty if some can be read only once, as stdin and pipes.
+func Stamp(paths []string) string {
+	var stamp strings.Builder
+	for _, path := range paths {
+		files, err := expand(path)
+		fmt.Fprintln(&stamp, err)
+		for _, file := range files {
+			if info, err := os.Stat(file); file == "-" || err == nil && !info.Mode().IsRegular() {
+				return ""
+			} else if err == nil {
+				fmt.Fprintln(&stamp, file, info.Size(), info.ModTime())
+			}
+		}
+	}
+	return stamp.String()
+}

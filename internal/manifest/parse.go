@@ -51,6 +51,23 @@ func Parse(file string, text []byte) (docs []*Document, findings Findings) {
 	return docs, findings
 }
 
+// FromCluster returns an object that an API server has sent as a document, without what the API server adds. It is nil for no object.
+func FromCluster(object []byte) *Document {
+	var arena rawjson.Arena
+	v, err := arena.Parse(object)
+	if err != nil || v.Kind() != rawjson.Object {
+		return nil
+	}
+	name := v.Get("metadata").Get("name")
+	for _, added := range []string{"metadata", "status"} {
+		v = arena.Set(v, []string{added}, nil)
+	}
+	text := arena.Set(v, []string{"metadata", "name"}, name).AppendJSON(nil)
+	d := &Document{APIVersion: v.Get("apiVersion").Text(), Kind: v.Get("kind").Text(), Name: name.Text(), JSON: text}
+	d.source = &source{file: d.Kind + "/" + d.Name, line: 1, text: text}
+	return d
+}
+
 func (src *source) appendDocuments(docs []*Document, v *rawjson.Value, at *field.Path) []*Document {
 	kind, items, itemsAt := v.Get("kind").Text(), v, at
 	if v.Get("items") != nil && strings.HasSuffix(kind, "List") {

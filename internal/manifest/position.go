@@ -34,6 +34,9 @@ func (f Finding) String() string {
 	return text
 }
 
+// Advice is the message with its fix, on one line.
+func (f Finding) Advice() string { return strings.TrimSuffix(f.Message+"; fix: "+f.Fix, "; fix: ") }
+
 // Findings are an error when there are any.
 type Findings []Finding
 
@@ -43,6 +46,14 @@ func (fs Findings) Error() string {
 		lines[i] = f.String()
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Lines returns one for each finding, for an object in a cluster, which has no file.
+func (fs Findings) Lines() (lines []string) {
+	for _, f := range fs {
+		lines = append(lines, strings.Join(strings.Fields(strings.TrimPrefix(f.Field+": "+f.Advice(), ": ")), " "))
+	}
+	return lines
 }
 
 // Sort orders the findings by file and line.

@@ -1,10 +1,7 @@
 package server
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
-	"log/slog"
 	"mime"
 	"net/http"
 	"runtime/debug"
@@ -15,21 +12,31 @@ import (
 
 // endpoint is what the webhooks share: the checks on a request, and its buffers.
 type endpoint struct {
+	server    *Server
 	path      string
 	limit     int64
 	limitFlag string
-	// answer appends the reply to dst. Its error says that the body is malformed.
-	answer  func(dst, body []byte, r *http.Request) ([]byte, error)
-	log     *slog.Logger
-	observe func(status int, took time.Duration)
+	// cost is the memory that answering takes, for each byte of the body.
+	cost          int64
+	authenticates bool
+	answer        answerFunc
+	observe       func(status int, result outcome, took time.Duration)
 }
 
-type buffers struct {
-	body  bytes.Buffer
-	reply []byte
+// answerFunc appends the reply to dst. Its error says that the body is malformed.
+type answerFunc func(dst, body []byte, r *http.Request) ([]byte, outcome, error)
+
+// outcome is what became of a review. The CRD and the version are empty unless Ferry knows them.
+type outcome struct{ crd, version, name string }
+
+// exchange is one request and its reply.
+type exchange struct {
+	body, reply []byte
+	outcome     outcome
+	claimed     int64 // of the budget
 }
 
-var bufferPool = sync.Pool{New: func() any { return new(buffers) }}
+var exchanges = sync.Pool{New: func() any { return new(exchange) }}
 
 // largestPooled keeps one large review from pinning its memory.
 const largestPooled = 4 << 20
@@ -40,52 +47,55 @@ var jsonTypeHeader = []string{jsonType}
 
 func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
-	b := bufferPool.Get().(*buffers)
-	status, err := e.handle(w, r, b)
+	x := exchanges.Get().(*exchange)
+	*x = exchange{body: x.body[:0], reply: x.reply[:0]}
+	status, err := e.handle(r, x)
+	if e.server.draining.Load() {
+		w.Header().Set("Connection", "close")
+	}
 	if err != nil {
-		e.log.Warn("refused a request", "route", e.path, "status", status, "error", err.Error())
-		http.Error(w, err.Error(), status)
+		e.refuse(w, status, err)
 	} else {
 		w.Header()["Content-Type"] = jsonTypeHeader
-		w.Header()["Content-Length"] = []string{strconv.Itoa(len(b.reply))}
-		_, _ = w.Write(b.reply) // it fails only if the caller has gone
+		w.Header()["Content-Length"] = []string{strconv.Itoa(len(x.reply))}
+		_, _ = w.Write(x.reply) // it fails only if the caller has gone
 	}
-	if b.body.Cap()+cap(b.reply) <= largestPooled {
-		bufferPool.Put(b)
+	e.server.memory.release(x.claimed)
+	e.observe(status, x.outcome, time.Since(start))
+	if cap(x.body)+cap(x.reply) <= largestPooled {
+		exchanges.Put(x)
 	}
-	e.observe(status, time.Since(start))
 }
 
-func (e *endpoint) handle(w http.ResponseWriter, r *http.Request, b *buffers) (status int, err error) {
+func (e *endpoint) refuse(w http.ResponseWriter, status int, cause error) {
+	e.server.options.Log.Warn("refused a request", "route", e.path, "status", status, "error", cause.Error())
+	if status == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", "1") // the API server's client then tries again
+	}
+	http.Error(w, cause.Error(), status)
+}
+
+func (e *endpoint) handle(r *http.Request, x *exchange) (status int, err error) {
 	defer func() {
 		// The panic's value may quote an object, so only its place is logged.
 		if recover() != nil {
-			e.log.Error("a request caused a panic", "route", e.path, "stack", string(debug.Stack()))
+			e.server.options.Log.Error("a request caused a panic", "route", e.path, "stack", string(debug.Stack()))
 			status, err = http.StatusInternalServerError, errors.New("internal error: see Ferry's log")
 		}
 	}()
+	if e.authenticates && (r.TLS == nil || len(r.TLS.VerifiedChains) == 0) {
+		return http.StatusForbidden, errors.New("this route needs a client certificate from the CA that --client-ca names")
+	}
 	if contentType := r.Header.Get("Content-Type"); contentType != jsonType {
 		if mediaType, _, _ := mime.ParseMediaType(contentType); mediaType != jsonType {
 			return http.StatusUnsupportedMediaType, errors.New("the Content-Type must be " + jsonType)
 		}
 	}
-	if r.ContentLength > e.limit {
-		return e.tooLarge()
+	if status, err = e.readBody(r, x); err != nil {
+		return status, err
 	}
-	b.body.Reset()
-	b.body.Grow(int(min(max(r.ContentLength, 0), largestPooled)) + bytes.MinRead)
-	if _, err := b.body.ReadFrom(http.MaxBytesReader(w, r.Body, e.limit)); err != nil {
-		if _, pastLimit := errors.AsType[*http.MaxBytesError](err); pastLimit {
-			return e.tooLarge()
-		}
-		return http.StatusBadRequest, fmt.Errorf("reading the body: %w", err)
-	}
-	if b.reply, err = e.answer(b.reply[:0], b.body.Bytes(), r); err != nil {
+	if x.reply, x.outcome, err = e.answer(x.reply, x.body, r); err != nil {
 		return http.StatusBadRequest, err
 	}
 	return http.StatusOK, nil
-}
-
-func (e *endpoint) tooLarge() (int, error) {
-	return http.StatusRequestEntityTooLarge, fmt.Errorf("the body is past the limit of %d bytes, which %s sets", e.limit, e.limitFlag)
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"net/http"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -13,12 +14,12 @@ import (
 )
 
 type metrics struct {
-	registry           *prometheus.Registry
-	requests           *prometheus.CounterVec
-	duration           *prometheus.HistogramVec
-	problems           *prometheus.GaugeVec
-	protections        *prometheus.CounterVec
-	conversionFailures prometheus.Counter
+	registry       *prometheus.Registry
+	requests       *prometheus.CounterVec
+	problems       *prometheus.GaugeVec
+	protections    *prometheus.CounterVec
+	reviews        *prometheus.CounterVec
+	reviewDuration *prometheus.HistogramVec
 
 	objects, kept, restored, leftOut, dropped *prometheus.CounterVec
 }
@@ -33,14 +34,14 @@ func newMetrics() *metrics {
 	return &metrics{
 		registry: registry,
 		requests: counter("ferry_requests_total", "Webhook requests, by route and HTTP status.", "route", "code"),
-		duration: with.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "ferry_request_duration_seconds", Help: "Time to answer a webhook request.", Buckets: prometheus.ExponentialBuckets(16e-6, 4, 11),
-		}, []string{"route"}),
 		problems: with.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "ferry_config_problems", Help: "Errors in the documents, and drift between them and the cluster's CRDs.",
 		}, []string{"kind"}),
-		protections:        counter("ferry_protection_decisions_total", "Requests that protection objected to, or that an annotation let through.", "guard", "outcome"),
-		conversionFailures: counter("ferry_conversion_failures_total", "Reviews that failed for an unknown kind or version.").WithLabelValues(),
+		protections: counter("ferry_protection_decisions_total", "Requests that protection objected to, or that an annotation let through.", "guard", "outcome"),
+		reviews:     counter("ferry_reviews_total", "Reviews answered, by what became of them.", "route", "crd", "version", "outcome"),
+		reviewDuration: with.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "ferry_review_duration_seconds", Help: "Time to read and answer a review.", Buckets: prometheus.ExponentialBuckets(16e-6, 4, 11),
+		}, []string{"route", "crd", "version"}),
 
 		objects:  counter("ferry_conversion_objects_total", "Objects converted.", "crd"),
 		kept:     counter("ferry_conversion_values_kept_total", "Values put in annotations.", "crd"),
@@ -52,15 +53,28 @@ func newMetrics() *metrics {
 
 // The observers look their series up once, as that costs more than counting.
 
-func (m *metrics) requestObserver(route string) func(int, time.Duration) {
-	answered, duration := m.requests.WithLabelValues(route, "200"), m.duration.WithLabelValues(route)
-	return func(status int, took time.Duration) {
-		duration.Observe(took.Seconds())
-		if status == http.StatusOK {
-			answered.Inc()
-		} else {
+func (m *metrics) requestObserver(route string) func(int, outcome, time.Duration) {
+	type series struct {
+		count    prometheus.Counter
+		duration prometheus.Observer
+	}
+	var mutex sync.Mutex
+	answered, known := m.requests.WithLabelValues(route, "200"), map[outcome]series{}
+	return func(status int, o outcome, took time.Duration) {
+		if status != http.StatusOK {
 			m.requests.WithLabelValues(route, strconv.Itoa(status)).Inc()
+			return
 		}
+		mutex.Lock()
+		s, found := known[o]
+		if !found {
+			s = series{m.reviews.WithLabelValues(route, o.crd, o.version, o.name), m.reviewDuration.WithLabelValues(route, o.crd, o.version)}
+			known[o] = s
+		}
+		mutex.Unlock()
+		answered.Inc()
+		s.count.Inc()
+		s.duration.Observe(took.Seconds())
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
@@ -18,14 +19,32 @@ import (
 	"github.com/crdferry/ferry/internal/rawjson"
 )
 
-func (s *Server) convert(dst, body []byte, _ *http.Request) ([]byte, error) {
-	reply, err := s.state.Load().reviewer.Review(dst, body)
-	if err != nil && !errors.Is(err, convert.ErrMalformed) {
-		s.metrics.conversionFailures.Inc()
-		s.options.Log.Error("a conversion failed", "error", err.Error())
-		return reply, nil
+// instantReview is a size that is converted long before any deadline, which is then not worth setting.
+const instantReview = 256 << 10
+
+func (s *Server) convert(dst, body []byte, r *http.Request) ([]byte, outcome, error) {
+	ctx, cancel := r.Context(), func() {}
+	if len(body) > instantReview {
+		ctx, cancel = withDeadline(r)
 	}
-	return reply, err
+	defer cancel()
+	reply, subject, err := s.state.Load().reviewer.Review(ctx, dst, body)
+	if errors.Is(err, convert.ErrMalformed) {
+		return dst, outcome{}, err
+	}
+	// The API server may know of a version, or another replica of a document, a moment before this one does.
+	if loader := s.options.Decider.Loader; err != nil && loader != nil && ctx.Err() == nil {
+		ctx, cancel := withDeadline(r)
+		defer cancel()
+		if _, behind := loader.CatchUp(ctx); behind == nil {
+			reply, subject, err = s.state.Load().reviewer.Review(ctx, dst, body)
+		}
+	}
+	if err != nil {
+		s.options.Log.Error("a conversion failed", "error", err.Error())
+		return reply, outcome{subject.CRD, subject.Version, "failed"}, nil
+	}
+	return reply, outcome{subject.CRD, subject.Version, "converted"}, nil
 }
 
 type decision func(admission.Decider, context.Context, webhook.AdmissionRequest) webhook.AdmissionResponse
@@ -38,34 +57,53 @@ func (f handlerFunc) Handle(ctx context.Context, req webhook.AdmissionRequest) w
 
 // admit calls the webhook's Handle and not its ServeHTTP, which caps a body at 7 MiB
 // and answers a malformed one with 200.
-func (s *Server) admit(decide decision) func(dst, body []byte, r *http.Request) ([]byte, error) {
+func (s *Server) admit(decide decision) answerFunc {
 	hook := &webhook.Admission{
 		RecoverPanic: new(false), // it would put the panic's text in the reply
 		Handler: handlerFunc(func(ctx context.Context, req webhook.AdmissionRequest) webhook.AdmissionResponse {
 			return decide(s.state.Load().decider, ctx, req)
 		}),
 	}
-	return func(dst, body []byte, r *http.Request) ([]byte, error) {
+	return func(dst, body []byte, r *http.Request) ([]byte, outcome, error) {
 		review, err := readAdmissionReview(body)
 		if err != nil {
-			return dst, fmt.Errorf("malformed AdmissionReview: %w", err)
+			return dst, outcome{}, fmt.Errorf("malformed AdmissionReview: %w", err)
 		}
-		ctx, cancel := context.WithTimeout(r.Context(), decisionTime(r))
+		ctx, cancel := withDeadline(r)
 		defer cancel()
 		response := hook.Handle(ctx, webhook.AdmissionRequest{AdmissionRequest: *review.Request})
+		result := s.outcomeOf(review.Request, response)
 		review.Request, review.Response = nil, &response.AdmissionResponse
 		reply, err := json.Marshal(review)
-		return append(dst, reply...), err
+		return append(dst, reply...), result, err
 	}
 }
 
-// decisionTime ends a lookup before the API server gives up, so that the refusal and its cause arrive.
-func decisionTime(r *http.Request) time.Duration {
+func (s *Server) outcomeOf(request *admissionv1.AdmissionRequest, response webhook.AdmissionResponse) (o outcome) {
+	name := schema.GroupResource{Group: request.Resource.Group, Resource: request.Resource.Resource}.String()
+	if r := s.state.Load().decider.Snapshot.Resources[name]; r != nil && r.CRD.Version(request.Resource.Version) != nil {
+		o.crd, o.version = name, request.Resource.Version
+	}
+	switch {
+	case !response.Allowed:
+		o.name = "denied"
+	case len(response.Patch) > 0:
+		o.name = "patched"
+	case len(response.Warnings) > 0:
+		o.name = "warned"
+	default:
+		o.name = "allowed"
+	}
+	return o
+}
+
+// withDeadline ends the work before the API server gives up, so that the refusal and its cause arrive.
+func withDeadline(r *http.Request) (context.Context, context.CancelFunc) {
 	timeout, err := time.ParseDuration(r.URL.Query().Get("timeout"))
 	if err != nil || timeout <= 0 {
 		timeout = config.DefaultTimeoutSeconds * time.Second
 	}
-	return timeout / 5 * 4
+	return context.WithTimeout(r.Context(), timeout/5*4)
 }
 
 func readAdmissionReview(body []byte) (*admissionv1.AdmissionReview, error) {

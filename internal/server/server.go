@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/go-chi/chi/v5"
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/crdferry/ferry/convert"
@@ -24,6 +25,10 @@ const (
 // Options configure a Server.
 type Options struct {
 	MaxAdmissionBytes, MaxConversionBytes int64
+	// MaxInFlightBytes bounds the memory of all requests together. Zero is no bound.
+	MaxInFlightBytes int64
+	// RequireClientCertificate holds for admission. The API server has none for conversion.
+	RequireClientCertificate bool
 	// Decider is complete but for its Snapshot, Count and Log.
 	Decider admission.Decider
 	Log     *slog.Logger
@@ -31,10 +36,11 @@ type Options struct {
 
 // Server answers from the snapshot that it was last given.
 type Server struct {
-	options Options
-	metrics *metrics
-	state   atomic.Pointer[state]
-	ready   atomic.Bool
+	options         Options
+	metrics         *metrics
+	state           atomic.Pointer[state]
+	ready, draining atomic.Bool
+	memory          budget
 }
 
 type state struct {
@@ -44,7 +50,7 @@ type state struct {
 
 // New returns a server that isn't ready yet.
 func New(options Options, snapshot *config.Snapshot) *Server {
-	s := &Server{options: options, metrics: newMetrics()}
+	s := &Server{options: options, metrics: newMetrics(), memory: budget{limit: options.MaxInFlightBytes}}
 	s.Use(snapshot)
 	return s
 }
@@ -60,8 +66,14 @@ func (s *Server) Use(snapshot *config.Snapshot) {
 	s.state.Store(&state{convert.NewReviewer(converters, s.metrics.observer(converters)), decider})
 }
 
-// SetReady sets what /readyz answers.
-func (s *Server) SetReady(ready bool) { s.ready.Store(ready) }
+// SetReady lets /readyz pass, until Drain.
+func (s *Server) SetReady() { s.ready.Store(true) }
+
+// Drain fails /readyz, and has each caller close its connection after its next answer.
+func (s *Server) Drain() { s.draining.Store(true) }
+
+// Metrics returns where to register more of them.
+func (s *Server) Metrics() prometheus.Registerer { return s.metrics.registry }
 
 // Webhooks serves /convert, /validate and /mutate.
 func (s *Server) Webhooks() http.Handler {
@@ -74,15 +86,19 @@ func (s *Server) Webhooks() http.Handler {
 		http.Error(w, "the routes are /convert, /validate and /mutate", http.StatusNotFound)
 	})
 	admits := func(path string, decide decision) *endpoint {
-		return &endpoint{path: path, limit: s.options.MaxAdmissionBytes, limitFlag: "--max-admission-bytes", answer: s.admit(decide)}
+		return &endpoint{
+			path: path, limit: s.options.MaxAdmissionBytes, limitFlag: "--max-admission-bytes",
+			cost: admissionCost, authenticates: s.options.RequireClientCertificate, answer: s.admit(decide),
+		}
 	}
 	for _, e := range []*endpoint{
-		{path: "/convert", limit: s.options.MaxConversionBytes, limitFlag: "--max-conversion-bytes", answer: s.convert},
+		{path: "/convert", limit: s.options.MaxConversionBytes, limitFlag: "--max-conversion-bytes", cost: conversionCost, answer: s.convert},
 		admits("/validate", admission.Decider.Validate),
 		admits("/validate/strict", admission.Decider.AdmitCreate),
+		admits("/validate/ferry", admission.Decider.AdmitOwn),
 		admits("/mutate", admission.Decider.Mutate),
 	} {
-		e.log, e.observe = s.options.Log, s.metrics.requestObserver(e.path)
+		e.server, e.observe = s, s.metrics.requestObserver(e.path)
 		router.Method(http.MethodPost, e.path, e)
 	}
 	return router
@@ -94,7 +110,7 @@ func (s *Server) Ops() http.Handler {
 	ok := func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }
 	router.Get("/healthz", ok)
 	router.Get("/readyz", func(w http.ResponseWriter, r *http.Request) {
-		if s.ready.Load() {
+		if s.ready.Load() && !s.draining.Load() {
 			ok(w, r)
 		} else {
 			http.Error(w, "not ready", http.StatusServiceUnavailable)

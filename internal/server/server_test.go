@@ -260,13 +260,3 @@ func TestAPanicShowsNothing(t *testing.T) {
 		t.Errorf("got %d %s, and logged %s", got.Code, got.Body, &log)
 	}
 }
-
-func TestReadiness(t *testing.T) {
-	s := newServer("", io.Discard, nil)
-	for ready, want := range map[bool]int{false: 503, true: 200} {
-		s.SetReady(ready)
-		if readyz, healthz := send(s.Ops(), "GET", "/readyz", "", nil).Code, send(s.Ops(), "GET", "/healthz", "", nil).Code; readyz != want || healthz != 200 {
-			t.Errorf("ready is %t: /readyz %d, /healthz %d", ready, readyz, healthz)
-		}
-	}
-}

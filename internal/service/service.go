@@ -3,17 +3,18 @@ package service
 
 import (
 	"context"
-	"crypto/tls"
 	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
+	"os"
+	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
 
-	"github.com/crdferry/ferry/certs"
 	"github.com/crdferry/ferry/internal/admission"
 	"github.com/crdferry/ferry/internal/cluster"
 	"github.com/crdferry/ferry/internal/config"
@@ -22,42 +23,47 @@ import (
 
 // Options say what to serve, and where.
 type Options struct {
-	Documents                             *config.Documents
-	Listen, OpsListen, CertDir            string
-	Name, LeaseNamespace                  string
-	Hosts                                 []string // that the certificate must be valid for
-	MaxAdmissionBytes, MaxConversionBytes int64
-	Cluster                               *rest.Config          // nil for none
-	Registration                          *cluster.Registration // nil for none
-	Log                                   *slog.Logger
+	// Documents, read from Files, are nil where they are in the cluster.
+	Documents         *config.Documents
+	Files             *config.Files
+	Listen, OpsListen string
+	ShutdownDelay     time.Duration
+	// Server is complete but for its Decider, Log and RequireClientCertificate.
+	Server       server.Options
+	Certificates CertificateOptions
+
+	Cluster *rest.Config // nil for none
+	Scope   cluster.Scope
+	Address *cluster.Address // nil for none
+	// Register needs Cluster and Address.
+	Register bool
+	Log      *slog.Logger
 }
 
-// requestTime is a little more than the 30 s that the API server waits for a webhook.
-const requestTime = 35 * time.Second
+type service struct {
+	Options
+	server *server.Server
+	// These are nil without a cluster.
+	client *cluster.Client
+	loader *cluster.Loader
+	armer  *cluster.Armer
+}
 
-// Run serves until ctx ends, and then finishes the requests under way.
-func Run(ctx context.Context, o Options) error {
-	snapshot, syncer, err := firstSnapshot(ctx, o)
+// Run serves until stop ends, and then drains.
+func Run(stop context.Context, o Options) error {
+	// All but the lead goes on while it drains, as requests still need current rules.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(stop))
+	defer cancel()
+	group, ctx := errgroup.WithContext(ctx)
+	stop, stopNow := context.WithCancel(stop)
+	defer stopNow()
+	context.AfterFunc(ctx, stopNow)
+
+	s := &service{Options: o}
+	snapshot, err := s.load(stop, ctx)
 	if err != nil {
 		return err
 	}
-	if !snapshot.Servable() {
-		return snapshot.Errors
-	}
-	logProblems(o.Log, snapshot)
-	certificate, err := certs.Open(o.CertDir, o.Hosts...)
-	if err != nil {
-		return err
-	}
-	var decider admission.Decider
-	if syncer != nil {
-		objects := cluster.NewObjects(ctx, syncer.Client)
-		decider = admission.Decider{Lookup: objects, Mapper: objects, Cluster: syncer.Client, Gate: syncer.Gate, Resync: syncer.Resync}
-	}
-	srv := server.New(server.Options{
-		MaxAdmissionBytes: o.MaxAdmissionBytes, MaxConversionBytes: o.MaxConversionBytes, Decider: decider, Log: o.Log,
-	}, snapshot)
-
 	webhooks, err := net.Listen("tcp", o.Listen)
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)
@@ -67,74 +73,110 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return fmt.Errorf("--ops-listen: %w", err)
 	}
-	secure := &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: certificate.GetCertificate, NextProtos: []string{"h2", "http/1.1"}}
-
-	group, ctx := errgroup.WithContext(ctx)
-	context.AfterFunc(ctx, func() { srv.SetReady(false) })
-	group.Go(func() error { return serve(ctx, tls.NewListener(webhooks, secure), srv.Webhooks(), o.Log) })
-	group.Go(func() error { return serve(ctx, ops, srv.Ops(), o.Log) })
-	group.Go(func() error { return certificate.Start(ctx) })
 	group.Go(func() error {
-		if o.Registration != nil {
-			o.Registration.CABundle = certificate.CABundle
-			if err := syncer.Register(ctx, true); err != nil {
-				return err
-			}
+		return serve(ctx, ops, s.server.Ops(), slog.NewLogLogger(o.Log.Handler(), slog.LevelWarn))
+	})
+	group.Go(func() error {
+		defer cancel()
+		certificates, err := s.openCertificates(stop)
+		if err != nil || stop.Err() != nil {
+			return err
 		}
-		srv.SetReady(ctx.Err() == nil)
-		o.Log.Info("serving", "webhooks", "https://"+webhooks.Addr().String(), "ops", "http://"+ops.Addr().String(), "certDir", o.CertDir,
-			"crds", len(snapshot.Resources), "protections", len(snapshot.Protections), "registered", o.Registration != nil)
-		if syncer == nil {
-			return nil
-		}
-		return syncer.Follow(ctx, func(next *config.Snapshot) {
-			srv.Use(next)
-			o.Log.Info("recompiled for a changed CRD")
-			logProblems(o.Log, next)
+		ready := sync.OnceFunc(func() {
+			s.server.SetReady()
+			o.Log.Info("serving", "webhooks", "https://"+webhooks.Addr().String(), "ops", "http://"+ops.Addr().String(),
+				"certificates", o.Certificates.describe(), "documents", len(snapshot.Outcomes), "registers", o.Register)
 		})
+		s.elect(stop, group, certificates, ready)
+		group.Go(func() error { certificates.keep(ctx); return nil })
+		s.follow(ctx, group, snapshot)
+		return s.serveWebhooks(stop, webhooks, certificates)
 	})
 	return group.Wait()
 }
 
-func firstSnapshot(ctx context.Context, o Options) (*config.Snapshot, *cluster.Syncer, error) {
-	if o.Cluster == nil {
-		return o.Documents.Compile(), nil, nil
+// load makes the server, with its first snapshot.
+func (s *service) load(stop, ctx context.Context) (snapshot *config.Snapshot, err error) {
+	options := s.Server
+	options.Log, options.RequireClientCertificate = s.Log, s.Certificates.ClientCA != ""
+	if s.Cluster == nil {
+		snapshot = s.Documents.Compile()
+	} else {
+		if s.client, err = cluster.NewClient(s.Cluster, s.Scope); err != nil {
+			return nil, err
+		}
+		if s.loader, err = cluster.NewLoader(stop, s.client, s.Documents, s.Address, s.Register, s.Log); err != nil {
+			return nil, err
+		}
+		objects := cluster.NewObjects(ctx, s.client)
+		snapshot, s.armer = s.loader.Snapshot(), cluster.NewArmer(s.loader)
+		options.Decider = admission.Decider{Lookup: objects, Mapper: objects, Cluster: s.client, Loader: s.loader, Gate: s.armer.Gate, Rearm: s.armer.Rearm}
 	}
-	client, err := cluster.NewClient(o.Cluster, o.Name, o.LeaseNamespace)
-	if err != nil {
-		return nil, nil, err
+	if s.Documents != nil && !snapshot.Servable() {
+		return nil, snapshot.Errors
 	}
-	syncer := cluster.NewSyncer(client, o.Documents, o.Registration, o.Log)
-	snapshot, err := syncer.Compile(ctx)
-	return snapshot, syncer, err
+	s.logProblems(snapshot)
+	s.server = server.New(options, snapshot)
+	return snapshot, nil
 }
 
-func logProblems(log *slog.Logger, snapshot *config.Snapshot) {
+// elect stands for leader, if there is anything to write, and calls ready.
+func (s *service) elect(stop context.Context, group *errgroup.Group, certificates *certificates, ready func()) {
+	if !s.Register && s.Documents != nil {
+		ready()
+		return
+	}
+	registrar := cluster.NewRegistrar(s.loader, cluster.Certificates{
+		Keeper: certificates.keeper, Injected: s.Certificates.Source == CertManager, UsersCertificate: s.Certificates.Source == Files,
+	})
+	s.gauge("ferry_leader", "1 on the replica that registers and writes status.", func() float64 {
+		if leads, _ := registrar.State(); leads {
+			return 1
+		}
+		return 0
+	})
+	s.gauge("ferry_documents_blocked", "Documents that aren't registered or lack a permission, as the leader sees it.", func() float64 {
+		_, blocked := registrar.State()
+		return float64(blocked)
+	})
+	// A Service has no endpoint, and so can't be registered, until a replica is ready.
+	if !s.Register || s.Address.URL == "" {
+		ready()
+	}
+	host, _ := os.Hostname() // the address alone still tells replicas on one machine apart
+	group.Go(func() error { return registrar.Run(stop, host+" "+s.Listen, ready) })
+}
+
+// follow swaps in a new snapshot for each change to the files or the cluster.
+func (s *service) follow(ctx context.Context, group *errgroup.Group, snapshot *config.Snapshot) {
+	use := func(next *config.Snapshot) {
+		s.server.Use(next)
+		s.Log.Info("recompiled", "documents", len(next.Outcomes))
+		s.logProblems(next)
+	}
+	changed := func(documents *config.Documents) {
+		snapshot = documents.Recompile(nil, snapshot)
+		use(snapshot)
+	}
+	if s.loader != nil {
+		changed = s.loader.SetFiles
+		group.Go(func() error { return s.loader.Run(ctx, use) })
+		group.Go(func() error { s.armer.Run(ctx); return nil })
+	}
+	if s.Documents != nil {
+		group.Go(func() error { s.Files.Watch(ctx, changed); return nil })
+	}
+}
+
+func (s *service) gauge(name, help string, value func() float64) {
+	promauto.With(s.server.Metrics()).NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, value)
+}
+
+func (s *service) logProblems(snapshot *config.Snapshot) {
 	for _, f := range snapshot.Errors {
-		log.Error("a document has an error, and is not in effect", "file", f.File, "line", f.Line, "field", f.Field, "problem", f.Message, "fix", f.Fix)
+		s.Log.Error("a document has an error, and is not in effect as it stands", "file", f.File, "line", f.Line, "field", f.Field, "problem", f.Message, "fix", f.Fix)
 	}
 	for _, f := range snapshot.Drift {
-		log.Warn("a document doesn't match its CRD", "file", f.File, "line", f.Line, "field", f.Field, "problem", f.Message, "fix", f.Fix)
+		s.Log.Warn("a document doesn't match its CRD", "file", f.File, "line", f.Line, "field", f.Field, "problem", f.Message, "fix", f.Fix)
 	}
-}
-
-func serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
-	srv := &http.Server{
-		Handler:           handler,
-		ReadHeaderTimeout: 10 * time.Second,
-		ReadTimeout:       requestTime,
-		WriteTimeout:      requestTime,
-		IdleTimeout:       2 * time.Minute, // longer than the API server's 90 s, so that it is the one to close
-		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- srv.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTime)
-	defer cancel()
-	return srv.Shutdown(drain)
 }

@@ -22,6 +22,7 @@ var sources = map[string][2]string{
 	"kube-apiserver":          {"binaries", "k8s.io/kubernetes/cmd/kube-apiserver"},
 	"kube-controller-manager": {"binaries", "k8s.io/kubernetes/cmd/kube-controller-manager"},
 	"kubectl":                 {"binaries", "k8s.io/kubernetes/cmd/kubectl"},
+	"cert-manager":            {"certmanager", "."},
 	"helm":                    {"helm", "helm.sh/helm/v4/cmd/helm"},
 }
 
@@ -48,11 +49,12 @@ func Program(ctx context.Context, name string, progress io.Writer) (string, erro
 	}
 	module := filepath.Join(root, "tests", "controlplane", sources[name][0])
 	goMod, modErr := os.ReadFile(filepath.Join(module, "go.mod"))
+	own, _ := os.ReadFile(filepath.Join(module, "main.go")) // most have none
 	cache, cacheErr := os.UserCacheDir()
 	if err := errors.Join(modErr, cacheErr); err != nil {
 		return "", err
 	}
-	binary := filepath.Join(cache, "ferry", "controlplane", fmt.Sprintf("%.6x", sha256.Sum256(goMod)), name)
+	binary := filepath.Join(cache, "ferry", "controlplane", fmt.Sprintf("%.6x", sha256.Sum256(append(goMod, own...))), name)
 	if exists(binary) {
 		return binary, nil
 	}

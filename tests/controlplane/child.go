@@ -26,7 +26,7 @@ func RunChild() {
 }
 
 // selfCommand prepares a copy with one more variable. Closing the lifeline tells it to end.
-func selfCommand(variable string, args ...string) (cmd *exec.Cmd, lifeline io.Closer, err error) {
+func selfCommand(variable string, args ...string) (cmd *exec.Cmd, lifeline io.WriteCloser, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, nil, err

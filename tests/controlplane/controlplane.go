@@ -24,14 +24,15 @@ type ControlPlane struct {
 	Dir        string // scratch space, removed when it stops
 
 	supervisor *exec.Cmd
-	lifeline   io.Closer
+	lifeline   io.WriteCloser
+	answers    *bufio.Reader
 }
 
 // supervisorEnv is set in a process that is to be the supervisor. Its arguments are the paths of the servers.
 const supervisorEnv = "FERRY_SUPERVISE_CONTROL_PLANE"
 
-// Start returns once the API server is ready. With controllers, the garbage collector
-// and the namespace controller run too. The program must have called RunChild.
+// Start returns once the API server is ready. With controllers, the garbage collector, the namespace
+// controller and the aggregation of roles run too. The program must have called RunChild.
 func Start(ctx context.Context, progress io.Writer, controllers bool) (c *ControlPlane, err error) {
 	programs := []string{"kubectl", "etcd", "kube-apiserver"}
 	if controllers {
@@ -53,7 +54,8 @@ func Start(ctx context.Context, progress io.Writer, controllers bool) (c *Contro
 	if err := c.supervisor.Start(); err != nil {
 		return nil, err
 	}
-	line, err := bufio.NewReader(output).ReadString('\n')
+	c.answers = bufio.NewReader(output)
+	line, err := c.answers.ReadString('\n')
 	if err == nil {
 		c.Kubeconfig = strings.TrimSpace(line)
 		c.Dir = filepath.Dir(c.Kubeconfig)
@@ -65,6 +67,15 @@ func Start(ctx context.Context, progress io.Writer, controllers bool) (c *Contro
 	}
 	c.Config.QPS = -1
 	return c, nil
+}
+
+// RestartAPIServer returns once it is ready again, at the same address.
+func (c *ControlPlane) RestartAPIServer() error {
+	_, err := fmt.Fprintln(c.lifeline)
+	if err == nil {
+		_, err = c.answers.ReadString('\n')
+	}
+	return err
 }
 
 // Stop returns once the servers have ended.

@@ -10,21 +10,29 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/crdferry/ferry/internal/cli"
 )
 
-// Ferry is a running webhook serve, registered with a control plane.
+// Ferry is a process of the webhook command.
 type Ferry struct {
 	URL, OpsURL string
-	CertDir     string
-	LogFile     string
-	Args        []string
+	// CertDir is for one that StartFerry has made.
+	CertDir string
+	LogFile string
+	Args    []string
 
+	dir, address string
+	// service is the one that it is behind, or nil.
+	service *proxy
 	process *exec.Cmd
 	ended   chan struct{}
+	running atomic.Bool
 }
 
 // ferryEnv is set in a process that is to be Ferry.
@@ -40,19 +48,28 @@ func runFerry() {
 	os.Exit(cli.Run(ctx, os.Args[1:], nil, os.Stdout, os.Stderr))
 }
 
-// StartFerry runs webhook serve with more arguments, in a process of its own, and returns once it is ready.
+// StartFerry runs webhook serve as an administrator would by hand, with more arguments, and returns once it is ready.
 func (c *ControlPlane) StartFerry(args ...string) (*Ferry, error) {
+	f, err := c.newFerry()
+	if err != nil {
+		return nil, err
+	}
+	f.CertDir = filepath.Join(f.dir, "certs")
+	f.Args = slices.Concat([]string{"serve", "--kubeconfig", c.Kubeconfig, "--advertise-url", f.URL, "--cert-dir", f.CertDir}, f.listenArgs(), args)
+	return f, f.Start()
+}
+
+func (c *ControlPlane) newFerry() (*Ferry, error) {
 	dir, dirErr := os.MkdirTemp(c.Dir, "serve-")
 	addresses, portErr := freeAddresses(2)
 	if err := errors.Join(dirErr, portErr); err != nil {
 		return nil, err
 	}
-	f := &Ferry{URL: "https://" + addresses[0], OpsURL: "http://" + addresses[1], CertDir: filepath.Join(dir, "certs"), LogFile: filepath.Join(dir, "log")}
-	f.Args = append([]string{
-		"serve", "--kubeconfig", c.Kubeconfig, "--advertise-url", f.URL,
-		"--listen", addresses[0], "--ops-listen", addresses[1], "--cert-dir", f.CertDir,
-	}, args...)
-	return f, f.Start()
+	return &Ferry{URL: "https://" + addresses[0], OpsURL: "http://" + addresses[1], LogFile: filepath.Join(dir, "log"), dir: dir, address: addresses[0]}, nil
+}
+
+func (f *Ferry) listenArgs() []string {
+	return []string{"--listen", f.address, "--ops-listen", strings.TrimPrefix(f.OpsURL, "http://")}
 }
 
 func freeAddresses(n int) (addresses []string, err error) {
@@ -67,8 +84,8 @@ func freeAddresses(n int) (addresses []string, err error) {
 	return addresses, nil
 }
 
-// Start starts a stopped Ferry again, as it was.
-func (f *Ferry) Start() error {
+// Launch starts it, or starts it again, and returns at once.
+func (f *Ferry) Launch() error {
 	log, err := os.OpenFile(f.LogFile, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {
 		return err
@@ -78,19 +95,34 @@ func (f *Ferry) Start() error {
 	if err != nil {
 		return err
 	}
-	process.Stderr = log
+	process.Stdout, process.Stderr = log, log
 	if err := process.Start(); err != nil {
 		return err
 	}
 	ended := make(chan struct{})
 	f.process, f.ended = process, ended
+	f.running.Store(true)
 	go func() {
-		_ = process.Wait() // Stop reads the exit code
+		_ = process.Wait() // Wait reads the exit code
+		f.running.Store(false)
 		close(ended)
 	}()
-	for deadline := time.After(time.Minute); !f.ready(); {
+	return nil
+}
+
+// Start is Launch and AwaitReady.
+func (f *Ferry) Start() error {
+	if err := f.Launch(); err != nil {
+		return err
+	}
+	return f.AwaitReady()
+}
+
+// AwaitReady returns once it is ready, and its Service, if it has one, sends it connections.
+func (f *Ferry) AwaitReady() error {
+	for deadline := time.After(time.Minute); !f.Ready() || f.service != nil && !f.service.sendsTo(f); {
 		select {
-		case <-ended:
+		case <-f.ended:
 			return fmt.Errorf("webhook serve ended:\n%s", f.Log())
 		case <-deadline:
 			return errors.Join(fmt.Errorf("webhook serve didn't get ready:\n%s", f.Log()), f.Stop())
@@ -100,7 +132,11 @@ func (f *Ferry) Start() error {
 	return nil
 }
 
-func (f *Ferry) ready() bool {
+// Running reports whether it has been started and hasn't ended.
+func (f *Ferry) Running() bool { return f.running.Load() }
+
+// Ready asks /readyz.
+func (f *Ferry) Ready() bool {
 	response, err := http.Get(f.OpsURL + "/readyz")
 	return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
 }
@@ -114,9 +150,14 @@ func (f *Ferry) Log() string {
 // Stop ends it as a kubelet would, and fails unless it exits cleanly.
 func (f *Ferry) Stop() error {
 	_ = f.process.Process.Signal(syscall.SIGTERM) // it may have ended already
+	return f.Wait()
+}
+
+// Wait fails unless it exits cleanly.
+func (f *Ferry) Wait() error {
 	<-f.ended
 	if !f.process.ProcessState.Success() {
-		return fmt.Errorf("webhook serve ended with %s:\n%s", f.process.ProcessState, f.Log())
+		return fmt.Errorf("webhook %s ended with %s:\n%s", f.Args[0], f.process.ProcessState, f.Log())
 	}
 	return nil
 }

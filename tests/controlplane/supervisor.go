@@ -1,6 +1,7 @@
 package controlplane
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -23,11 +24,15 @@ const (
 )
 
 // supervise runs etcd, kube-apiserver and perhaps kube-controller-manager, and prints the path of a kubeconfig.
+// For each line on stdin it restarts the API server, and prints one.
 func supervise(servers []string) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
+	restarts := make(chan struct{})
 	go func() {
-		waitForParent()
+		for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+			restarts <- struct{}{}
+		}
 		stop()
 	}()
 	dir, err := os.MkdirTemp("", "ferry-")
@@ -42,13 +47,15 @@ func supervise(servers []string) (err error) {
 	ctrllog.SetLogger(logr.Discard())
 	env := &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute}
 	env.ControlPlane.Etcd = &envtest.Etcd{Path: servers[0]}
-	env.ControlPlane.GetAPIServer().Path = servers[1]
+	apiServer := env.ControlPlane.GetAPIServer()
+	apiServer.Path, apiServer.CertDir = servers[1], dir // so that its keys outlast a restart
 	policy := filepath.Join(dir, "audit-policy.json")
 	if err := os.WriteFile(policy, []byte(auditPolicy), 0o600); err != nil {
 		return err
 	}
 	// With envtest's own range, the API server would call a webhook's Service at 10.0.0.x.
-	env.ControlPlane.GetAPIServer().Configure().
+	apiServer.Configure().
+		Set("shutdown-watch-termination-grace-period", "1s").
 		Set("service-cluster-ip-range", "127.9.0.0/24").
 		Set("bind-address", "127.0.0.1").
 		Set("advertise-address", "127.0.0.1").
@@ -63,19 +70,28 @@ func supervise(servers []string) (err error) {
 	if err := os.WriteFile(kubeconfig, env.KubeConfig, 0o600); err != nil {
 		return err
 	}
-	if len(servers) == 2 {
-		fmt.Println(kubeconfig)
-		<-ctx.Done()
-		return nil
+	ended := make(chan error, 1)
+	if len(servers) > 2 {
+		controllers := exec.CommandContext(ctx, servers[2], "--kubeconfig", kubeconfig, "--controllers", "garbagecollector,namespace,clusterrole-aggregation",
+			"--use-service-account-credentials", "--leader-elect=false", "--secure-port=0")
+		if err := controllers.Start(); err != nil {
+			return err
+		}
+		go func() { ended <- controllers.Wait() }()
+	} else {
+		context.AfterFunc(ctx, func() { close(ended) })
 	}
-	controllers := exec.CommandContext(ctx, servers[2], "--kubeconfig", kubeconfig, "--controllers", "garbagecollector,namespace",
-		"--use-service-account-credentials", "--leader-elect=false", "--secure-port=0")
-	if err := controllers.Start(); err != nil {
-		return err
+	for fmt.Println(kubeconfig); ; fmt.Println("restarted") {
+		select {
+		case err := <-ended:
+			if ctx.Err() != nil {
+				return nil
+			}
+			return fmt.Errorf("kube-controller-manager ended: %w", err)
+		case <-restarts:
+		}
+		if err := errors.Join(apiServer.Stop(), apiServer.Start()); err != nil {
+			return err
+		}
 	}
-	fmt.Println(kubeconfig)
-	if err := controllers.Wait(); ctx.Err() == nil {
-		return fmt.Errorf("kube-controller-manager ended: %w", err)
-	}
-	return nil
 }

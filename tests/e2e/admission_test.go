@@ -69,7 +69,7 @@ func TestRegistrationNamesOnlyWhatTheDocumentsDo(t *testing.T) {
 	crd, documents := backup("conversion", "policy", "protection")
 	bystanderCRD, _ := backup()
 	r, bystander := install(t, crd), install(t, bystanderCRD)
-	ferry, name := startFerry(t, documents+"\n---\n"+bystanderCRD)
+	ferry, name := startByHand(t, documents+"\n---\n"+bystanderCRD)
 
 	equal(t, "the converter's URL", any(ferry.URL+"/convert"), at(r.definition(), "spec.conversion.webhook.clientConfig.url"))
 	equal(t, "the other CRD's strategy", any("None"), at(bystander.definition(), "spec.conversion.strategy"))
@@ -89,9 +89,11 @@ func TestRegistrationNamesOnlyWhatTheDocumentsDo(t *testing.T) {
 		return rules, append(versions, at(r.definition(), "metadata.generation"))
 	}
 	rules, versions := state()
-	writes := "[CREATE UPDATE] [" + r.group + "] [backups backups/status] Fail"
+	writes := "[CREATE UPDATE] [" + r.group + "] [backups backups/status] "
 	equal(t, "the rules", []string{
-		writes, writes, "[DELETE UPDATE] [apiextensions.k8s.io] [customresourcedefinitions] Fail", "[DELETE] [" + r.group + "] [backups] Fail", "[DELETE] [] [namespaces] Fail",
+		writes + "Fail", writes + "Ignore", writes + "Fail", writes + "Ignore",
+		"[DELETE UPDATE] [apiextensions.k8s.io] [customresourcedefinitions] Fail", "[DELETE] [" + r.group + "] [backups] Fail", "[DELETE] [] [namespaces] Fail",
+		"[CREATE] [coordination.k8s.io] [leases] Fail", "[UPDATE] [apiextensions.k8s.io] [customresourcedefinitions] Ignore",
 	}, rules)
 
 	check(t, ferry.Stop())
@@ -108,7 +110,7 @@ func TestOneServerForSeveralCRDsOfWhichOneIsBroken(t *testing.T) {
 	brokenCRD, broken := backup("conversion")
 	resources := []*resource{install(t, firstCRD), install(t, secondCRD)}
 	install(t, brokenCRD)
-	ferry, _ := startFerry(t, first+second+strings.Replace(broken, "keyBy:", "keyedBy:", 1))
+	ferry := startFerry(t, first+second+strings.Replace(broken, "keyBy:", "keyedBy:", 1))
 	for _, r := range resources {
 		r.ferry = ferry
 		r.awaitConversion("v1")
@@ -120,7 +122,7 @@ func TestOneServerForSeveralCRDsOfWhichOneIsBroken(t *testing.T) {
 
 func TestACRDThatArrivesAndChangesLater(t *testing.T) {
 	crd, documents := backup("conversion")
-	ferry, _ := startFerry(t, documents)
+	ferry := startFerry(t, documents)
 	r := install(t, crd)
 	r.ferry = ferry
 	r.awaitConversion("v1")
@@ -141,20 +143,24 @@ func TestACRDThatArrivesAndChangesLater(t *testing.T) {
 func TestWithoutRegistrationNothingIsWritten(t *testing.T) {
 	crd, documents := backup("conversion", "policy")
 	r := install(t, crd)
-	_, name := startFerry(t, documents, "--register=false")
+	_, name := startByHand(t, documents, "--register=false")
 	equal(t, "the strategy", any("None"), at(r.definition(), "spec.conversion.strategy"))
 	if _, err := client.Resource(validatingConfigurations).Get(ctx, name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
 		t.Errorf("getting the webhook configuration: %v", err)
 	}
 }
 
-func TestTheLaterOfTwoServersWithOneNameKeepsTheRegistration(t *testing.T) {
+func TestOfTwoServersWithOneNameTheLeaderRegisters(t *testing.T) {
 	crd, documents := backup("conversion")
 	r := install(t, crd)
-	first, name := startFerry(t, documents)
-	second, _ := startFerry(t, documents, "--name", name)
-	eventually(t, func() error { return refusal(errors.New(first.Log()), "leaving the registration alone") })
-	webhooks := must(client.Resource(validatingConfigurations).Get(ctx, name, metav1.GetOptions{})).Object["webhooks"].([]any)
-	equal(t, "the URLs", []any{second.URL + "/validate", second.URL + "/convert"},
-		[]any{at(webhooks[0].(object), "clientConfig.url"), at(r.definition(), "spec.conversion.webhook.clientConfig.url")})
+	first, name := startByHand(t, documents)
+	second, _ := startByHand(t, documents, "--name", name)
+	converter := func() error {
+		return errors.New(at(r.definition(), "spec.conversion.webhook.clientConfig.url").(string))
+	}
+	check(t, refusal(converter(), first.URL))
+	check(t, first.Stop())
+	eventually(t, func() error { return refusal(converter(), second.URL) })
+	r.ferry = second
+	r.awaitConversion("v1")
 }

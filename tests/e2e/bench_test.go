@@ -53,7 +53,7 @@ func BenchmarkStrictCreates(b *testing.B) {
 	peer, strict := install(b, simpleCRD(group, "peers", "Namespaced")), install(b, simpleCRD(group, "stricts", "Namespaced"))
 	var calls atomic.Int64
 	slowWebhook(b, func(*admissionv1.AdmissionRequest) { calls.Add(1) }).register("CREATE", group, "peers")
-	strict.ferry, _ = startFerry(b, protection("strict: true, crds: ["+strict.name+"]"))
+	strict.ferry = startFerry(b, protection("strict: true, crds: ["+strict.name+"]"))
 	strict.awaitArmed()
 	check(b, errors.Join(peer.dryCreate(), strict.dryCreate()))
 

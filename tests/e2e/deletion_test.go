@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/yaml"
 
 	"github.com/crdferry/ferry/tests/controlplane"
@@ -54,24 +53,24 @@ func byItsOwner(t *testing.T, ferry *controlplane.Ferry, crd string) (*resource,
 	}
 }
 
-func helmChart(t *testing.T, crd string) (helm, chart, release string) {
-	helm, chart, release = must(controlplane.Program(ctx, "helm", os.Stderr)), t.TempDir(), fmt.Sprint("r", serial.Add(1))
+func helmChart(t *testing.T, crd string) (chart, release string) {
+	chart, release = t.TempDir(), fmt.Sprint("r", serial.Add(1))
 	check(t, os.Mkdir(filepath.Join(chart, "templates"), 0o700))
 	check(t, os.WriteFile(filepath.Join(chart, "Chart.yaml"), []byte("{apiVersion: v2, name: operator, version: 1.0.0}"), 0o600))
 	// In block style, as Helm would take }} for a template's.
 	check(t, os.WriteFile(filepath.Join(chart, "templates", "crd.yaml"), must(yaml.Marshal(parse(crd))), 0o600))
-	check(t, command(t, helm, "install", release, chart))
-	return helm, chart, release
+	check(t, helm("install", release, chart))
+	return chart, release
 }
 
 func byHelmUninstall(t *testing.T, _ *controlplane.Ferry, crd string) (*resource, func() error) {
-	helm, _, release := helmChart(t, crd)
-	return install(t, crd), func() error { return command(t, helm, "uninstall", release) }
+	_, release := helmChart(t, crd)
+	return install(t, crd), func() error { return helm("uninstall", release) }
 }
 
 func TestEveryWayToDelete(t *testing.T) {
 	group := newGroup()
-	ferry, _ := startFerry(t, protection(allOf(group))) // so every type arrives after it, each at its own time
+	ferry := startFerry(t, protection(allOf(group))) // so every type arrives after it, each at its own time
 	for name, way := range map[string]way{
 		"a DELETE": directly(func(r *resource) error { return r.deleteCRD() }),
 		"a collection delete": directly(func(r *resource) error {
@@ -113,13 +112,13 @@ func TestEveryWayToDelete(t *testing.T) {
 
 func TestAHelmUpgradeThatDropsTheCRDLeavesItsInstances(t *testing.T) {
 	group := newGroup()
-	ferry, _ := startFerry(t, protection(allOf(group)))
+	ferry := startFerry(t, protection(allOf(group)))
 	crd := simpleCRD(group, "clusters", "Namespaced")
-	helm, chart, release := helmChart(t, crd)
+	chart, release := helmChart(t, crd)
 	r := install(t, crd)
 	r.occupy()
 	check(t, os.Remove(filepath.Join(chart, "templates", "crd.yaml")))
-	_ = command(t, helm, "upgrade", release, chart) // whether Helm reports the refusal is its own affair
+	_ = helm("upgrade", release, chart) // whether Helm reports the refusal is its own affair
 	check(t, refusal(errors.New(ferry.Log()), `"dryRun":false`, "1 instance (default/a)"))
 	equal(t, "instances", 1, r.count())
 }
@@ -142,23 +141,6 @@ func TestARefusalCountsAndNamesInstances(t *testing.T) {
 	check(t, r.deleteCRD())
 }
 
-// restricted returns the flags for a Ferry that has the rights that the manual lists, and may list only the named groups.
-func restricted(t *testing.T, groups ...string) []string {
-	user := fmt.Sprint("ferry-user-", serial.Add(1))
-	grant(t, user, `
-{apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch, patch]},
-{apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations], verbs: [get, create, patch]},
-{apiGroups: [""], resources: [namespaces], verbs: [get]},
-{apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]},
-{apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]},
-{apiGroups: [`+strings.Join(append(groups, "none.example.org"), ", ")+`], resources: ["*"], verbs: [list]}`)
-	config := must(clientcmd.LoadFromFile(plane.Kubeconfig))
-	for _, auth := range config.AuthInfos {
-		auth.Impersonate = user
-	}
-	return []string{"--kubeconfig", writeTemp(t, string(must(clientcmd.Write(*config))))}
-}
-
 func TestNotKnowingIsARefusal(t *testing.T) {
 	group, forbidden := newGroup(), newGroup()
 	unserved := install(t, strings.Replace(simpleCRD(group, "unserveds", "Cluster"), "served: true", "served: false", 1))
@@ -171,7 +153,7 @@ func TestNotKnowingIsARefusal(t *testing.T) {
 	stuck.patchCRD(`spec: {versions: [{name: v1, served: false, storage: true, ` + schema + `}, {name: v2, served: true, storage: false, ` + schema + `}],
 conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: "` + dead.server.URL + `"}}}}`)
 
-	startFerry(t, protection(`crds: ["*.`+group+`", "*.`+forbidden+`"], timeoutSeconds: 2`), restricted(t, group)...)
+	startAllowed(t, protection(`crds: ["*.`+group+`", "*.`+forbidden+`"], timeoutSeconds: 2`), group)
 	eventually(t, func() error {
 		return refusal(unserved.deleteCRD(metav1.DryRunAll), "can't tell", "no version of it is served")
 	})
@@ -193,7 +175,7 @@ func TestOnlyChosenCRDsReachFerry(t *testing.T) {
 		types[plural].patchCRD("metadata: {labels: " + labels + "}")
 		types[plural].create("v1", "a", `{}`)
 	}
-	ferry, _ := startFerry(t, protection(fmt.Sprintf(`crds: [names.%[1]s, "glob*.%[1]s"], exclude: ["*excepteds.*"]`, group))+
+	ferry := startFerry(t, protection(fmt.Sprintf(`crds: [names.%[1]s, "glob*.%[1]s"], exclude: ["*excepteds.*"]`, group))+
 		protection(fmt.Sprintf(`exclude: [labelexcepteds.%[1]s], selector: {matchLabels: {guard: %[1]s},
 matchExpressions: [{key: tier, operator: NotIn, values: [tin]}, {key: absent, operator: DoesNotExist}]}`, group))+
 		protection(fmt.Sprintf(`failurePolicy: Ignore, crds: [optionals.%[1]s, names.%[1]s]`, group)))
@@ -217,7 +199,7 @@ func TestModesAreCountedLoggedAndAudited(t *testing.T) {
 	for _, action := range []string{"Deny", "Warn", "Audit"} {
 		documents += protection(fmt.Sprintf(`crds: ["%s*.%s"], action: %s`, strings.ToLower(action), group, action))
 	}
-	ferry, _ := startFerry(t, documents+protection(`action: Audit, `+allOf(group))) // the strictest wins
+	ferry := startFerry(t, documents+protection(`action: Audit, `+allOf(group))) // the strictest wins
 	for _, c := range []struct {
 		plural, outcome string
 		allowed, warned bool

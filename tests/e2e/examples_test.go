@@ -15,7 +15,7 @@ func example(paths ...string) (text string) {
 }
 
 func kubectlCreate(t *testing.T, namespace, text string) error {
-	return command(t, plane.Kubectl, "create", "-n", namespace, "-f", writeTemp(t, text))
+	return command(plane.Kubectl, "create", "-n", namespace, "-f", writeTemp(t, text))
 }
 
 func TestExampleExternalController(t *testing.T) {

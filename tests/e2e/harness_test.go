@@ -146,32 +146,11 @@ func (r *resource) definition() object {
 	return must(client.Resource(crds).Get(ctx, r.name, metav1.GetOptions{})).Object
 }
 
-// startFerry serves documents until the test ends. Its webhook configurations are returned by name.
-func startFerry(t testing.TB, documents string, args ...string) (*controlplane.Ferry, string) {
-	t.Helper()
-	name := fmt.Sprint("ferry-", serial.Add(1))
-	ferry, err := plane.StartFerry(append([]string{"-f", writeTemp(t, documents), "--name", name}, args...)...)
-	check(t, err)
-	t.Cleanup(func() {
-		stopped := ferry.Stop()
-		unregister(name)
-		check(t, stopped)
-	})
-	return ferry, name
-}
-
-func unregister(name string) {
-	for _, configurations := range []schema.GroupVersionResource{validatingConfigurations, mutatingConfigurations} {
-		_ = client.Resource(configurations).Delete(ctx, name, metav1.DeleteOptions{}) // there are none with --register=false
-	}
-	time.Sleep(100 * time.Millisecond) // for the API server to see that
-}
-
 // serve installs a CRD, starts Ferry with documents that convert it, and waits until the API server calls Ferry.
 func serve(t testing.TB, crdText, documents, unstoredVersion string) *resource {
 	t.Helper()
 	r := install(t, crdText)
-	r.ferry, _ = startFerry(t, documents)
+	r.ferry = startFerry(t, documents)
 	r.awaitConversion(unstoredVersion)
 	return r
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -16,8 +17,9 @@ import (
 )
 
 var (
-	plane  *controlplane.ControlPlane
-	client *dynamic.DynamicClient
+	plane          *controlplane.ControlPlane
+	client         *dynamic.DynamicClient
+	metadataClient metadata.Interface
 )
 
 func TestMain(m *testing.M) {
@@ -30,7 +32,13 @@ func TestMain(m *testing.M) {
 	}
 	plane.Config.WarningHandler = rest.NoWarnings{}
 	client = dynamic.NewForConfigOrDie(plane.Config)
-	code := m.Run()
+	metadataClient = metadata.NewForConfigOrDie(plane.Config)
+	code := 1
+	if err := installShared(); err != nil {
+		fmt.Fprintln(os.Stderr, "installing the chart:", err)
+	} else {
+		code = m.Run()
+	}
 	if err := plane.Stop(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		code = 1

@@ -34,7 +34,7 @@ func (r *resource) markAndAwait(name string) {
 
 func TestAMarkedInstanceIsNotDeleted(t *testing.T) {
 	group := newGroup()
-	startFerry(t, protection(`selector: {matchLabels: {guard: `+group+`}}`), restricted(t, group)...)
+	startAllowed(t, protection(`selector: {matchLabels: {guard: `+group+`}}`), group)
 	for _, scope := range []string{"Namespaced", "Cluster"} {
 		r := install(t, simpleCRD(group, fmt.Sprint("t", serial.Add(1), "s"), scope))
 		for _, name := range []string{"a", "b", "unprotected"} {
@@ -57,7 +57,7 @@ func TestNamespaces(t *testing.T) {
 	group := newGroup()
 	r := install(t, simpleCRD(group, "volumes", "Namespaced"))
 	install(t, simpleCRD(group, "nodes", "Cluster"))
-	ferry, _ := startFerry(t, protection(allOf(group)), restricted(t, group)...)
+	ferry := startAllowed(t, protection(allOf(group)), group)
 	plain, marked, late := r.inNewNamespace(), r.inNewNamespace(), r.inNewNamespace()
 	marked.markAndAwait("b")
 
@@ -91,7 +91,7 @@ func TestNamespaces(t *testing.T) {
 func TestANamespaceThatCantBeCheckedIsNotDeleted(t *testing.T) {
 	group := newGroup()
 	r := install(t, simpleCRD(group, "volumes", "Namespaced")).inNewNamespace()
-	startFerry(t, protection(allOf(group)), restricted(t)...)
+	startAllowed(t, protection(allOf(group)))
 	r.markAndAwait("a")
 	refused := r.deleteNamespace()
 	check(t, refusal(refused, "can't tell", "is forbidden"))

@@ -24,8 +24,8 @@ func installAppsFrom(t *testing.T, text string) *apps {
 }
 
 // enforce serves the conversion with other documents.
-func (a *apps) enforce(documents string, args ...string) {
-	a.ferry, _ = startFerry(a.t, a.conversion+documents, args...)
+func (a *apps) enforce(documents string) {
+	a.ferry = startFerry(a.t, a.conversion+documents)
 	a.awaitConversion("v1")
 }
 
@@ -71,6 +71,13 @@ func TestAnotherVersionsDefaultIsNobodysChange(t *testing.T) {
 	check(t, a.tryCreateWhole("v2", `{metadata: {name: a, finalizers: [example.org/hold]}, spec: {replicas: 1}}`))
 	a.patch("v1", "a", `metadata: {finalizers: null}`)
 	check(t, refusal(a.tryPatch("v1", "a", `spec: {legacy: other}`), "immutable"))
+}
+
+func TestScaleIsRefusedWhileAPolicyHasAnError(t *testing.T) {
+	a := installApps(t)
+	a.create("v2", "a", `{replicas: 1}`)
+	startFerry(t, a.conversion+a.policy("v2", "", `validations: [{path: spec.replicas, rule: "self <"}]`))
+	eventually(t, func() error { return refusal(a.tryPatch("v1", "a", `spec: {replicas: 9}`, "scale"), "didn't load") })
 }
 
 func TestImmutableFields(t *testing.T) {

@@ -1,18 +1,10 @@
 package e2e
 
 import (
-	"crypto/tls"
 	"errors"
 	"flag"
 	"fmt"
-	"io"
-	"log"
 	"math/rand/v2"
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -22,50 +14,15 @@ import (
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	certutil "k8s.io/client-go/util/cert"
 
-	"github.com/crdferry/ferry/certs"
 	"github.com/crdferry/ferry/tests/controlplane"
 )
 
 var raceRounds = flag.Int("race.rounds", 60, "how many CRDs TestCreatesRacingDeletions races on, with strict and again without")
 
-// replicas starts two, behind a proxy that stands in for their Service and sends each request to the next that is up.
-func replicas(t *testing.T, documents string) (ferries [2]*controlplane.Ferry, up *[2]atomic.Bool) {
-	certDir := filepath.Join(t.TempDir(), "certs")
-	certificate := must(certs.Open(certDir))
-	trust := &tls.Config{RootCAs: must(certutil.NewPoolFromBytes(certificate.CABundle))}
-	var turn atomic.Int64
-	var targets [2]atomic.Pointer[url.URL]
-	up = new([2]atomic.Bool)
-	proxy := httptest.NewUnstartedServer(&httputil.ReverseProxy{
-		Transport: &http.Transport{TLSClientConfig: trust, MaxIdleConnsPerHost: 32},
-		ErrorLog:  log.New(io.Discard, "", 0),
-		Rewrite: func(r *httputil.ProxyRequest) {
-			i := turn.Add(1) % 2
-			if !up[i].Load() {
-				i = 1 - i
-			}
-			if target := targets[i].Load(); target != nil {
-				r.SetURL(target)
-			}
-		},
-	})
-	proxy.TLS = &tls.Config{Certificates: []tls.Certificate{*must(certificate.GetCertificate(nil))}}
-	proxy.StartTLS()
-	t.Cleanup(proxy.Close)
-
-	args := []string{"--cert-dir", certDir, "--advertise-url", proxy.URL}
-	for i := range ferries {
-		ferry, name := startFerry(t, documents, args...)
-		if i == 0 {
-			args = append(args, "--name", name)
-		}
-		ferries[i] = ferry
-		targets[i].Store(must(url.Parse(ferry.URL)))
-		up[i].Store(true)
-	}
-	return ferries, up
+// replicas starts two, behind their Service.
+func replicas(t *testing.T, documents string) [2]*controlplane.Ferry {
+	return [2]*controlplane.Ferry{startFerry(t, documents), startPod(t, shared, quickly)}
 }
 
 type tally struct {
@@ -89,8 +46,9 @@ func TestCreatesRacingDeletions(t *testing.T) {
 	})
 	t.Run("the same without strict loses creates", func(t *testing.T) {
 		for range 5 { // about one round in 14 loses one, so a short run may see none
-			result := race(t, false)
-			if t.Log(result); result.lost.Load() > 0 {
+			var result *tally
+			t.Run("a try", func(t *testing.T) { result = race(t, false) })
+			if t.Log(result); t.Failed() || result.lost.Load() > 0 {
 				return
 			}
 		}
@@ -113,7 +71,7 @@ func race(t *testing.T, strict bool) *tally {
 			r.awaitGone()
 		}
 	})
-	ferries, up := replicas(t, protection(fmt.Sprintf("strict: %t, %s", strict, allOf(group))))
+	ferries := replicas(t, protection(fmt.Sprintf("strict: %t, %s", strict, allOf(group))))
 	time.Sleep(3 * time.Second) // the API server holds up creates of a type that is under 2 s old
 	for _, r := range rounds {
 		eventually(t, r.dryCreate)
@@ -139,8 +97,6 @@ func race(t *testing.T, strict bool) *tally {
 			time.Sleep(delay)
 			ferries[victim].Kill()
 			result.kills.Add(1)
-			up[victim].Store(false)
-			defer up[victim].Store(true)
 			return ferries[victim].Start()
 		})
 		return errors.Join(round(rounds[i], random, result), <-restarted)

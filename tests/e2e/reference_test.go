@@ -12,11 +12,16 @@ import (
 )
 
 // withStores returns apps and the stores that they refer to. STORES in the spec is that resource.
-func withStores(t *testing.T, spec string, args ...string) (*apps, *resource) {
+func withStores(t *testing.T, spec string) (*apps, *resource) {
+	a, stores, policy := installStores(t, spec)
+	a.enforce(policy)
+	return a, stores
+}
+
+func installStores(t *testing.T, spec string) (_ *apps, _ *resource, policy string) {
 	a := installApps(t)
 	stores := install(t, simpleCRD(a.group, "stores", "Namespaced"))
-	a.enforce(a.policy("v2", "", strings.ReplaceAll(spec, "STORES", "group: "+a.group+", version: v1, resource: stores")), args...)
-	return a, stores
+	return a, stores, a.policy("v2", "", strings.ReplaceAll(spec, "STORES", "group: "+a.group+", version: v1, resource: stores"))
 }
 
 func TestReferences(t *testing.T) {
@@ -66,7 +71,8 @@ func TestRestrictNeverWedgesANamespace(t *testing.T) {
 }
 
 func TestAFailedLookupIsARefusalWithItsCause(t *testing.T) {
-	a, stores := withStores(t, `validations: [{path: spec.storeName, reference: {STORES, optional: true, onDelete: Restrict}}]`, restricted(t)...)
+	a, stores, policy := installStores(t, `validations: [{path: spec.storeName, reference: {STORES, optional: true, onDelete: Restrict}}]`)
+	startAllowed(t, a.conversion+policy)
 	stores.create("v1", "s", `{}`)
 	check(t, refusal(a.tryDry("v1", `{store: s}`), "could not be looked up", "forbidden"))
 	check(t, refusal(stores.tryDelete("v1", "s"), "can't tell whether", "forbidden"))

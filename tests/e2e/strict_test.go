@@ -14,10 +14,10 @@ import (
 	"k8s.io/client-go/dynamic"
 )
 
-func leaseClient() dynamic.ResourceInterface { return client.Resource(leases).Namespace("kube-system") }
+func leaseClient() dynamic.ResourceInterface { return client.Resource(leases).Namespace(home) }
 
-func (r *resource) leaseName(ferryName string) string {
-	return ferryName + "-" + at(r.definition(), "metadata.uid").(string)
+func (r *resource) leaseName(ferry string) string {
+	return ferry + "-" + at(r.definition(), "metadata.uid").(string)
 }
 
 func (r *resource) awaitArmed() {
@@ -28,9 +28,9 @@ func (r *resource) awaitArmed() {
 }
 
 // age stands in for a quiet minute. The race test waits for real.
-func (r *resource) age(ferryName string) {
+func (r *resource) age(ferry string) {
 	patch := toJSON(`spec: {renewTime: "2001-01-01T00:00:00.000000Z"}`)
-	must(leaseClient().Patch(ctx, r.leaseName(ferryName), types.MergePatchType, patch, metav1.PatchOptions{}))
+	must(leaseClient().Patch(ctx, r.leaseName(ferry), types.MergePatchType, patch, metav1.PatchOptions{}))
 }
 
 // holdFirst registers a webhook that holds the first real request that it gets, until release.
@@ -72,7 +72,8 @@ func TestStrictCoversACreateThatBeganBeforeItsHook(t *testing.T) {
 	created := inBackground(func() error { _, err := r.tryCreate("v1", "early", `{}`); return err })
 	<-held
 
-	_, name := startFerry(t, protection("strict: true, "+allOf(group)), restricted(t, group)...)
+	startAllowed(t, protection("strict: true, "+allOf(group)), group)
+	const name = ferryName
 	r.awaitArmed()
 	check(t, refusal(r.deleteCRD(), "has no instances now, but a create may still be in flight"))
 	check(t, leaseClient().Delete(ctx, r.leaseName(name), metav1.DeleteOptions{}))
@@ -87,7 +88,8 @@ func TestStrictCoversACreateThatBeganBeforeItsHook(t *testing.T) {
 func TestStrictCoversADeletionThatWasAllowedAndIsStillUnderWay(t *testing.T) {
 	group := newGroup()
 	r := install(t, simpleCRD(group, "disks", "Namespaced"))
-	_, name := startFerry(t, protection("strict: true, "+allOf(group)), restricted(t, group)...)
+	startAllowed(t, protection("strict: true, "+allOf(group)), group)
+	const name = ferryName
 	r.awaitArmed()
 	r.age(name)
 	held, release := holdFirst(t, "DELETE", crds.Group, crds.Resource, func() error { return r.deleteCRD(metav1.DryRunAll) })
@@ -110,7 +112,7 @@ func TestStrictCoversADeletionThatWasAllowedAndIsStillUnderWay(t *testing.T) {
 func TestStrictThroughRestartsAndBeingTurnedOff(t *testing.T) {
 	group := newGroup()
 	r := install(t, simpleCRD(group, "disks", "Cluster"))
-	ferry, name := startFerry(t, protection("strict: true, "+allOf(group)))
+	ferry, name := startByHand(t, protection("strict: true, "+allOf(group)))
 	r.awaitArmed()
 	r.age(name)
 	lease := r.leaseName(name)
@@ -146,11 +148,12 @@ func replaceDocuments(t *testing.T, args []string, documents string) []string {
 func TestAnOldReplicaNeitherUndoesNorBypassesNewDocuments(t *testing.T) {
 	group, added := newGroup(), newGroup()
 	known, r := install(t, simpleCRD(group, "disks", "Cluster")), install(t, simpleCRD(added, "disks", "Cluster"))
-	old, name := startFerry(t, protection(allOf(group)))
-	// Every call goes to the old replica, which has never heard of the added group.
-	startFerry(t, protection(`strict: true, crds: ["*.`+group+`", "*.`+added+`"]`), "--name", name, "--advertise-url", old.URL, "--cert-dir", old.CertDir)
+	old, name := startByHand(t, protection(allOf(group)))
+	check(t, old.Stop())
+	// The new replica leads, and every call goes to the old one, which has never heard of the added group.
+	startByHand(t, protection(`strict: true, crds: ["*.`+group+`", "*.`+added+`"]`), "--name", name, "--advertise-url", old.URL, "--cert-dir", old.CertDir)
+	check(t, old.Start())
 	known.patchCRD(`metadata: {labels: {wake: up}}`)
-	eventually(t, func() error { return refusal(errors.New(old.Log()), "leaving the registration alone") })
 
 	r.awaitArmed()
 	r.age(name)
@@ -163,7 +166,7 @@ func TestAnOldReplicaNeitherUndoesNorBypassesNewDocuments(t *testing.T) {
 func TestADeletedWebhookConfigurationIsMadeAgain(t *testing.T) {
 	group := newGroup()
 	r := install(t, simpleCRD(group, "disks", "Cluster"))
-	_, name := startFerry(t, protection("strict: true, "+allOf(group)))
+	_, name := startByHand(t, protection("strict: true, "+allOf(group)))
 	r.awaitArmed()
 	r.age(name)
 	unregister(name)

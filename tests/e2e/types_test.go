@@ -75,9 +75,9 @@ func (r *resource) awaitGone() {
 }
 
 // command runs a program against the control plane. Its output is part of the error.
-func command(t testing.TB, program string, args ...string) error {
+func command(program string, args ...string) error {
 	cmd := exec.Command(program, args...)
-	cmd.Env = []string{"KUBECONFIG=" + plane.Kubeconfig, "HOME=" + t.TempDir()}
+	cmd.Env = []string{"KUBECONFIG=" + plane.Kubeconfig, "HOME=" + plane.Dir}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, out)
 	}
@@ -90,7 +90,7 @@ func follow(t testing.TB, refused error) {
 	check(t, refusal(refused, "run `kubectl "))
 	_, text, _ := strings.Cut(refused.Error(), "`kubectl ")
 	text, _, _ = strings.Cut(text, "`")
-	check(t, command(t, plane.Kubectl, strings.Fields(text)...))
+	check(t, command(plane.Kubectl, strings.Fields(text)...))
 }
 
 type warnings struct {

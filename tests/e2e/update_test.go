@@ -78,7 +78,7 @@ func TestTheGuardOnUpdates(t *testing.T) {
 	group := newGroup()
 	crd := strings.ReplaceAll(guardedCRD, "GROUP", group)
 	r := install(t, crd)
-	r.ferry, _ = startFerry(t, protection(allOf(group)), restricted(t, group)...)
+	r.ferry = startAllowed(t, protection(allOf(group)), group)
 	const free = "x-kubernetes-preserve-unknown-fields: true}\n"
 	removeSize := []string{"size: {type: integer}", ""}
 	tryChanges(t, crd, map[string]change{"anything, with no instances": {replace: append([]string{"served: true", "served: false"}, removeSize...)}})
@@ -139,7 +139,7 @@ func TestTheGuardOnUpdatesOfAConvertedCRD(t *testing.T) {
 func TestRealUpgradesPassSilently(t *testing.T) {
 	const gateway, certManager = "sigs.k8s.io/gateway-api@", "github.com/cert-manager/cert-manager@"
 	gatewayReleases := []string{gateway + "v1.4.1", gateway + "v1.5.1", gateway + "v1.6.3"}
-	ferry, _ := startFerry(t, protection(`crds: ["*.gateway.networking.k8s.io", "*.cert-manager.io"]`))
+	ferry := startFerry(t, protection(`crds: ["*.gateway.networking.k8s.io", "*.cert-manager.io"]`))
 	for _, c := range []struct {
 		releases   []string
 		file, spec string

@@ -1,0 +1,46 @@
+package admission
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	admissionv1 "k8s.io/api/admission/v1"
+
+	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/internal/manifest"
+)
+
+// Loader is where snapshots come from, beside a cluster.
+type Loader interface {
+	// CatchUp returns a snapshot as recent as the call.
+	CatchUp(ctx context.Context) (*config.Snapshot, error)
+	// Try compiles a document alone against the cluster's CRDs, as a change from old, which may be nil.
+	Try(ctx context.Context, old, document *manifest.Document) (*config.Snapshot, error)
+}
+
+var errUnknownVersion = errors.New("that Ferry knows of yet")
+
+// replicaLag is how much later than this replica another may learn of a change to a CRD.
+const replicaLag = time.Second
+
+// read keeps a write from meeting rules for an older schema, under which the API server would prune a new field.
+// The API server has pruned the object already, so a field that the snapshot lacks shows that the snapshot is behind.
+func (d Decider) read(ctx context.Context, review *admissionv1.AdmissionRequest, l *lookups) (*request, error) {
+	r, err := d.readOnce(ctx, review, l)
+	if d.Loader == nil || review.Operation == admissionv1.Delete {
+		return r, err
+	}
+	converts := func() bool { return r != nil && r.resource.Converter != nil }
+	if errors.Is(err, errUnknownVersion) || converts() && !r.object.Version.Declares(r.object.Whole()) {
+		if d.Snapshot, err = d.Loader.CatchUp(ctx); err != nil {
+			return nil, fmt.Errorf("the CRD has changed, and Ferry can't read it again: %w", err)
+		}
+		r, err = d.readOnce(ctx, review, l)
+	}
+	if converts() { // another replica may be the one to convert it
+		time.Sleep(time.Until(r.resource.SchemaChanged.Add(replicaLag)))
+	}
+	return r, err
+}

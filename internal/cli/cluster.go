@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/crdferry/ferry/internal/cluster"
+)
+
+// clusterFlags name a cluster.
+type clusterFlags struct {
+	kubeconfig string
+	inCluster  bool
+}
+
+func (f *clusterFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.kubeconfig, "kubeconfig", "", "the kubeconfig file of the cluster")
+	cmd.Flags().BoolVar(&f.inCluster, "in-cluster", false, "use the cluster that this runs in")
+	cmd.MarkFlagsMutuallyExclusive("kubeconfig", "in-cluster")
+}
+
+func (f *clusterFlags) given() bool { return f.inCluster || f.kubeconfig != "" }
+
+// config goes by $KUBECONFIG and ~/.kube/config, as kubectl does, where no flag is given.
+func (f *clusterFlags) config() (*rest.Config, error) {
+	if f.inCluster {
+		return rest.InClusterConfig()
+	}
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = f.kubeconfig
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
+	if err != nil {
+		return nil, fmt.Errorf("--kubeconfig: %w", err)
+	}
+	return config, nil
+}
+
+// installFlags name one Ferry in a cluster.
+type installFlags struct {
+	clusterFlags
+	advertiseURL, service, name, namespace string
+	crds                                   []string
+}
+
+func (f *installFlags) add(cmd *cobra.Command) {
+	f.clusterFlags.add(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.advertiseURL, "advertise-url", "", "the https URL at which the API server reaches Ferry")
+	flags.StringVar(&f.service, "service", "", "NAMESPACE/NAME[:PORT] of the Service through which the API server reaches Ferry, by default on port 443")
+	flags.StringVar(&f.name, "name", "ferry", "the name of the webhook configurations; each Ferry in a cluster needs its own")
+	flags.StringArrayVar(&f.crds, "crd", nil, "see only this CRD, so that RBAC can name it; may be repeated")
+	cmd.MarkFlagsMutuallyExclusive("advertise-url", "service")
+}
+
+// read returns a nil Address if no flag gives one.
+func (f *installFlags) read() (scope cluster.Scope, address *cluster.Address, err error) {
+	scope = cluster.Scope{Name: f.name, Home: f.namespace, Only: slices.Compact(slices.Sorted(slices.Values(f.crds)))}
+	for _, name := range append([]string{f.name}, f.crds...) {
+		if len(validation.IsDNS1123Subdomain(name)) > 0 {
+			return scope, nil, fmt.Errorf("--name and --crd take lower-case letters, digits, - and ., and not %q", name)
+		}
+	}
+	if address, err = f.address(); address != nil {
+		scope.Home = cmp.Or(scope.Home, address.Service.Namespace)
+	}
+	scope.Home = cmp.Or(scope.Home, metav1.NamespaceSystem)
+	return scope, address, err
+}
+
+func (f *installFlags) address() (*cluster.Address, error) {
+	a := &cluster.Address{URL: f.advertiseURL}
+	switch {
+	case f.advertiseURL != "":
+		u, err := url.Parse(f.advertiseURL)
+		if err != nil || u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.ContainsAny(f.advertiseURL, "?#") {
+			return nil, fmt.Errorf("--advertise-url %q must be like https://HOST:PORT, with no user or query", f.advertiseURL)
+		}
+		return a, nil
+	case f.service != "":
+		name, portText, _ := strings.Cut(f.service, ":")
+		a.Service.Namespace, a.Service.Name, _ = strings.Cut(name, "/")
+		port, err := strconv.ParseUint(cmp.Or(portText, "443"), 10, 16)
+		if a.Port = int32(port); err != nil || port == 0 || len(validation.IsDNS1123Label(a.Service.Namespace))+len(validation.IsDNS1123Label(a.Service.Name)) > 0 {
+			return nil, fmt.Errorf("--service %q must be NAMESPACE/NAME or NAMESPACE/NAME:PORT", f.service)
+		}
+		return a, nil
+	}
+	return nil, nil
+}

@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crdferry/ferry/internal/cluster"
+)
+
+func dependentsCommand() *cobra.Command {
+	var f installFlags
+	cmd := &cobra.Command{
+		Use:   "dependents",
+		Short: "List the CRDs that would point at nothing without Ferry",
+		Long: `Dependents lists the CRDs whose conversion webhook is this Ferry, and exits 1 if
+there are any. Run it before you uninstall. It only reads.`,
+		Example: `  webhook dependents
+  webhook dependents --name shop-ferry --service shop/shop-ferry`,
+		Args: cobra.NoArgs,
+	}
+	f.add(cmd)
+	output := addFormatFlag(cmd, "text")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		scope, address, err := f.read()
+		if err != nil {
+			return err
+		}
+		config, err := f.config()
+		if err != nil {
+			return err
+		}
+		client, err := cluster.NewClient(config, scope)
+		if err != nil {
+			return err
+		}
+		dependents, err := client.Dependents(cmd.Context(), address)
+		if err != nil {
+			return err
+		}
+		if output.json() {
+			err = writeJSON(cmd.OutOrStdout(), append([]cluster.Dependent{}, dependents...))
+		}
+		for i := 0; !output.json() && i < len(dependents) && err == nil; i++ {
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s (%s) calls %s\n", dependents[i].Name, strings.Join(dependents[i].Versions, ", "), dependents[i].Address)
+		}
+		if err != nil {
+			return err
+		} else if len(dependents) == 0 {
+			cmd.PrintErrf("No CRD calls the Ferry named %s.\n", scope.Name)
+			return nil
+		}
+		cmd.PrintErrln("Without Ferry these can't be converted, which stops their reads and the cluster's garbage collection.\n" +
+			"For each, remove all versions but one and then its Conversion, or point it at another webhook.")
+		return errFindings
+	}
+	return cmd
+}

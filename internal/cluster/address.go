@@ -1,0 +1,61 @@
+package cluster
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+)
+
+// Address says how the API server reaches Ferry.
+type Address struct {
+	// URL is the base of the routes. Without it, they are on a port of Service.
+	URL     string
+	Service types.NamespacedName
+	Port    int32
+}
+
+// Host is the name that the certificate must be valid for.
+func (a *Address) Host() string {
+	if u, err := url.Parse(a.URL); err == nil && a.URL != "" {
+		return u.Hostname()
+	}
+	return a.Service.Name + "." + a.Service.Namespace + ".svc"
+}
+
+func (a *Address) clientConfig(path string) *apiextensionsv1.WebhookClientConfig {
+	if a.URL != "" {
+		return &apiextensionsv1.WebhookClientConfig{URL: new(strings.TrimSuffix(a.URL, "/") + path)}
+	}
+	return &apiextensionsv1.WebhookClientConfig{Service: &apiextensionsv1.ServiceReference{Namespace: a.Service.Namespace, Name: a.Service.Name, Path: &path, Port: &a.Port}}
+}
+
+// converter is the address of /convert, or "" for a nil Address.
+func (a *Address) converter() string {
+	if a == nil {
+		return ""
+	}
+	return describe(a.clientConfig("/convert"))
+}
+
+func describe(config *apiextensionsv1.WebhookClientConfig) string {
+	switch {
+	case config == nil:
+		return ""
+	case config.URL != nil:
+		return *config.URL
+	}
+	service := config.Service
+	return fmt.Sprintf("%s/%s:%d%s", service.Namespace, service.Name, ptr.Deref(service.Port, 443), ptr.Deref(service.Path, ""))
+}
+
+// webhookOf returns nil for a CRD with no conversion webhook.
+func webhookOf(crd *apiextensionsv1.CustomResourceDefinition) *apiextensionsv1.WebhookClientConfig {
+	if c := crd.Spec.Conversion; c != nil && c.Strategy == apiextensionsv1.WebhookConverter && c.Webhook != nil {
+		return c.Webhook.ClientConfig
+	}
+	return nil
+}

@@ -1,0 +1,84 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/protect"
+)
+
+// Armer gives each type that has a hook on its creates a Lease for that registration. Every replica runs one.
+type Armer struct {
+	Gate *protect.Gate
+
+	loader *Loader
+	armed  map[protect.CRDRef]string // the registration of each Lease that is known to be made
+	due    signal
+	again  atomic.Bool
+}
+
+// NewArmer returns one with its own Gate.
+func NewArmer(loader *Loader) *Armer {
+	return &Armer{Gate: protect.NewGate(loader.client, time.Now), loader: loader, due: loader.subscribe()}
+}
+
+// Rearm has Run check every Lease again.
+func (a *Armer) Rearm() {
+	a.again.Store(true)
+	a.due.raise()
+}
+
+// Run returns when ctx ends.
+func (a *Armer) Run(ctx context.Context) {
+	for {
+		if a.again.Swap(false) {
+			a.armed = nil
+		}
+		if err := a.arm(ctx, a.loader.view.Load()); err != nil && ctx.Err() == nil {
+			a.loader.log.Error("arming strict protection failed, and will be tried again", "error", err.Error())
+			time.AfterFunc(retryAfter, a.due.raise)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-a.due:
+		}
+	}
+}
+
+func (a *Armer) arm(ctx context.Context, v *view) (failures error) {
+	if !v.snapshot.Strict() {
+		return nil
+	}
+	g, armed := gatesOf(v.configurations[validatingKind]), map[protect.CRDRef]string{}
+	awaitLive := sync.OnceValue(func() error {
+		ctx, cancel := context.WithTimeout(ctx, callTimeout)
+		defer cancel()
+		return a.loader.client.probe(ctx, g.Latest, probeWebhook+"."+v1alpha1.Group)
+	})
+	for _, crd := range v.crds {
+		ref, registration := protect.CRDRef{Name: crd.Name, UID: crd.UID}, g.Registrations[crd.Name]
+		if registration == "" || crd.DeletionTimestamp != nil {
+			continue
+		}
+		if a.armed[ref] != registration {
+			if err := awaitLive(); err != nil {
+				return fmt.Errorf("waiting for the hook on creates to take effect: %w", err)
+			}
+			call, cancel := context.WithTimeout(ctx, callTimeout)
+			err := a.Gate.Arm(call, ref, registration)
+			if cancel(); err != nil && !errors.Is(err, protect.ErrDeleted) {
+				failures = errors.Join(failures, fmt.Errorf("making the Lease of %s: %w", crd.Name, err))
+				continue
+			}
+		}
+		armed[ref] = registration
+	}
+	a.armed = armed
+	return failures
+}

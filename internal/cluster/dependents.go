@@ -1,0 +1,52 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+)
+
+// registeredAnnotation holds the name of a Ferry and the address that it gave a CRD, which is its own while it has that address.
+const registeredAnnotation = v1alpha1.Group + "/registered"
+
+// calls reports whether a CRD's converter is this Ferry, at an address that may be nil or at one that it once had.
+func (c *Client) calls(crd *apiextensionsv1.CustomResourceDefinition, address *Address) bool {
+	current := describe(webhookOf(crd))
+	return current != "" && (current == address.converter() || crd.Annotations[registeredAnnotation] == c.Name+" "+current)
+}
+
+// Dependent is a CRD whose converter is Ferry.
+type Dependent struct {
+	Name     string   `json:"name"`
+	Versions []string `json:"versions"`
+	Address  string   `json:"address"`
+}
+
+// Dependents returns the CRDs that call this Ferry. address may be nil.
+func (c *Client) Dependents(ctx context.Context, address *Address) (dependents []Dependent, err error) {
+	for _, selector := range c.crdSelectors() {
+		for options := (metav1.ListOptions{FieldSelector: selector, Limit: 20}); ; {
+			page, err := c.crds.List(ctx, options)
+			if err != nil {
+				return nil, fmt.Errorf("listing CRDs: %w", err)
+			}
+			for _, crd := range page.Items {
+				if c.calls(&crd, address) && crd.DeletionTimestamp == nil {
+					d := Dependent{Name: crd.Name, Address: describe(webhookOf(&crd))}
+					for _, v := range crd.Spec.Versions {
+						d.Versions = append(d.Versions, v.Name)
+					}
+					dependents = append(dependents, d)
+				}
+			}
+			if options.Continue = page.Continue; options.Continue == "" {
+				break
+			}
+		}
+	}
+	return dependents, nil
+}

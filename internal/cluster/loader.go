@@ -1,0 +1,155 @@
+package cluster
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/internal/manifest"
+)
+
+const (
+	retryAfter = 2 * time.Second
+	// restBetweenLoads bounds the calls that requests can cause.
+	restBetweenLoads = 20 * time.Millisecond
+	// reloadAfter bounds the harm of a watch that has silently stalled.
+	reloadAfter = time.Minute
+)
+
+// Loader keeps the documents compiled against the cluster's CRDs. Every replica runs one. Watches only
+// wake it: it reads from the API server, so that a replica can always tell that it has caught up.
+type Loader struct {
+	client  *Client
+	address *Address // nil for none
+	// registers says that the webhook configurations are this Ferry's to read.
+	registers bool
+	log       *slog.Logger
+
+	files       atomic.Pointer[config.Documents] // nil where the documents are in the cluster
+	view        atomic.Pointer[view]
+	due         signal
+	subscribers []signal
+
+	mutex sync.Mutex
+	next  *load // the one that has yet to start
+}
+
+type load struct {
+	done chan struct{}
+	err  error
+}
+
+// NewLoader reads the cluster once. Without files, the documents are the cluster's. address may be nil.
+func NewLoader(ctx context.Context, client *Client, files *config.Documents, address *Address, registers bool, log *slog.Logger) (*Loader, error) {
+	l := &Loader{client: client, address: address, registers: registers, log: log, due: newSignal(), next: &load{done: make(chan struct{})}}
+	l.files.Store(files)
+	v, err := l.read(ctx, &view{})
+	l.view.Store(v)
+	return l, err
+}
+
+// Snapshot returns the latest.
+func (l *Loader) Snapshot() *config.Snapshot { return l.view.Load().snapshot }
+
+// Bundles returns each caBundle with which the API server calls this Ferry.
+func (l *Loader) Bundles() [][]byte { return l.view.Load().bundles(l.address) }
+
+// SetFiles replaces the documents.
+func (l *Loader) SetFiles(documents *config.Documents) {
+	l.files.Store(documents)
+	l.due.raise()
+}
+
+// subscribe comes before Run.
+func (l *Loader) subscribe() signal {
+	l.subscribers = append(l.subscribers, newSignal())
+	return l.subscribers[len(l.subscribers)-1]
+}
+
+// Run hands each new snapshot to use, until ctx ends.
+func (l *Loader) Run(ctx context.Context, use func(*config.Snapshot)) error {
+	if err := l.watch(ctx); err != nil {
+		return err
+	}
+	for wait := reloadAfter; ; time.Sleep(restBetweenLoads) {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-l.due:
+		case <-time.After(wait):
+		}
+		l.mutex.Lock()
+		current := l.next
+		l.next = &load{done: make(chan struct{})}
+		l.mutex.Unlock()
+
+		last := l.view.Load()
+		v, err := l.read(ctx, last)
+		if wait, current.err = reloadAfter, err; err == nil {
+			if v.snapshot != last.snapshot {
+				use(v.snapshot)
+			}
+			l.view.Store(v)
+			for _, subscriber := range l.subscribers {
+				subscriber.raise()
+			}
+		} else if wait = retryAfter; ctx.Err() == nil {
+			l.log.Error("reading the cluster failed, and the last state stays in effect", "error", err.Error())
+		}
+		close(current.done)
+	}
+}
+
+// CatchUp returns a snapshot as recent as the call. Calls that wait together share one reading.
+func (l *Loader) CatchUp(ctx context.Context) (*config.Snapshot, error) {
+	l.mutex.Lock()
+	next := l.next
+	l.mutex.Unlock()
+	l.due.raise()
+	select {
+	case <-next.done:
+		return l.Snapshot(), next.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// read takes the configurations first. Writes are conditional on them, so an older view of the rest never wins.
+func (l *Loader) read(ctx context.Context, last *view) (v *view, err error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	v = &view{documents: l.files.Load(), configurations: map[string]*configuration{validatingKind: {}, mutatingKind: {}}}
+	for kind := range v.configurations {
+		if l.registers && err == nil {
+			v.configurations[kind], err = l.client.readConfiguration(ctx, kind)
+		}
+	}
+	if v.documents == nil && err == nil {
+		err = v.readDocuments(ctx, l.client, last)
+	}
+	if err == nil {
+		err = v.readCRDs(ctx, l.client, l.address, last)
+	}
+	if v.snapshot = last.snapshot; err == nil && (v.documents != last.documents || !maps.Equal(v.live.CRDs, last.live.CRDs) || !slices.Equal(v.live.Dependents, last.live.Dependents)) {
+		v.snapshot = v.documents.Recompile(&v.live, last.snapshot)
+	}
+	return v, err
+}
+
+// Try compiles a document alone against the cluster's CRDs, as a change from old, which may be nil.
+func (l *Loader) Try(ctx context.Context, old, document *manifest.Document) (*config.Snapshot, error) {
+	v := &view{documents: config.New([]*manifest.Document{document}, nil)}
+	if err := v.readCRDs(ctx, l.client, l.address, l.view.Load()); err != nil {
+		return nil, err
+	}
+	var before *config.Snapshot
+	if old != nil {
+		before = config.New([]*manifest.Document{old}, nil).Recompile(&v.live, nil)
+	}
+	return v.documents.Recompile(&v.live, before), nil
+}

@@ -1,0 +1,65 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/crdferry/ferry/internal/config"
+)
+
+func needsOf(v *view, key config.Key, outcome *config.Outcome) []config.Access {
+	needs := outcome.Needs
+	for _, p := range v.snapshot.Protections {
+		for i := 0; key == (config.Key{Kind: "Protection", Name: p.Name}) && i < len(v.crds); i++ {
+			if p.Selection.Has(&v.crds[i]) {
+				needs = append(needs, config.Access{Verb: "list", Resource: schema.ParseGroupResource(v.crds[i].Name)})
+			}
+		}
+	}
+	return needs
+}
+
+// permissions remembers what Ferry may do.
+type permissions map[config.Access]permission
+
+type permission struct {
+	denied bool
+	until  time.Time
+}
+
+// check reads from a version that doesn't exist: that is authorized like any other, touches no object, and unlike an access review is no write.
+func (p *permissions) check(ctx context.Context, c *Client, needs []config.Access) error {
+	if *p == nil {
+		*p = permissions{}
+	}
+	var missing []string
+	for _, need := range needs {
+		known := (*p)[need]
+		if time.Now().After(known.until) {
+			path := []string{versionPath(schema.GroupVersion{Group: need.Resource.Group, Version: "v0ferry"}), need.Resource.Resource}
+			if need.Verb == "get" {
+				path = append(path, "any")
+			}
+			known.denied = apierrors.IsForbidden(c.rest.Get().AbsPath(path...).Do(ctx).Error())
+			// Two calls a second at most, and a right that has just been granted shows soon.
+			rest := max(10*time.Second, time.Duration(len(*p))*time.Second/2)
+			if known.denied {
+				rest /= 5
+			}
+			known.until = time.Now().Add(rest)
+			(*p)[need] = known
+		}
+		if known.denied {
+			missing = append(missing, need.String())
+		}
+	}
+	if missing != nil {
+		return obstacle{"MissingPermission", fmt.Sprintf("Ferry may not %s: add the group to the chart's apiGroups, or a rule to extraRules", strings.Join(missing, ", "))}
+	}
+	return nil
+}

@@ -1,0 +1,147 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/crdferry/ferry/certs"
+	"github.com/crdferry/ferry/internal/admission"
+	"github.com/crdferry/ferry/internal/config"
+)
+
+// Certificates is what a Registrar must know of the serving certificate.
+type Certificates struct {
+	Keeper *certs.Keeper
+	// Injected says that cert-manager's injector is to write each caBundle.
+	Injected bool
+	// UsersCertificate says that it comes from files, which may be those that a CRD's own injection trusts.
+	UsersCertificate bool
+}
+
+// Registrar keeps the cluster pointed at Ferry, and the documents' status true. It writes only while its replica leads.
+type Registrar struct {
+	*Loader
+	Certificates
+	// injectFrom is the value of the injector's annotation, or empty.
+	injectFrom string
+
+	wake        signal
+	permissions permissions
+	mutex       sync.Mutex
+	leads       bool
+	obstacles   map[config.Key]obstacle
+}
+
+// NewRegistrar must come before the Loader runs.
+func NewRegistrar(loader *Loader, certificates Certificates) *Registrar {
+	r := &Registrar{Loader: loader, Certificates: certificates, wake: loader.subscribe()}
+	if certificates.Injected {
+		r.injectFrom = loader.client.ownInjection()
+	}
+	return r
+}
+
+// obstacle is what keeps a document from being Ready.
+type obstacle struct{ reason, message string }
+
+func (o obstacle) Error() string { return o.message }
+
+func asObstacle(err error) obstacle {
+	if o, known := errors.AsType[obstacle](err); known || err == nil {
+		return o
+	} else if apierrors.IsForbidden(err) {
+		return obstacle{"MissingPermission", err.Error()}
+	}
+	return obstacle{"NotRegistered", err.Error()}
+}
+
+// State reports whether this replica leads, and if so how many documents have loaded and yet aren't Ready.
+func (r *Registrar) State() (leads bool, blocked int) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.leads, len(r.obstacles)
+}
+
+func (r *Registrar) setState(leads bool, obstacles map[config.Key]obstacle) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for key, o := range obstacles {
+		if r.obstacles[key] != o {
+			r.log.Error("a document is not ready", "kind", key.Kind, "name", key.Name, "reason", o.reason, "problem", o.message)
+		}
+	}
+	r.leads, r.obstacles = leads, obstacles
+}
+
+// lead makes no call for a pass that finds nothing to do, but to check permissions now and then.
+func (r *Registrar) lead(ctx context.Context, settled func()) {
+	r.setState(true, nil)
+	defer r.setState(false, nil)
+	for tick, behind := time.Tick(time.Second), true; ctx.Err() == nil; {
+		var err error
+		if behind {
+			_, err = r.CatchUp(ctx)
+		}
+		if err == nil {
+			if behind = r.pass(ctx, r.view.Load()); behind {
+				continue
+			}
+		}
+		settled()
+		select {
+		case <-ctx.Done():
+		case <-r.wake:
+		case <-tick:
+		}
+	}
+}
+
+// pass reports whether the cluster has changed under it, by its own writes or another's.
+func (r *Registrar) pass(ctx context.Context, v *view) (behind bool) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	moved := func(wrote bool, err error) bool { return wrote && err == nil || apierrors.IsConflict(err) }
+	var ofAdmission error
+	ofConversions := map[string]error{}
+	if r.registers {
+		// Admission goes first: it refuses the writes that conversion couldn't keep.
+		var wrote bool
+		wrote, ofAdmission = r.registerAdmission(ctx, v)
+		behind = moved(wrote, ofAdmission)
+		reached := sync.OnceValue(func() error { return r.client.probe(ctx, r.reachLabel(), admission.ProbeAnswer) })
+		for _, name := range slices.Sorted(maps.Keys(v.definitions)) {
+			wrote, err := r.registerConversion(ctx, v, v.definitions[name], reached)
+			if ofConversions[name], behind = err, behind || moved(wrote, err); wrote && err == nil {
+				r.log.Info("changed the conversion block of a CRD", "crd", name)
+			}
+		}
+	}
+	if behind {
+		return true
+	}
+	obstacles := map[config.Key]obstacle{}
+	for key, outcome := range v.snapshot.Outcomes {
+		err := ofAdmission
+		if key.Kind == "Conversion" {
+			err = cmp.Or(ofConversions[key.Name], err)
+		}
+		if err == nil {
+			err = r.permissions.check(ctx, r.client, needsOf(v, key, outcome))
+		}
+		if err != nil {
+			obstacles[key] = asObstacle(err)
+		}
+	}
+	if ctx.Err() != nil {
+		return false
+	}
+	r.setState(true, obstacles)
+	return r.writeStatuses(ctx, v, obstacles)
+}

@@ -1,0 +1,126 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/internal/manifest"
+	"github.com/crdferry/ferry/schemas"
+)
+
+// view is one reading of the cluster. It never changes, and takes no read of a type that Ferry converts.
+type view struct {
+	// configurations are by kind, and empty where there is none.
+	configurations map[string]*configuration
+	objects        map[config.Key]documentObject
+	documents      *config.Documents
+	crds           []metav1.PartialObjectMetadata
+	// definitions are those of the CRDs that documents name, or that this Ferry has registered.
+	definitions map[string]*apiextensionsv1.CustomResourceDefinition
+	live        config.Live
+	snapshot    *config.Snapshot
+}
+
+// documentObject is one of Ferry's documents, as the cluster holds it.
+type documentObject struct {
+	metav1.PartialObjectMetadata `json:",inline"`
+	Status                       v1alpha1.Status `json:"status"`
+}
+
+var errNotInstalled = errors.New("the cluster lacks Ferry's CRDs: install them with `webhook manifests --only-crds | kubectl apply -f -`, or name files with -f")
+
+func (v *view) readDocuments(ctx context.Context, c *Client, last *view) error {
+	var sources []*manifest.Document
+	v.objects = map[config.Key]documentObject{}
+	for kind, plural := range config.Plurals {
+		list, err := read[struct{ Items []json.RawMessage }](ctx, c, "/apis", v1alpha1.APIVersion, plural)
+		if apierrors.IsNotFound(err) && last.snapshot == nil {
+			return errNotInstalled
+		} else if apierrors.IsNotFound(err) { // also for a moment while the API server starts, which must not undo anything
+			if _, err = c.CRD(ctx, plural+"."+v1alpha1.Group); apierrors.IsNotFound(err) {
+				continue
+			}
+			return errors.Join(fmt.Errorf("the API server doesn't serve %s yet", plural), err)
+		} else if err != nil {
+			return fmt.Errorf("listing %s: %w", plural, err)
+		}
+		for _, item := range list.Items {
+			var object documentObject
+			if err := json.Unmarshal(item, &object); err != nil {
+				return err
+			}
+			v.objects[config.Key{Kind: kind, Name: object.Name}], sources = object, append(sources, manifest.FromCluster(item))
+		}
+	}
+	v.documents = last.documents
+	if v.documents == nil || !maps.EqualFunc(v.objects, last.objects, func(a, b documentObject) bool { return a.UID == b.UID && a.Generation == b.Generation }) {
+		v.documents = config.New(sources, nil)
+	}
+	return nil
+}
+
+// readCRDs fetches and parses only those that have changed since the last view.
+func (v *view) readCRDs(ctx context.Context, c *Client, address *Address, last *view) (err error) {
+	if v.crds, err = c.CRDs(ctx); err != nil {
+		return err
+	}
+	needed := sets.New(v.documents.CRDNames()...)
+	if last.snapshot != nil {
+		needed.Insert(last.snapshot.CRDNames()...)
+	}
+	v.definitions, v.live.CRDs = map[string]*apiextensionsv1.CustomResourceDefinition{}, map[string]*schemas.CRD{}
+	for _, meta := range v.crds {
+		name := meta.Name
+		if !needed.Has(name) && !strings.HasPrefix(meta.Annotations[registeredAnnotation], c.Name+" ") {
+			continue
+		}
+		before := last.definitions[name]
+		definition, crd := before, last.live.CRDs[name]
+		if before == nil || revisionOf(before) != revisionOf(&meta) {
+			if definition, err = c.crds.Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+				continue
+			} else if err != nil {
+				return fmt.Errorf("reading the CRD %s: %w", name, err)
+			}
+			if before == nil || before.UID != definition.UID || !equality.Semantic.DeepEqual(before.Spec.Versions, definition.Spec.Versions) {
+				crd, _ = schemas.New(definition) // one from before structural schemas counts as missing
+			}
+		}
+		if v.definitions[name] = definition; crd != nil {
+			v.live.CRDs[name] = crd
+		}
+		if len(definition.Spec.Versions) > 1 && definition.DeletionTimestamp == nil && c.calls(definition, address) {
+			v.live.Dependents = append(v.live.Dependents, name)
+		}
+	}
+	slices.Sort(v.live.Dependents)
+	return nil
+}
+
+// bundles returns each caBundle with which the API server calls an address.
+func (v *view) bundles(address *Address) (bundles [][]byte) {
+	for _, configuration := range v.configurations {
+		for _, w := range configuration.Webhooks {
+			bundles = append(bundles, w.ClientConfig.CABundle)
+		}
+	}
+	for _, definition := range v.definitions {
+		if current := webhookOf(definition); current != nil && describe(current) == address.converter() {
+			bundles = append(bundles, current.CABundle)
+		}
+	}
+	return bundles
+}

@@ -1,0 +1,43 @@
+package config
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/schemas"
+)
+
+// Access is a right that a document needs, in all namespaces.
+type Access struct {
+	Verb     string
+	Resource schema.GroupResource
+}
+
+func (a Access) String() string { return a.Verb + " " + a.Resource.String() }
+
+// accessOf leaves out the list and watch that only a cache needs, and the types of a reference that may name any.
+func accessOf(policy *v1alpha1.Policy, compiled Policy, crd *schemas.CRD) (needs []Access) {
+	add := func(verb string, resource schema.GroupResource) {
+		if need := (Access{verb, resource}); !slices.Contains(needs, need) {
+			needs = append(needs, need)
+		}
+	}
+	for _, t := range referencesOf(policy) {
+		if t.Resource != "" {
+			add("get", schema.GroupResource{Group: t.Group, Resource: t.Resource})
+		}
+		for _, name := range t.Resources {
+			add("get", schema.ParseGroupResource(name))
+		}
+	}
+	own := schema.GroupResource{Group: crd.Group, Resource: crd.Plural}
+	if len(compiled.Validator.Restrictions()) > 0 {
+		add("list", own)
+	}
+	if compiled.Scales() && slices.ContainsFunc(crd.Versions, func(v *schemas.Version) bool { return v.Replicas != nil }) {
+		add("get", own)
+	}
+	return needs
+}

@@ -1,0 +1,869 @@
+# Generated from api/v1alpha1 by make generate.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: conversions.crdferry.io
+spec:
+  group: crdferry.io
+  names:
+    categories:
+    - ferry
+    kind: Conversion
+    plural: conversions
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Degraded")].status
+      name: Degraded
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Conversion says how the versions of a CRD map to each other.
+          It has that CRD's name.
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: ConversionSpec is the content of a Conversion.
+            properties:
+              steps:
+                description: Steps form a tree of the versions. Any two versions convert
+                  along it.
+                items:
+                  properties:
+                    from:
+                      description: From is the name of a version.
+                      nullable: true
+                      type: string
+                    rules:
+                      description: Rules cover the fields whose presence, type or
+                        enum differs. Their order means nothing.
+                      items:
+                        properties:
+                          alias:
+                            description: Alias makes From a second source for To.
+                              It wins going up if it isn't empty, and is never written
+                              going down.
+                            nullable: true
+                            type: boolean
+                          cel:
+                            description: CEL converts with an expression for each
+                              direction.
+                            nullable: true
+                            properties:
+                              down:
+                                description: Down gives the value in its From version.
+                                nullable: true
+                                type: string
+                              up:
+                                description: Up gives the value in the step's To version.
+                                nullable: true
+                                type: string
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          duration:
+                            description: 'Duration converts between text such as "90s"
+                              and a number of this unit: nanoseconds, microseconds,
+                              milliseconds, seconds, minutes or hours.'
+                            nullable: true
+                            type: string
+                          from:
+                            description: From is a path in the step's From version.
+                            nullable: true
+                            type: string
+                          keep:
+                            description: Keep, if false, lets go of what the other
+                              version can't express.
+                            nullable: true
+                            type: boolean
+                          keyBy:
+                            description: KeyBy converts between a list of objects
+                              and a map of them by this field.
+                            nullable: true
+                            type: string
+                          split:
+                            description: Split converts between a string and fields
+                              of an object.
+                            nullable: true
+                            properties:
+                              absent:
+                                description: Absent is the part that stands for a
+                                  missing field.
+                                nullable: true
+                                type: string
+                              fields:
+                                description: Fields name the object's field for each
+                                  part, in order.
+                                items:
+                                  type: string
+                                nullable: true
+                                type: array
+                              separator:
+                                description: Separator stands between the parts.
+                                nullable: true
+                                type: string
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          to:
+                            description: To is a path in the step's To version.
+                            nullable: true
+                            type: string
+                          values:
+                            description: Values maps scalars. The first match wins,
+                              and others are copied if the target allows them.
+                            items:
+                              properties:
+                                from:
+                                  description: From is the value in the step's From
+                                    version.
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                to:
+                                  description: To is the value in its To version.
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                            type: array
+                          wrap:
+                            description: Wrap converts between values and objects
+                              that hold each in this field.
+                            nullable: true
+                            type: string
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      nullable: true
+                      type: array
+                    to:
+                      description: To is the name of another.
+                      nullable: true
+                      type: string
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                nullable: true
+                type: array
+              takeOver:
+                description: TakeOver lets Ferry replace another conversion webhook
+                  that the CRD points at.
+                nullable: true
+                type: boolean
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+          status:
+            description: Status is what Ferry's leader says of a document in a cluster.
+              In a file it is ignored.
+            properties:
+              conditions:
+                description: Conditions are Ready and Degraded.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      type: string
+                    observedGeneration:
+                      type: integer
+                    reason:
+                      type: string
+                    status:
+                      type: string
+                    type:
+                      type: string
+                  required:
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: ObservedGeneration is the generation that the conditions
+                  are about.
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: policies.crdferry.io
+spec:
+  group: crdferry.io
+  names:
+    categories:
+    - ferry
+    kind: Policy
+    plural: policies
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.match.resource
+      name: Resource
+      type: string
+    - jsonPath: .spec.match.group
+      name: Group
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Degraded")].status
+      name: Degraded
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Policy mutates and validates the objects of one resource.
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: PolicySpec is the content of a Policy.
+            properties:
+              action:
+                description: Action is what a violation leads to. The default is Deny.
+                nullable: true
+                type: string
+              failurePolicy:
+                description: 'FailurePolicy says what happens to a request while Ferry
+                  can''t be reached: Fail, the default, or Ignore.'
+                nullable: true
+                type: string
+              match:
+                description: Match names a resource, and the version that a policy's
+                  paths are written for. The policy holds for writes through every
+                  served version.
+                nullable: true
+                properties:
+                  group:
+                    description: Group is empty for the core group, which has Services.
+                    nullable: true
+                    type: string
+                  namespaceSelector:
+                    description: NamespaceSelector matches the labels of the object's
+                      namespace.
+                    nullable: true
+                    properties:
+                      matchExpressions:
+                        items:
+                          properties:
+                            key:
+                              nullable: true
+                              type: string
+                            operator:
+                              nullable: true
+                              type: string
+                            values:
+                              items:
+                                type: string
+                              nullable: true
+                              type: array
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                        type: array
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        nullable: true
+                        type: object
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  objectSelector:
+                    description: ObjectSelector matches the object's labels, before
+                      or after the write.
+                    nullable: true
+                    properties:
+                      matchExpressions:
+                        items:
+                          properties:
+                            key:
+                              nullable: true
+                              type: string
+                            operator:
+                              nullable: true
+                              type: string
+                            values:
+                              items:
+                                type: string
+                              nullable: true
+                              type: array
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                        type: array
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        nullable: true
+                        type: object
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  operations:
+                    description: Operations are among CREATE, UPDATE and DELETE. The
+                      default is CREATE and UPDATE.
+                    items:
+                      type: string
+                    nullable: true
+                    type: array
+                  resource:
+                    description: Resource is the plural name, such as services.
+                    nullable: true
+                    type: string
+                  version:
+                    description: Version is the one whose schema the paths are in.
+                    nullable: true
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              mutations:
+                description: Mutations run in this order, until none has more to do.
+                items:
+                  properties:
+                    append:
+                      description: Append is added to the list, unless it has an item
+                        with the same keys.
+                      nullable: true
+                      x-kubernetes-preserve-unknown-fields: true
+                    appendExpression:
+                      description: AppendExpression is Append with CEL in place of
+                        a literal.
+                      nullable: true
+                      type: string
+                    default:
+                      description: Default is set where the field is absent.
+                      nullable: true
+                      x-kubernetes-preserve-unknown-fields: true
+                    keys:
+                      description: Keys are the fields that tell items apart. The
+                        default is the list's own keys, or else the whole item.
+                      items:
+                        type: string
+                      nullable: true
+                      type: array
+                    path:
+                      description: Path is the field to change. Missing parents are
+                        made.
+                      nullable: true
+                      type: string
+                    reference:
+                      description: Reference finds an object that the mutation's CEL
+                        sees as referent. While there is none, the mutation waits.
+                      nullable: true
+                      properties:
+                        group:
+                          description: Group is that of Resource.
+                          nullable: true
+                          type: string
+                        name:
+                          description: Name is CEL whose result takes the place of
+                            the value.
+                          nullable: true
+                          type: string
+                        namespace:
+                          description: Namespace is CEL that gives the referent's
+                            namespace. The default is that of the referrer.
+                          nullable: true
+                          type: string
+                        resource:
+                          description: Resource is the plural name of the referent's
+                            type.
+                          nullable: true
+                          type: string
+                        resources:
+                          description: Resources limit what a value with apiVersion
+                            and kind may name. Each is like deployments.apps.
+                          items:
+                            type: string
+                          nullable: true
+                          type: array
+                        separator:
+                          description: Separator splits a string into several names.
+                          nullable: true
+                          type: string
+                        version:
+                          description: Version is the one in which CEL sees the referent.
+                          nullable: true
+                          type: string
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    remove:
+                      description: Remove takes the field, or the item, away.
+                      nullable: true
+                      type: boolean
+                    value:
+                      description: Value is CEL whose result is set.
+                      nullable: true
+                      type: string
+                    when:
+                      description: When is CEL. The mutation applies only where it
+                        is true.
+                      nullable: true
+                      type: string
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                nullable: true
+                type: array
+              timeoutSeconds:
+                description: TimeoutSeconds is from 1 to 30. The default is 10.
+                nullable: true
+                type: integer
+              validations:
+                description: Validations are all checked, and their violations reported
+                  together.
+                items:
+                  properties:
+                    action:
+                      description: Action takes the place of the policy's.
+                      nullable: true
+                      type: string
+                    immutable:
+                      description: Immutable refuses an update that sets, changes
+                        or removes the value.
+                      nullable: true
+                      type: boolean
+                    message:
+                      description: Message is shown for a violation.
+                      nullable: true
+                      type: string
+                    messageExpression:
+                      description: MessageExpression is CEL that gives the message.
+                        If it fails, Message is shown.
+                      nullable: true
+                      type: string
+                    path:
+                      description: Path may be empty, for the whole object.
+                      nullable: true
+                      type: string
+                    reference:
+                      description: Reference says that the value names objects, which
+                        must exist.
+                      nullable: true
+                      properties:
+                        as:
+                          description: As names the referent for the CEL of later
+                            links.
+                          nullable: true
+                          type: string
+                        group:
+                          description: Group is that of Resource.
+                          nullable: true
+                          type: string
+                        message:
+                          description: Message is shown when Rule is false, in place
+                            of the validation's.
+                          nullable: true
+                          type: string
+                        messageExpression:
+                          description: MessageExpression is CEL that gives that message,
+                            to users who may read the objects that it sees.
+                          nullable: true
+                          type: string
+                        name:
+                          description: Name is CEL whose result takes the place of
+                            the value.
+                          nullable: true
+                          type: string
+                        namespace:
+                          description: Namespace is CEL that gives the referent's
+                            namespace. The default is that of the referrer.
+                          nullable: true
+                          type: string
+                        onDelete:
+                          description: OnDelete is Allow, the default, or Restrict,
+                            which refuses to delete an object while it is referred
+                            to.
+                          nullable: true
+                          type: string
+                        optional:
+                          description: Optional allows a name that no object has.
+                          nullable: true
+                          type: boolean
+                        resource:
+                          description: Resource is the plural name of the referent's
+                            type.
+                          nullable: true
+                          type: string
+                        resources:
+                          description: Resources limit what a value with apiVersion
+                            and kind may name. Each is like deployments.apps.
+                          items:
+                            type: string
+                          nullable: true
+                          type: array
+                        rule:
+                          description: Rule is CEL that sees each object found as
+                            referent, and all of them as referents.
+                          nullable: true
+                          type: string
+                        separator:
+                          description: Separator splits a string into several names.
+                          nullable: true
+                          type: string
+                        then:
+                          description: Then follows references onward. Each link starts
+                            at each referent of the one before.
+                          items:
+                            properties:
+                              as:
+                                description: As names the referent for the CEL of
+                                  later links.
+                                nullable: true
+                                type: string
+                              group:
+                                description: Group is that of Resource.
+                                nullable: true
+                                type: string
+                              message:
+                                description: Message is shown when Rule is false,
+                                  in place of the validation's.
+                                nullable: true
+                                type: string
+                              messageExpression:
+                                description: MessageExpression is CEL that gives that
+                                  message, to users who may read the objects that
+                                  it sees.
+                                nullable: true
+                                type: string
+                              name:
+                                description: Name is CEL whose result takes the place
+                                  of the value.
+                                nullable: true
+                                type: string
+                              namespace:
+                                description: Namespace is CEL that gives the referent's
+                                  namespace. The default is that of the referrer.
+                                nullable: true
+                                type: string
+                              onDelete:
+                                description: OnDelete is Allow, the default, or Restrict,
+                                  which refuses to delete an object while it is referred
+                                  to.
+                                nullable: true
+                                type: string
+                              optional:
+                                description: Optional allows a name that no object
+                                  has.
+                                nullable: true
+                                type: boolean
+                              resource:
+                                description: Resource is the plural name of the referent's
+                                  type.
+                                nullable: true
+                                type: string
+                              resources:
+                                description: Resources limit what a value with apiVersion
+                                  and kind may name. Each is like deployments.apps.
+                                items:
+                                  type: string
+                                nullable: true
+                                type: array
+                              rule:
+                                description: Rule is CEL that sees each object found
+                                  as referent, and all of them as referents.
+                                nullable: true
+                                type: string
+                              separator:
+                                description: Separator splits a string into several
+                                  names.
+                                nullable: true
+                                type: string
+                              version:
+                                description: Version is the one in which CEL sees
+                                  the referent.
+                                nullable: true
+                                type: string
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          nullable: true
+                          type: array
+                        version:
+                          description: Version is the one in which CEL sees the referent.
+                          nullable: true
+                          type: string
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    rule:
+                      description: Rule is CEL that sees the value as self, and is
+                        true if it is valid.
+                      nullable: true
+                      type: string
+                    schema:
+                      description: Schema is a JSON Schema, of draft 2020-12 unless
+                        its $schema names another.
+                      nullable: true
+                      x-kubernetes-preserve-unknown-fields: true
+                    setOnce:
+                      description: SetOnce is Immutable, but that an absent value
+                        may be set.
+                      nullable: true
+                      type: boolean
+                    text:
+                      description: Text is json or yaml, for a Schema that describes
+                        the text in a string.
+                      nullable: true
+                      type: string
+                    when:
+                      description: When is CEL. The validation applies only where
+                        it is true.
+                      nullable: true
+                      type: string
+                    writers:
+                      description: Writers alone may set, change or remove the value.
+                      nullable: true
+                      properties:
+                        groups:
+                          description: Groups are the names of groups.
+                          items:
+                            type: string
+                          nullable: true
+                          type: array
+                        serviceAccounts:
+                          description: ServiceAccounts are each NAMESPACE/NAME, or
+                            NAMESPACE/* for all in a namespace.
+                          items:
+                            type: string
+                          nullable: true
+                          type: array
+                        users:
+                          description: Users are user names.
+                          items:
+                            type: string
+                          nullable: true
+                          type: array
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                nullable: true
+                type: array
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+          status:
+            description: Status is what Ferry's leader says of a document in a cluster.
+              In a file it is ignored.
+            properties:
+              conditions:
+                description: Conditions are Ready and Degraded.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      type: string
+                    observedGeneration:
+                      type: integer
+                    reason:
+                      type: string
+                    status:
+                      type: string
+                    type:
+                      type: string
+                  required:
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: ObservedGeneration is the generation that the conditions
+                  are about.
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: protections.crdferry.io
+spec:
+  group: crdferry.io
+  names:
+    categories:
+    - ferry
+    kind: Protection
+    plural: protections
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.strict
+      name: Strict
+      type: boolean
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Degraded")].status
+      name: Degraded
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: 'Protection guards the instances of CRDs: against the CRD''s
+          deletion, against updates of it that would destroy their data, and, where
+          marked, against their own deletion.'
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: ProtectionSpec is the content of a Protection. It covers
+              each CRD that CRDs or Selector matches, and Exclude doesn't.
+            properties:
+              action:
+                description: Action is what an objection leads to. The default is
+                  Deny.
+                nullable: true
+                type: string
+              crds:
+                description: CRDs are names, or globs in which * stands for any run
+                  of characters and ? for one.
+                items:
+                  type: string
+                nullable: true
+                type: array
+              exclude:
+                description: Exclude are names or globs.
+                items:
+                  type: string
+                nullable: true
+                type: array
+              failurePolicy:
+                description: 'FailurePolicy says what happens to a request while Ferry
+                  can''t be reached: Fail, the default, or Ignore.'
+                nullable: true
+                type: string
+              selector:
+                description: Selector matches the labels of CRDs.
+                nullable: true
+                properties:
+                  matchExpressions:
+                    items:
+                      properties:
+                        key:
+                          nullable: true
+                          type: string
+                        operator:
+                          nullable: true
+                          type: string
+                        values:
+                          items:
+                            type: string
+                          nullable: true
+                          type: array
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    nullable: true
+                    type: object
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              strict:
+                description: Strict closes the race between a create and the CRD's
+                  deletion. Creates then need Ferry to be up.
+                nullable: true
+                type: boolean
+              timeoutSeconds:
+                description: TimeoutSeconds is from 1 to 30. The default is 10.
+                nullable: true
+                type: integer
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+          status:
+            description: Status is what Ferry's leader says of a document in a cluster.
+              In a file it is ignored.
+            properties:
+              conditions:
+                description: Conditions are Ready and Degraded.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      type: string
+                    observedGeneration:
+                      type: integer
+                    reason:
+                      type: string
+                    status:
+                      type: string
+                    type:
+                      type: string
+                  required:
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: ObservedGeneration is the generation that the conditions
+                  are about.
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
