@@ -108,14 +108,16 @@ func leaves(path string, value any, into map[string]string) map[string]string {
 // random. After each apply, every version must show just what the two last asked for.
 func TestApplyWithTwoManagers(t *testing.T) {
 	for _, stored := range []string{"v1", "v2"} {
-		r := serveJobs(t, stored)
-		for _, pair := range [][2]int{{0, 1}, {0, 2}, {1, 2}} {
-			t.Run(fmt.Sprintf("v%d and v%d, stored in %s", pair[0]+1, pair[1]+1, stored), func(t *testing.T) {
-				for seed := range uint64(*applySeeds) {
-					applyAtRandom(t, r, pair, seed)
-				}
-			})
-		}
+		t.Run("stored in "+stored, func(t *testing.T) {
+			r := serveJobs(t, stored)
+			for _, pair := range [][2]int{{0, 1}, {0, 2}, {1, 2}} {
+				t.Run(fmt.Sprintf("v%d and v%d", pair[0]+1, pair[1]+1), func(t *testing.T) {
+					for seed := range uint64(*applySeeds) {
+						applyAtRandom(t, r, pair, seed)
+					}
+				})
+			}
+		})
 	}
 }
 

@@ -95,10 +95,15 @@ func startCertManager(t *testing.T) {
 		install(t, read(file))
 	}
 	program := exec.Command(must(controlplane.Program(ctx, "cert-manager", os.Stderr)))
-	program.Env = []string{"KUBECONFIG=" + plane.Kubeconfig}
+	var log strings.Builder
+	program.Env, program.Stderr = []string{"KUBECONFIG=" + plane.Kubeconfig}, &log
 	lifeline := must(program.StdinPipe())
 	check(t, program.Start())
-	t.Cleanup(func() { check(t, errors.Join(lifeline.Close(), program.Wait())) })
+	t.Cleanup(func() {
+		if err := errors.Join(lifeline.Close(), program.Wait()); err != nil {
+			t.Errorf("cert-manager ended with %v:\n%s", err, &log)
+		}
+	})
 }
 
 // Field report: metallb 2571.

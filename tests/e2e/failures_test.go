@@ -70,15 +70,17 @@ func TestKeptValuesPastTheAnnotationLimit(t *testing.T) {
 
 func TestUnrelatedPatchesKeepEverything(t *testing.T) {
 	for _, stored := range []string{"v1", "v2"} {
-		r := serveJobs(t, stored)
-		r.create("v1", "j", `{mode: fast, legacyFlags: {a: b}}`)
-		r.patch("v1", "j", `status: {phase: Failed, lastError: no space}`, "status")
-		for _, version := range []string{"v1", "v2", "v3"} {
-			r.patch(version, "j", `metadata: {annotations: {`+version+`: x}, labels: {`+version+`: x}}`)
-			r.expect("v1", "j", "status", `{phase: Failed, lastError: no space}`)
-			r.expect("v1", "j", "spec.legacyFlags", `{a: b}`)
-			r.expect("v1", "j", "spec.mode", `fast`)
-		}
+		t.Run("stored in "+stored, func(t *testing.T) {
+			r := serveJobs(t, stored)
+			r.create("v1", "j", `{mode: fast, legacyFlags: {a: b}}`)
+			r.patch("v1", "j", `status: {phase: Failed, lastError: no space}`, "status")
+			for _, version := range []string{"v1", "v2", "v3"} {
+				r.patch(version, "j", `metadata: {annotations: {`+version+`: x}, labels: {`+version+`: x}}`)
+				r.expect("v1", "j", "status", `{phase: Failed, lastError: no space}`)
+				r.expect("v1", "j", "spec.legacyFlags", `{a: b}`)
+				r.expect("v1", "j", "spec.mode", `fast`)
+			}
+		})
 	}
 }
 

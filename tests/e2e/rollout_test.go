@@ -16,11 +16,10 @@ func servedByTwo(t *testing.T, args ...string) (r *resource, documents string, p
 	crd, documents := backup("conversion", "policy")
 	r = install(t, crd)
 	useShared(t, documents)
-	pods = []*controlplane.Ferry{startPod(t, shared, args...), startPod(t, shared, args...)}
+	r.ferry = startPod(t, shared, args...)
 	awaitDocuments(t)
-	r.ferry = pods[0]
 	r.awaitConversion("v1")
-	return r, documents, pods
+	return r, documents, []*controlplane.Ferry{r.ferry, startPod(t, shared, args...)}
 }
 
 // Field reports: openchoreo 3723, kubernetes 127335 and 136919, cluster-api 10522.
