@@ -100,7 +100,7 @@ func startCertManager(t *testing.T) {
 	lifeline := must(program.StdinPipe())
 	check(t, program.Start())
 	t.Cleanup(func() {
-		if err := errors.Join(lifeline.Close(), program.Wait()); err != nil {
+		if err := errors.Join(lifeline.Close(), program.Wait()); err != nil || t.Failed() {
 			t.Errorf("cert-manager ended with %v:\n%s", err, &log)
 		}
 	})

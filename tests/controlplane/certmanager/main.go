@@ -69,7 +69,9 @@ func inject(ctx context.Context) error {
 	if err := errors.Join(cmapi.AddToScheme(scheme.Scheme), apiextensionsv1.AddToScheme(scheme.Scheme)); err != nil {
 		return err
 	}
-	manager, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{Metrics: metricsserver.Options{BindAddress: "0"}})
+	config := ctrl.GetConfigOrDie()
+	config.UserAgent = "cert-manager-cainjector" // its field manager
+	manager, err := ctrl.NewManager(config, ctrl.Options{Metrics: metricsserver.Options{BindAddress: "0"}})
 	if err != nil {
 		return err
 	}
