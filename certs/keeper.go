@@ -57,7 +57,8 @@ func (k *Keeper) Refresh(ctx context.Context) error {
 	k.latest = latest
 	maps.DeleteFunc(k.retired, func(_ *Material, until time.Time) bool { return k.now().After(until) })
 	switch served := k.served.Load(); {
-	case served == nil || sameIssuer(served.Certificate.Leaf, latest.Certificate.Leaf):
+	case served == nil || served.Certificate.Leaf.Equal(latest.Certificate.Leaf),
+		sameIssuer(served.Certificate.Leaf, latest.Certificate.Leaf) && verify(&latest.Certificate, served.CAs, k.now()) == nil:
 		k.served.Store(latest)
 	case k.trusted(&latest.Certificate):
 		k.retired[served] = k.now().Add(k.overlap)
@@ -67,7 +68,7 @@ func (k *Keeper) Refresh(ctx context.Context) error {
 }
 
 func sameIssuer(a, b *x509.Certificate) bool {
-	return a.Equal(b) || a.AuthorityKeyId != nil && bytes.Equal(a.AuthorityKeyId, b.AuthorityKeyId) && bytes.Equal(a.RawIssuer, b.RawIssuer)
+	return a.AuthorityKeyId != nil && bytes.Equal(a.AuthorityKeyId, b.AuthorityKeyId) && bytes.Equal(a.RawIssuer, b.RawIssuer)
 }
 
 // trusted passes over a bundle that doesn't trust what is served now, as waiting wouldn't help its caller.

@@ -2,6 +2,7 @@ package certs
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"os"
 	"path/filepath"
@@ -140,5 +141,27 @@ func TestFiles(t *testing.T) {
 		if err := k.Refresh(t.Context()); err == nil || !strings.Contains(err.Error(), c[1]) || k.Served() != served {
 			t.Errorf("with another %s: %v", c[0], err)
 		}
+	}
+}
+
+type sourceFunc func() *Material
+
+func (f sourceFunc) Load(context.Context, func(*x509.Certificate) bool) (*Material, error) {
+	return f(), nil
+}
+
+func TestARenewedCertificateWithNoCAWaitsForTrust(t *testing.T) {
+	w := newWorld(t)
+	first := w.replicas[0].Served().Certificate
+	w.store.secret.Annotations = map[string]string{"crdferry.io/rotate": "certificate"}
+	w.step(time.Minute)
+	second, latest := w.replicas[0].Served().Certificate, first
+	k := NewKeeper(sourceFunc(func() *Material { return &Material{latest, []*x509.Certificate{latest.Leaf}} }), overlap)
+	err := k.Refresh(t.Context())
+	published := k.CABundle()
+	k.Observe([][]byte{published})
+	latest = second
+	if err = errors.Join(err, k.Refresh(t.Context())); err != nil || second.Leaf.Equal(first.Leaf) || !k.TrustedBy(published) {
+		t.Errorf("the bundle pins a certificate that is no longer served: %v", err)
 	}
 }

@@ -50,6 +50,7 @@ func Compile(crd *schemas.CRD, doc *v1alpha1.Conversion) (*Converter, schemas.Pr
 func (c *Converter) compileStep(step v1alpha1.Step, at *validation.Path, problems *schemas.Problems) {
 	from, to := c.crd.ResolveVersion(step.From, at.Child("from"), problems), c.crd.ResolveVersion(step.To, at.Child("to"), problems)
 	if from == nil || to == nil {
+		checkRuleForms(step, at, problems)
 		return
 	}
 	if from == to {

@@ -1,7 +1,6 @@
 package convert
 
 import (
-	"fmt"
 	"math"
 	"strconv"
 	"time"
@@ -25,13 +24,9 @@ var durationUnits = map[string]durationUnit{
 }
 
 func (l *linker) linkDuration(r *rule, from, to *field) bool {
-	unit, known := durationUnits[r.Duration]
+	unit := durationUnits[r.Duration]
 	isNumber := func(f *field) bool { return f.is(schemas.Integer) || f.is(schemas.Number) }
 	switch {
-	case !known:
-		l.problems.Add(r.at.Child("duration"), fmt.Sprintf("%q is not a unit", r.Duration),
-			"use nanoseconds, microseconds, milliseconds, seconds, minutes or hours")
-		return false
 	case from.is(schemas.String) && isNumber(to):
 		return l.linkLeaves(r, from, to, unit.toNumber, unit.toText)
 	case isNumber(from) && to.is(schemas.String):

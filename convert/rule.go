@@ -75,21 +75,27 @@ func CheckForm(doc *v1alpha1.Conversion) (problems schemas.Problems) {
 		if step.From == "" || step.To == "" || step.From == step.To {
 			problems.Add(at, "a step needs two versions", "name them in from and to")
 		}
-		for j, written := range step.Rules {
-			r := &rule{Rule: written, at: at.Child("rules").Index(j)}
-			for k, text := range []string{r.From, r.To} {
-				if text != "" {
-					schemas.ReadPath(text, r.at.Child([]string{"from", "to"}[k]), &problems)
-				}
-			}
-			r.checkForm(&problems)
-		}
+		checkRuleForms(step, at, &problems)
 	}
 	return problems
 }
 
+func checkRuleForms(step v1alpha1.Step, at *validation.Path, problems *schemas.Problems) {
+	for i, written := range step.Rules {
+		r := &rule{Rule: written, at: at.Child("rules").Index(i)}
+		for k, text := range []string{r.From, r.To} {
+			if text != "" {
+				schemas.ReadPath(text, r.at.Child([]string{"from", "to"}[k]), problems)
+			}
+		}
+		r.checkForm(problems)
+	}
+}
+
 func (r *rule) checkForm(problems *schemas.Problems) {
 	switch names, _ := r.codecs(); {
+	case r.Todo != "":
+		problems.Add(r.at.Child("todo"), "the rule is undecided: "+r.Todo, "settle the rule, and then remove its todo")
 	case r.From == "" && r.To == "":
 		problems.Add(r.at, "the rule has no path", "give it from, to or both")
 	case len(names) > 1:
@@ -97,6 +103,8 @@ func (r *rule) checkForm(problems *schemas.Problems) {
 			"keep one; cel can do the work of several")
 	case !r.twoSided() && len(names) > 0:
 		problems.Add(r.at.Child(names[0]), names[0]+" needs a field in each version", "give both from and to, or remove "+names[0])
+	case r.Duration != "" && durationUnits[r.Duration].length == 0:
+		problems.Add(r.at.Child("duration"), fmt.Sprintf("%q is not a unit", r.Duration), "use nanoseconds, microseconds, milliseconds, seconds, minutes or hours")
 	case !r.twoSided() && r.Alias:
 		problems.Add(r.at.Child("alias"), "alias needs a field in each version", "give both from and to, or remove alias")
 	}

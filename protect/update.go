@@ -69,10 +69,6 @@ func hasWebhook(crd *apiextensionsv1.CustomResourceDefinition) bool {
 	return crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
 }
 
-func storageOf(crd *schemas.CRD) *schemas.Version {
-	return crd.Versions[max(0, slices.IndexFunc(crd.Versions, func(v *schemas.Version) bool { return v.Storage }))]
-}
-
 // stored returns the versions that instances may be stored in.
 func (u update) stored() []*schemas.Version {
 	return slices.DeleteFunc(slices.Clone(u.before.Versions), func(v *schemas.Version) bool {
@@ -89,7 +85,7 @@ func (u update) harms() (harms []string) {
 	if !hasWebhook(u.old) || hasWebhook(u.new) {
 		return harms
 	}
-	storage := storageOf(u.after)
+	storage := u.after.Storage()
 	for _, v := range u.after.Versions {
 		if paths := schemas.Differences(v, storage); len(paths) > 0 && (v.Served || slices.Contains(u.old.Status.StoredVersions, v.Name)) {
 			harms = append(harms, fmt.Sprintf("conversion would be None, but %s and %s differ in %v", v.Name, storage.Name, paths[:min(len(paths), namesShown)]))
@@ -99,7 +95,7 @@ func (u update) harms() (harms []string) {
 }
 
 func (u update) unreachedStorage(reach Reach) []string {
-	from, to := storageOf(u.before).Name, storageOf(u.after).Name
+	from, to := u.before.Storage().Name, u.after.Storage().Name
 	if from == to || reach(u.after, from, to) {
 		return nil
 	}
@@ -120,7 +116,7 @@ func (u update) risks() (risks []risk) {
 	for _, v := range u.stored() {
 		targets := []*schemas.Version{u.after.Version(v.Name)}
 		// With no converter, the next write stores an instance under the new storage version's schema.
-		if storage := storageOf(u.after); !hasWebhook(u.new) && storage.Name != v.Name && storage.Name != storageOf(u.before).Name {
+		if storage := u.after.Storage(); !hasWebhook(u.new) && storage.Name != v.Name && storage.Name != u.before.Storage().Name {
 			targets = append(targets, storage)
 		}
 		for _, target := range targets {

@@ -35,7 +35,7 @@ func appendLosses(losses []Loss, path Path, before, after *Node) []Loss {
 		lose("is removed")
 		return losses
 	}
-	if !holds(after.Type, before.Type) {
+	if !after.Type.Holds(before.Type) {
 		lose(fmt.Sprintf("changes type from %s to %s", before.Type, after.Type))
 		return losses
 	}
@@ -73,9 +73,9 @@ const (
 	reasonPruned = "has its undeclared fields pruned"
 )
 
-// holds reports whether wide takes every value of narrow, apart from what is inside it.
-func holds(wide, narrow Type) bool {
-	switch wide {
+// Holds reports whether t takes every value of narrow, apart from what is inside it.
+func (t Type) Holds(narrow Type) bool {
+	switch t {
 	case narrow, Any:
 		return true
 	case Number:
@@ -134,22 +134,22 @@ func (n *Node) takes(value any) bool {
 				return false
 			}
 		}
-		return n.Type == Object || n.Type == Map || holds(n.Type, FreeObject)
+		return n.Type == Object || n.Type == Map || n.Type.Holds(FreeObject)
 	case []any:
 		for _, item := range v {
 			if n.Type == List && !n.Items.takes(item) {
 				return false
 			}
 		}
-		return holds(n.Type, List)
+		return n.Type.Holds(List)
 	case string:
-		return holds(n.Type, String)
+		return n.Type.Holds(String)
 	case int64:
-		return holds(n.Type, Integer)
+		return n.Type.Holds(Integer)
 	case float64:
-		return holds(n.Type, Number)
+		return n.Type.Holds(Number)
 	case bool:
-		return holds(n.Type, Boolean)
+		return n.Type.Holds(Boolean)
 	}
 	return n.Structural.Nullable
 }

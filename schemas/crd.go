@@ -3,8 +3,10 @@
 package schemas
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -14,6 +16,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apimachinery/pkg/version"
 )
 
 // CRD is a custom resource type with its schemas.
@@ -107,6 +110,22 @@ func (c *CRD) VersionNames() []string {
 		names[i] = v.Name
 	}
 	return names
+}
+
+// OldestFirst lists the versions as Kubernetes ranks them: v1alpha1, v1beta1, v1, v2. A v2alpha1 follows v1.
+func (c *CRD) OldestFirst() []*Version {
+	major := func(v *Version) (n int) {
+		_, _ = fmt.Sscanf(v.Name, "v%d", &n) // any other name counts as 0
+		return n
+	}
+	return slices.SortedStableFunc(slices.Values(c.Versions), func(a, b *Version) int {
+		return cmp.Or(major(a)-major(b), version.CompareKubeAwareVersionStrings(a.Name, b.Name))
+	})
+}
+
+// Storage returns the version that writes are stored in.
+func (c *CRD) Storage() *Version {
+	return c.Versions[max(0, slices.IndexFunc(c.Versions, func(v *Version) bool { return v.Storage }))]
 }
 
 // Prune removes from object what the API server would, and returns the paths of the unknown fields.

@@ -121,6 +121,11 @@ func (n *Node) Enum() []any {
 	return values
 }
 
+// Requires reports whether an Object must have a field.
+func (n *Node) Requires(name string) bool {
+	return n.Structural.ValueValidation != nil && slices.Contains(n.Structural.ValueValidation.Required, name)
+}
+
 // Atomic reports whether server-side apply owns the value as one unit.
 func (n *Node) Atomic() bool {
 	switch s := n.Structural; n.Type {

@@ -3,6 +3,7 @@ package schemas
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strconv"
@@ -110,15 +111,23 @@ func (n *Node) Find(path Path) *Node {
 	return n
 }
 
-// walk visits the path of every field below n, in a fixed order.
-func (n *Node) walk(path Path, visit func(Path)) {
-	if len(path) > 0 {
-		visit(path)
+// All yields every field below n, parents first, in a fixed order.
+func (n *Node) All() iter.Seq2[Path, *Node] {
+	return func(yield func(Path, *Node) bool) { n.walk(nil, yield) }
+}
+
+func (n *Node) walk(path Path, yield func(Path, *Node) bool) bool {
+	if len(path) > 0 && !yield(path, n) || n.Items != nil && !n.Items.walk(path.Each(), yield) {
+		return false
 	}
-	if n.Items != nil {
-		n.Items.walk(path.Each(), visit)
-	}
-	for _, name := range n.FieldNames() {
-		n.Fields[name].walk(path.Child(name), visit)
+	return !slices.ContainsFunc(n.FieldNames(), func(name string) bool { return !n.Fields[name].walk(path.Child(name), yield) })
+}
+
+// Fields yields what All does for the root, without apiVersion, kind and metadata.
+func (v *Version) Fields() iter.Seq2[Path, *Node] {
+	return func(yield func(Path, *Node) bool) {
+		v.Root.walk(nil, func(path Path, n *Node) bool {
+			return path[0].Name == "apiVersion" || path[0].Name == "kind" || path[0].Name == "metadata" || yield(path, n)
+		})
 	}
 }

@@ -74,7 +74,9 @@ func (v *Version) Resolve(text string, at *field.Path, problems *Problems) (Path
 	node := v.Root.Find(path)
 	if node == nil {
 		var known []string
-		v.Root.walk(nil, func(p Path) { known = append(known, p.String()) })
+		for p := range v.Root.All() {
+			known = append(known, p.String())
+		}
 		problems.AddDrift(at, fmt.Sprintf("%s is not in the schema of %s", path, v.Name),
 			fmt.Sprintf("did you mean %s?", spelling.Nearest(path.String(), known)))
 	}

@@ -58,6 +58,8 @@ type Rule struct {
 	Alias bool `json:"alias,omitempty"`
 	// Keep, if false, lets go of what the other version can't express.
 	Keep *bool `json:"keep,omitempty"`
+	// Todo is a question that the author has yet to decide. A document that has one doesn't load.
+	Todo string `json:"todo,omitempty"`
 }
 
 // ValuePair is one scalar in each version.

@@ -29,6 +29,10 @@ func (r *Registrar) registerConversion(ctx context.Context, v *view, crd *apiext
 	switch {
 	case current != nil && !ours && !resource.Conversion.Spec.TakeOver:
 		return false, obstacle{"AnotherWebhook", fmt.Sprintf("the CRD points at another webhook, %s: to replace that, set spec.takeOver on the Conversion", describe(current))}
+	case !arrived && unreached(resource) != "":
+		return false, obstacle{"NoRoute", "the CRD is left as it is until the steps reach its version " + unreached(resource)}
+	case !arrived && current != nil && !ours && len(v.snapshot.Outcomes[config.Key{Kind: "Conversion", Name: crd.Name}].Drift) > 0:
+		return false, obstacle{"Drift", "the other webhook stays until the rules match the CRD"}
 	case othersInject && !trusted && (current != nil || !r.UsersCertificate):
 		return false, obstacle{"Untrusted", "cert-manager's injector writes the CRD's caBundle, and that doesn't trust Ferry's certificate: " +
 			"serve the injected certificate, or remove the CRD's cert-manager.io/inject-ca-from annotation"}
@@ -54,6 +58,16 @@ func (r *Registrar) registerConversion(ctx context.Context, v *view, crd *apiext
 		return false, obstacle{"Untrusted", "cert-manager's injector has yet to write the CRD's caBundle"}
 	}
 	return false, nil
+}
+
+// unreached returns a served version that can't be converted, or "".
+func unreached(resource *config.Resource) string {
+	for _, v := range resource.CRD.Versions {
+		if v.Served && !resource.Converter.Reaches(resource.CRD.Storage().Name, v.Name) {
+			return v.Name
+		}
+	}
+	return ""
 }
 
 func (r *Registrar) mark() string { return r.client.Name + " " + r.address.converter() }

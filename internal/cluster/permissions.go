@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,7 +14,15 @@ import (
 )
 
 func needsOf(v *view, key config.Key, outcome *config.Outcome) []config.Access {
-	needs := outcome.Needs
+	needs, readsNamespaces := slices.Clone(outcome.Needs), key.Kind == "Protection"
+	if r := v.snapshot.Resources[outcome.CRD]; r != nil && key.Kind == "Policy" {
+		readsNamespaces = slices.ContainsFunc(r.Policies, func(p config.Policy) bool {
+			return p.Name == key.Name && (p.Namespaces != nil || p.Validator != nil && len(p.Validator.Restrictions()) > 0)
+		})
+	}
+	if readsNamespaces {
+		needs = append(needs, config.Access{Verb: "get", Resource: schema.GroupResource{Resource: "namespaces"}})
+	}
 	for _, p := range v.snapshot.Protections {
 		for i := 0; key == (config.Key{Kind: "Protection", Name: p.Name}) && i < len(v.crds); i++ {
 			if p.Selection.Has(&v.crds[i]) {
@@ -59,7 +68,7 @@ func (p *permissions) check(ctx context.Context, c *Client, needs []config.Acces
 		}
 	}
 	if missing != nil {
-		return obstacle{"MissingPermission", fmt.Sprintf("Ferry may not %s: add the group to the chart's apiGroups, or a rule to extraRules", strings.Join(missing, ", "))}
+		return obstacle{"MissingPermission", fmt.Sprintf("Ferry may not %s: in the chart's values, see apiGroups, extraRules and lookups", strings.Join(missing, ", "))}
 	}
 	return nil
 }

@@ -128,7 +128,7 @@ func (r *Registrar) callWebhooks(path, prefix string, resource *config.Resource,
 		if w.NamespaceSelector, w.ObjectSelector = c.selectors.Namespace, c.selectors.Object; resource.Builtin {
 			w.NamespaceSelector = r.sparingTheSystem(w.NamespaceSelector)
 		}
-		if resource.Builtin && resource.CRD.Namespaced || slices.Contains(c.operations, registrationv1.Delete) {
+		if slices.Contains(c.operations, registrationv1.Delete) {
 			webhooks = append(webhooks, w)
 		} else {
 			webhooks = append(webhooks, r.openToTheSystem(w)...)

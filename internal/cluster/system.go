@@ -26,10 +26,11 @@ func (r *Registrar) sparingTheSystem(selector *metav1.LabelSelector) *metav1.Lab
 	return selector
 }
 
-// ofTheSystem are writes in the system's namespaces, those of Ferry's certificates, and cluster-scoped ones by nodes and the system's controllers.
-const ofTheSystem = `request.?namespace.orValue("") in %s ||
+// ofTheSystem are the API server's own writes, those in the system's namespaces, those of Ferry's certificates, and cluster-scoped ones by nodes and the system's controllers.
+const ofTheSystem = `request.userInfo.?username.orValue("") == "system:apiserver" || request.?namespace.orValue("") in %s ||
 request.?namespace.orValue("") == %q && request.resource.group == "cert-manager.io" ||
-request.?namespace.orValue("") == "" && request.userInfo.?groups.orValue([]).exists(g, g in ["system:nodes", "system:serviceaccounts:kube-system"])`
+request.?namespace.orValue("") == "" && (request.userInfo.?username.orValue("") in ["system:kube-controller-manager", "system:kube-scheduler"] ||
+request.userInfo.?groups.orValue([]).exists(g, g in ["system:nodes", "system:serviceaccounts:kube-system"]))`
 
 // openToTheSystem splits a webhook that fails closed. The system's writes are judged all the same, but pass while Ferry can't be reached.
 func (r *Registrar) openToTheSystem(w webhook) []webhook {

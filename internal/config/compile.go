@@ -47,9 +47,8 @@ func (d *Documents) compile(live *Live) *Snapshot {
 	for _, name := range d.CRDNames() {
 		crd := installed[name]
 		if source := d.crds[name]; crd == nil && source != nil {
-			var findings manifest.Findings
-			crd, findings = readCRD(source)
-			s.Errors = append(s.Errors, findings...)
+			definition, findings := readCRD(source)
+			crd, s.Errors = definition.CRD, append(s.Errors, findings...)
 		}
 		if crd != nil {
 			s.Resources[name] = &Resource{CRD: crd}
@@ -121,7 +120,11 @@ func (c compiler) compileConversion(l loaded[v1alpha1.Conversion]) {
 	}
 	converter, found := convert.Compile(r.CRD, l.doc)
 	if !c.report(l.origin, l.source.Name, append(problems, found...), r) {
-		return
+		if len(l.problems) > 0 || !slices.Contains(c.snapshot.Dependents, l.source.Name) {
+			return
+		} else if converter, l.doc = salvage(r.CRD, l.doc); converter == nil {
+			return
+		}
 	}
 	r.Conversion, r.Converter, r.KeepingAll = l.doc, converter, keepingAll(converter, l.doc)
 	for _, limit := range converter.Limits() {

@@ -16,9 +16,9 @@ import (
 	"github.com/crdferry/ferry/schemas"
 )
 
-// decodeStrict reads one of Ferry's documents. A decoder stops at the first wrong
+// DecodeStrict reads one of Ferry's documents. A decoder stops at the first wrong
 // type; this reports each, and each unknown key, and decodes what is left.
-func decodeStrict[T any](doc *manifest.Document) (*T, schemas.Problems) {
+func DecodeStrict[T any](doc *manifest.Document) (*T, schemas.Problems) {
 	problems, typed := doc.RepeatedKeys(), new(T)
 	decoder := json.NewDecoder(bytes.NewReader(doc.JSON))
 	decoder.UseNumber()

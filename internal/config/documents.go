@@ -115,6 +115,9 @@ func (d *Documents) add(doc *manifest.Document, isCRD bool) {
 		want = apiextensionsv1.SchemeGroupVersion.String()
 	}
 	switch {
+	case isCRD && doc.APIVersion == apiextensionsv1.GroupName+"/v1beta1":
+		d.reject(doc, field.NewPath("apiVersion"), "the CRD is of "+doc.APIVersion+", which Kubernetes removed in 1.22",
+			"write it as "+want+", with a schema under each of spec.versions")
 	case doc.APIVersion != want:
 		d.reject(doc, field.NewPath("apiVersion"), fmt.Sprintf("a %s of apiVersion %q can't be read", doc.Kind, doc.APIVersion), "write it as "+want)
 	case len(validation.IsDNS1123Subdomain(doc.Name)) > 0:
@@ -133,7 +136,7 @@ func (d *Documents) add(doc *manifest.Document, isCRD bool) {
 }
 
 func addTo[T any](byName map[string]loaded[T], source *manifest.Document) {
-	doc, problems := decodeStrict[T](source)
+	doc, problems := DecodeStrict[T](source)
 	byName[source.Name] = loaded[T]{origin{source: source}, doc, problems}
 }
 
@@ -168,12 +171,39 @@ func (d *Documents) CRDs() []*manifest.Document { return inOrder(d.crds) }
 // Source returns a CRD's place in the files, or nil.
 func (d *Documents) Source(crd string) *manifest.Document { return d.crds[crd] }
 
-// readCRD returns the schemas of a CRD in the files, or why it can't.
-func readCRD(source *manifest.Document) (*schemas.CRD, manifest.Findings) {
-	var definition apiextensionsv1.CustomResourceDefinition
-	if err := utiljson.Unmarshal(source.JSON, &definition); err != nil {
-		return nil, manifest.Findings{source.Finding(nil, "the CRD can't be read: "+err.Error(), "correct that field")}
+// Definition is a CRD as it is written, with its schemas.
+type Definition struct {
+	Written *apiextensionsv1.CustomResourceDefinition
+	CRD     *schemas.CRD
+}
+
+// Definitions returns the CRDs in the files. The error names what can't be read of the files.
+func (d *Documents) Definitions() (definitions []Definition, err error) {
+	findings := slices.Clone(d.unplaced)
+	for _, source := range d.CRDs() {
+		definition, found := readCRD(source)
+		definitions, findings = append(definitions, definition), append(findings, found...)
 	}
-	crd, problems := schemas.New(&definition)
-	return crd, source.Findings(problems)
+	if len(findings) > 0 {
+		return nil, findings
+	}
+	return definitions, nil
+}
+
+// Conversion returns a CRD's as it is written, which may be nil, and the mistakes in its form.
+func (d *Documents) Conversion(crd string) (*v1alpha1.Conversion, *manifest.Document, manifest.Findings) {
+	l, found := d.conversions[crd]
+	if !found {
+		return nil, nil, nil
+	}
+	return l.doc, l.source, l.source.Findings(l.problems)
+}
+
+func readCRD(source *manifest.Document) (Definition, manifest.Findings) {
+	var written apiextensionsv1.CustomResourceDefinition
+	if err := utiljson.Unmarshal(source.JSON, &written); err != nil {
+		return Definition{}, manifest.Findings{source.Finding(nil, "the CRD can't be read: "+err.Error(), "correct that field")}
+	}
+	crd, problems := schemas.New(&written)
+	return Definition{&written, crd}, source.Findings(problems)
 }

@@ -23,6 +23,7 @@ type Live struct {
 func (d *Documents) Recompile(live *Live, previous *Snapshot) *Snapshot {
 	s := d.compile(live)
 	if previous == nil {
+		s.reportStranded()
 		return s
 	}
 	s.refuseLostRoutes(previous)
@@ -41,7 +42,18 @@ func (d *Documents) Recompile(live *Live, previous *Snapshot) *Snapshot {
 			}
 		}
 	}
+	s.reportStranded()
 	return s
+}
+
+// reportStranded makes it an error that a CRD calls Ferry, which has never had its Conversion.
+func (s *Snapshot) reportStranded() {
+	for _, name := range s.Dependents {
+		if r := s.Resources[name]; (r == nil || r.Converter == nil) && s.Outcomes[Key{conversionKind, name}] == nil {
+			s.Errors = append(s.Errors, manifest.Finding{File: "CustomResourceDefinition/" + name, Line: 1,
+				Message: "the CRD calls Ferry, and has no Conversion", Fix: "put its Conversion back, or point it at another webhook"})
+		}
+	}
 }
 
 // refuseLostRoutes makes it an error to take away a Conversion, or a step, that the cluster still reads through.
@@ -55,7 +67,7 @@ func (s *Snapshot) refuseLostRoutes(previous *Snapshot) {
 			s.Errors = append(s.Errors, previous.inEffect.conversions[name].source.Finding(nil,
 				fmt.Sprintf("the CRD %s still needs this Conversion: it has several versions, and calls Ferry to convert them", name),
 				"first remove all versions but one from the CRD, or point it at another webhook"))
-		} else if r != nil && r.Converter != nil {
+		} else if r != nil && r.Converter != nil && len(outcome.Errors) == 0 {
 			if from, to := lostRoute(before, r); from != "" {
 				lost := manifest.Findings{outcome.Source.Finding(specPath.Child("steps"),
 					fmt.Sprintf("the steps no longer lead from %s to %s, which the CRD still has", from, to), "remove the version from the CRD first")}
@@ -111,7 +123,10 @@ func overlaid[T any](now, good map[string]loaded[T], stays func(*manifest.Docume
 
 // working returns the documents that took effect.
 func (d *Documents) working(s *Snapshot) *Documents {
-	return d.filtered(func(key Key) bool { return len(s.Outcomes[key].Errors) == 0 })
+	return d.filtered(func(key Key) bool {
+		r := s.Resources[key.Name]
+		return len(s.Outcomes[key].Errors) == 0 || key.Kind == conversionKind && r != nil && r.Converter != nil
+	})
 }
 
 func (d *Documents) filtered(keep func(Key) bool) *Documents {

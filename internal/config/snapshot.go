@@ -147,8 +147,17 @@ func (s *Snapshot) Strict() bool {
 }
 
 // Servable reports whether a server should start: with no errors, or for the sake of
-// a CRD that they don't concern and whose reads depend on it.
+// a CRD whose reads depend on it or that the errors don't concern.
 func (s *Snapshot) Servable() bool {
-	return len(s.Errors) == 0 || !s.unplacedErrors &&
-		slices.ContainsFunc(s.SortedResources(), func(r *Resource) bool { return r.Converter != nil && !r.hasErrors })
+	return len(s.Errors) == 0 || slices.ContainsFunc(s.SortedResources(), func(r *Resource) bool {
+		return r.Converter != nil && (!r.hasErrors && !s.unplacedErrors || slices.Contains(s.Dependents, r.CRD.Name))
+	})
+}
+
+// Impaired reports whether some CRD that calls Ferry has no Conversion, or one with an error.
+func (s *Snapshot) Impaired() bool {
+	return slices.ContainsFunc(s.Dependents, func(name string) bool {
+		outcome := s.Outcomes[Key{conversionKind, name}]
+		return outcome == nil || len(outcome.Errors) > 0
+	})
 }

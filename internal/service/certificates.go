@@ -71,14 +71,15 @@ func (s *service) openCertificates(ctx context.Context) (*certificates, error) {
 		source = files
 	}
 	c.keeper = certs.NewKeeper(source, o.Overlap)
-	for err := c.refresh(ctx, true); err != nil && ctx.Err() == nil; err = c.refresh(ctx, true) {
+	err := c.refresh(ctx, true)
+	for ; c.config.Load() == nil && ctx.Err() == nil; err = c.refresh(ctx, true) {
 		if c.request == nil {
 			return nil, err
 		}
 		c.report(err)
 		time.Sleep(time.Second)
 	}
-	c.report(nil)
+	c.report(err)
 	s.gauge("ferry_certificate_expiry_timestamp_seconds", "When the serving certificate, or the last CA that vouches for it, expires.", func() float64 {
 		return float64(c.keeper.Served().Expiry().Unix())
 	})
@@ -100,9 +101,8 @@ func (c *certificates) refresh(ctx context.Context, request bool) (err error) {
 	// A certificate that is there is served, even while cert-manager is down.
 	if refreshErr := c.keeper.Refresh(ctx); refreshErr != nil {
 		return cmp.Or(err, refreshErr)
-	} else if err != nil {
-		c.Log.Warn("cert-manager's objects can't be applied", "error", err.Error())
 	}
+	requestErr := err
 	next := &tls.Config{MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}, GetCertificate: c.keeper.GetCertificate, SessionTicketsDisabled: true}
 	if file := c.Certificates.ClientCA; file != "" {
 		if next.ClientCAs, err = certutil.NewPool(file); err != nil {
@@ -111,7 +111,7 @@ func (c *certificates) refresh(ctx context.Context, request bool) (err error) {
 		next.ClientAuth = tls.VerifyClientCertIfGiven // conversion calls carry none
 	}
 	c.config.Store(next)
-	return nil
+	return requestErr
 }
 
 func (c *certificates) forClient(*tls.ClientHelloInfo) (*tls.Config, error) {
@@ -142,7 +142,9 @@ func (c *certificates) keep(ctx context.Context) {
 		case <-tick:
 		}
 		before := c.keeper.Served().Certificate.Leaf
-		if err := c.refresh(ctx, *c.lastError.Load() != ""); ctx.Err() == nil {
+		// cert-manager renews with a third of the lifetime left, unless its objects are gone.
+		overdue := time.Until(before.NotAfter) < before.NotAfter.Sub(before.NotBefore)/6
+		if err := c.refresh(ctx, overdue || *c.lastError.Load() != ""); ctx.Err() == nil {
 			c.report(err)
 		}
 		if leaf := c.keeper.Served().Certificate.Leaf; !leaf.Equal(before) {

@@ -82,11 +82,11 @@ func Run(stop context.Context, o Options) error {
 		if err != nil || stop.Err() != nil {
 			return err
 		}
-		ready := sync.OnceFunc(func() {
+		ready := func() {
 			s.server.SetReady()
 			o.Log.Info("serving", "webhooks", "https://"+webhooks.Addr().String(), "ops", "http://"+ops.Addr().String(),
 				"certificates", o.Certificates.describe(), "documents", len(snapshot.Outcomes), "registers", o.Register)
-		})
+		}
 		s.elect(stop, group, certificates, ready)
 		group.Go(func() error { certificates.keep(ctx); return nil })
 		s.follow(ctx, group, snapshot)
@@ -140,11 +140,21 @@ func (s *service) elect(stop context.Context, group *errgroup.Group, certificate
 		return float64(blocked)
 	})
 	// A Service has no endpoint, and so can't be registered, until a replica is ready.
+	settled := make(chan struct{})
+	settle := sync.OnceFunc(func() { close(settled) })
 	if !s.Register || s.Address.URL == "" {
-		ready()
+		settle()
 	}
 	host, _ := os.Hostname() // the address alone still tells replicas on one machine apart
-	group.Go(func() error { return registrar.Run(stop, host+" "+s.Listen, ready) })
+	group.Go(func() error { return registrar.Run(stop, host+" "+s.Listen, settle) })
+	group.Go(func() error {
+		select {
+		case <-stop.Done():
+		case <-settled:
+			s.readyBeside(stop, certificates, func() bool { leads, _ := registrar.State(); return leads }, ready)
+		}
+		return nil
+	})
 }
 
 // follow swaps in a new snapshot for each change to the files or the cluster.

@@ -22,6 +22,8 @@ extraRules: []
 lookups: true
 # False leaves CRDs and webhook configurations to you.
 register: true
+# NAME[:PORT] of a Service of yours in this namespace, through which the API server reaches Ferry.
+existingService: ""
 
 certificates:
   source: self-managed     # or cert-manager, or files

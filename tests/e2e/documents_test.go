@@ -76,6 +76,7 @@ func TestAnOutageLeavesTheSystemWritable(t *testing.T) {
 	check(t, ferry.Stop())
 	check(t, errors.Join(refusal(r.tryDry("v1", `{}`), "failed calling"), refusal(tryMap("default"), "failed calling")))
 	check(t, errors.Join(r.within("kube-system").tryDry("v1", `{}`), tryMap("kube-system"), tryMap(home)))
+	check(t, command(plane.Kubectl, "create", "configmap", "dry", "--dry-run=server", "--as=system:apiserver", "--as-group=system:masters"))
 	check(t, helm("upgrade", ferryName, chart, "-n", home, "--reuse-values"))
 }
 
@@ -144,7 +145,12 @@ func TestTakingOverFromAnotherWebhook(t *testing.T) {
 
 	changes := must(client.Resource(crds).Watch(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + r.name, ResourceVersion: at(r.definition(), "metadata.resourceVersion").(string)}))
 	defer changes.Stop()
-	check(t, applyDocuments(strings.Replace(documents, "  steps:", "  takeOver: true\n  steps:", 1)))
+	takeOver := strings.Replace(documents, "  steps:", "  takeOver: true\n  steps:", 1)
+	for reason, typo := range map[string][2]string{"NoRoute": {"  - from: v1\n", "  - from: v1beta\n"}, "Drift": {"spec.image", "spec.imag"}} {
+		check(t, applyDocuments(strings.Replace(takeOver, typo[0], typo[1], 1)))
+		awaitCondition(t, "Conversion", r.name, "Ready", "False "+reason)
+	}
+	check(t, applyDocuments(takeOver))
 	first := at((<-changes.ResultChan()).Object.(interface{ UnstructuredContent() object }).UnstructuredContent(), "spec.conversion.webhook.clientConfig").(object)
 	equal(t, "the address after the first write", any(other.URL+"/convert"), first["url"])
 	awaitCondition(t, "Conversion", r.name, "Ready", "True")
@@ -160,4 +166,19 @@ func TestACABundleThatAnInjectorWritesIsLeftAlone(t *testing.T) {
 	startFerry(t, documents)
 	awaitCondition(t, "Conversion", r.name, "Ready", "False Untrusted", "inject-ca-from")
 	equal(t, "the conversion block", any(object{"strategy": "None"}), at(r.definition(), "spec.conversion"))
+}
+
+func TestAMistakeThatShowsOnlyWithANewVersionStopsNoRead(t *testing.T) {
+	crd, documents := backup("conversion")
+	r := serve(t, crd, documents, "v1")
+	r.create("v1", "a", `{image: x, retentionDays: 3}`)
+	check(t, applyDocuments(strings.Replace(documents, "  steps:\n", "  steps:\n  - {from: v2, to: v3, rules: [{from: spec.retentionDays, to: spec.days, cel: {up: self +, down: self}}]}\n", 1)))
+	_, v2, _ := strings.Cut(crd, "  - name: v2\n")
+	install(t, crd+"  - name: v3\n"+strings.NewReplacer("storage: true", "storage: false", "retentionDays", "days").Replace(v2))
+	awaitCondition(t, "Conversion", r.name, "Ready", "False Invalid", "Syntax error")
+	for range 2 {
+		eventually(t, func() error { return r.tryPatch("v3", "a", `spec: {runner: {image: z}}`) })
+		r.expect("v1", "a", "spec", `{image: z, retentionDays: 3}`)
+		check(t, errors.Join(r.ferry.Stop(), r.ferry.Start()))
+	}
 }

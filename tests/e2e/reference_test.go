@@ -25,6 +25,7 @@ func installStores(t *testing.T, spec string) (_ *apps, _ *resource, policy stri
 }
 
 func TestReferences(t *testing.T) {
+	allow(t, "apps")
 	a, stores := withStores(t, `validations: [
 {path: spec.storeName, reference: {STORES, rule: referent.spec.open, message: is closed,
   then: [{version: v1, resource: secrets, name: 'referent.spec.?secret.orValue("")'}]}},

@@ -138,6 +138,25 @@ func TestAMountedConfigMapIsReloadedAndABadEditChangesNothing(t *testing.T) {
 	l.expectNoFailure()
 }
 
+func TestABrokenPolicyStallsARolloutAndStopsNoReadAfterACrash(t *testing.T) {
+	v := newVendor(t, "")
+	old := v.start()
+	v.create("v1", "a", `{image: x}`)
+	v.upgrade(strings.Replace(v.documents, "<= 365", "<=", 1))
+	next := newPod(t, v.install, quickly)
+	check(t, next.Launch())
+	eventually(t, func() error { return refusal(errors.New(next.Log()), "not ready while another replica leads") })
+	equal(t, "whether it is ready", false, next.Ready())
+	check(t, errors.Join(old.Stop(), next.AwaitReady()))
+	eventually(t, func() error { return v.tryPatch("v1", "a", `spec: {image: z}`) })
+}
+
+func TestUninstallingStopsBehindAnExistingServiceToo(t *testing.T) {
+	v := newVendor(t, "register: false, existingService: theirs")
+	v.patchCRD(`spec: {conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {service: {namespace: ` + v.install.Namespace + `, name: theirs, path: /convert}}}}}`)
+	check(t, refusal(v.install.RunHook(t.Context(), func() error { return helm("uninstall", v.install.Namespace, "-n", v.install.Namespace) }), v.name+" (v1, v2) calls"))
+}
+
 func TestUninstallingStopsWhileACRDDependsOnFerry(t *testing.T) {
 	v := newVendor(t, "")
 	v.start()

@@ -28,11 +28,16 @@ namespace: {{ quote .Release.Namespace }}
 {{- if .Values.rules }}{{ include "ferry.name" . }}{{ else }}{{ tpl .Values.rulesConfigMap . }}{{ end -}}
 {{- end -}}
 
+{{- define "ferry.service" -}}
+{{- if .Values.existingService }}{{ .Release.Namespace }}/{{ tpl .Values.existingService . }}
+{{- else }}{{ .Release.Namespace }}/{{ include "ferry.name" . }}:{{ .Values.servicePort }}{{ end -}}
+{{- end -}}
+
 {{/* The flags that name this Ferry. */}}
 {{- define "ferry.identity" -}}
 - --in-cluster
 - --name={{ include "ferry.name" . }}
-- --service={{ .Release.Namespace }}/{{ include "ferry.name" . }}:{{ .Values.servicePort }}
+- --service={{ include "ferry.service" . }}
 {{- range .Values.crds }}
 - --crd={{ . }}
 {{- end }}

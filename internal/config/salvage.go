@@ -1,0 +1,33 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/convert"
+	"github.com/crdferry/ferry/schemas"
+)
+
+// salvage compiles a Conversion without the rules and steps that have errors, whose fields are then kept. A mistake
+// in a rule that waited for its fields shows only when the CRD gains them, and must not stop that CRD's reads.
+func salvage(crd *schemas.CRD, doc *v1alpha1.Conversion) (*convert.Converter, *v1alpha1.Conversion) {
+	rest := *doc
+	rest.Spec.Steps = slices.Clone(doc.Spec.Steps)
+	for {
+		converter, problems := convert.Compile(crd, &rest)
+		first := slices.IndexFunc(problems, func(p schemas.Problem) bool { return !p.Drift })
+		if first < 0 {
+			return converter, &rest
+		}
+		var step, rule int
+		switch read, _ := fmt.Sscanf(problems[first].Field.String(), "spec.steps[%d].rules[%d]", &step, &rule); read {
+		case 0:
+			return nil, nil
+		case 1:
+			rest.Spec.Steps = slices.Delete(rest.Spec.Steps, step, step+1)
+		default:
+			rest.Spec.Steps[step].Rules = slices.Delete(slices.Clone(rest.Spec.Steps[step].Rules), rule, rule+1)
+		}
+	}
+}
