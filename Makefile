@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := build
-.PHONY: generate build demo playground test lint bench
+.PHONY: generate build demo playground cluster test lint bench
 
 LINT_VERSION := v2.15.0
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ferry/tools
@@ -10,7 +10,7 @@ build:
 	go build -o bin/webhook ./cmd/webhook
 
 generate:
-	go test ./internal/install -run CRDs -update
+	go test ./internal/install -run 'CRDs|Schemas' -update
 	go run ./cmd/webhook manifests > manifests/base/ferry.yaml
 
 bin/demo: FORCE
@@ -20,8 +20,11 @@ bin/demo: FORCE
 demo: bin/demo
 	@bin/demo
 
-playground: bin/demo
+playground: build bin/demo
 	@bin/demo -playground
+
+cluster: build bin/demo
+	@bin/demo -playground -empty
 
 # The control plane is built first, where its progress shows and no test's time runs.
 test: bin/demo
@@ -38,6 +41,7 @@ $(LINT):
 bench: bin/demo
 	@bin/demo -build-only
 	cd tests/peers && go run ./bench
+	go test ./convert -run '^$$' -bench Check -count 3
 	go test ./tests/e2e -run '^$$' -bench . -benchtime 1x
 
 FORCE:

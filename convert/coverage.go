@@ -18,6 +18,7 @@ func (l *linker) reportDifference(from, to *field) {
 		return
 	}
 	mention(from, to)
+	from.unmentioned, to.unmentioned, from.rival, to.rival = true, true, to, from
 	paths := fmt.Sprintf("from: %q, to: %q", from, to)
 	if from.node.Type != to.node.Type {
 		l.problems.AddDrift(l.at, "no rule mentions a field whose type differs: "+l.types(from, to),
@@ -74,7 +75,7 @@ func unmentioned(root *field) (paths []string) {
 		case f.role == leaf || f.role == part || f.mentioned:
 		case f.role == hidden && f.findBelow(named) == nil:
 			if !confirmed {
-				paths = append(paths, f.String())
+				paths, f.unmentioned = append(paths, f.String()), true
 			}
 		default:
 			for _, child := range f.below() {

@@ -41,12 +41,17 @@ type field struct {
 	// vacates says that some field moves out of it, and vacatesDefault that such a field has a default.
 	vacates, vacatesDefault bool
 
+	loose     bool     // a map or a free-form object that has taken the fields of its peer
 	verbatim  bool     // the peer takes its bytes unread
 	keep      bool     // false lets go of what the peer can't express
 	mixedKeep bool     // keep differs somewhere below
 	mentioned bool     // a rule that didn't compile, or an alias, names it
 	anchor    *field   // the parent whose counterpart must exist for a kept value to return; nil is the scope
 	writes    []*field // the other version's fields that guard its kept value
+
+	// unmentioned says that it needs a rule and has none, and rival is then the field of its name that differs.
+	unmentioned bool
+	rival       *field
 
 	enum     map[string]bool  // the canonical text of its members
 	defaults []*rawjson.Value // what it may hold, with no edit, after it was left absent

@@ -38,7 +38,7 @@ func declareLike(loose, declared *field) bool {
 	}
 	member := cmp.Or(loose.node.Items, anyValue)
 	loose.node = &schemas.Node{Type: schemas.Object, Fields: map[string]*schemas.Node{}, Structural: loose.node.Structural}
-	loose.items, loose.children = nil, map[string]*field{}
+	loose.items, loose.children, loose.loose = nil, map[string]*field{}, true
 	for name, f := range declared.children {
 		if f.free() {
 			loose.node.Fields[name] = member

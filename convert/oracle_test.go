@@ -16,6 +16,7 @@ import (
 // plan with the engine: it looks up the rule of each value by its path.
 
 type oracle struct {
+	group    string
 	from, to *schemas.Version
 	back     *oracle
 	up       bool
@@ -43,7 +44,7 @@ func newOracle(f *fixture, from, to string) *oracle {
 }
 
 func oneWayOracle(f *fixture, from, to string) *oracle {
-	o := &oracle{from: f.crd.Version(from), to: f.crd.Version(to)}
+	o := &oracle{group: f.crd.Group, from: f.crd.Version(from), to: f.crd.Version(to)}
 	parse := func(text string) schemas.Path { path, _ := schemas.ParsePath(text); return path }
 	for _, step := range f.doc.Spec.Steps {
 		if up := step.From == from && step.To == to; up || step.From == to && step.To == from {
@@ -136,7 +137,7 @@ func (o *oracle) isMere(path schemas.Path) bool {
 }
 
 func (o *oracle) trace(in object) object {
-	var out any = object{"apiVersion": "test.example.com/" + o.to.Name, "kind": in["kind"], "metadata": in["metadata"]}
+	var out any = object{"apiVersion": o.group + "/" + o.to.Name, "kind": in["kind"], "metadata": in["metadata"]}
 	for _, name := range []string{"spec", "status"} {
 		if value, present := in[name]; present {
 			o.place(&out, schemas.Path{{Name: name}}, value)

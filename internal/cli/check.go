@@ -1,17 +1,18 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/crdferry/ferry/convert"
+	"github.com/crdferry/ferry/internal/check"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/manifest"
-	"github.com/crdferry/ferry/internal/roundtrip"
 )
 
 type checkReport struct {
@@ -20,25 +21,35 @@ type checkReport struct {
 	Errors    manifest.Findings `json:"errors"`
 	Warnings  manifest.Findings `json:"warnings"`
 	Limits    manifest.Findings `json:"limits"`
+	Generated []check.Report    `json:"generated"`
 }
 
 func checkCommand() *cobra.Command {
 	var files []string
+	var seed uint64
+	var objects int
+	var strict bool
 	cmd := &cobra.Command{
 		Use:   "check -f PATH... [FILE...]",
-		Short: "Check documents against their CRDs, and round-trip objects",
-		Long: `Check loads the documents as the server would and reports every mistake. It then
-takes each object in the FILEs through every other version and back, with the API
-server's pruning and defaulting in between.
+		Short: "Check documents against their CRDs, and test the laws of conversion",
+		Long: `Check loads the documents as the server would and reports every mistake. It then takes
+the objects in the FILEs, and objects that it generates from the schemas, through every
+other version and back, with the API server's pruning and defaulting in between.
 
 A load error or a broken law exits 1. Warnings, and notes on the limits that
 Kubernetes sets, don't.`,
 		Example: `  webhook check -f config/
-  webhook check -f crd.yaml -f conversion.yaml samples/`,
+  webhook check -f crd.yaml -f conversion.yaml samples/ --count 10000 --strict`,
 	}
 	addFilesFlag(cmd, &files)
+	cmd.Flags().IntVar(&objects, "count", 500, "the number of objects to generate in each version")
+	cmd.Flags().Uint64Var(&seed, "seed", 1, "the seed of the first of them")
+	cmd.Flags().BoolVar(&strict, "strict", false, "exit 1 for warnings too")
 	output := addFormatFlag(cmd, "text")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if objects < 0 {
+			return errors.New("--count can't be negative")
+		}
 		documents, err := loadDocuments(cmd, files, args)
 		if err != nil {
 			return err
@@ -54,24 +65,46 @@ Kubernetes sets, don't.`,
 		report := checkReport{
 			Documents: documents.Count(),
 			// Empty and not nil, so that JSON has lists.
-			Errors:   append(append(manifest.Findings{}, snapshot.Errors...), findings...),
-			Warnings: append(manifest.Findings{}, snapshot.Warnings...),
-			Limits:   append(manifest.Findings{}, snapshot.Limits...),
+			Errors:    append(append(manifest.Findings{}, snapshot.Errors...), findings...),
+			Warnings:  append(manifest.Findings{}, snapshot.Warnings...),
+			Limits:    append(manifest.Findings{}, snapshot.Limits...),
+			Generated: []check.Report{},
 		}
-		report.roundTrip(snapshot, docs)
-		if err := report.write(cmd.OutOrStdout(), output); err != nil {
-			return err
+		checkers := map[*config.Resource]*check.Checker{}
+		for _, r := range snapshot.SortedResources() {
+			if r.Converter == nil {
+				continue
+			}
+			if checkers[r] = check.New(r); objects > 0 {
+				_, source, _ := documents.Conversion(r.CRD.Name)
+				report.add(source, checkers[r].Generated(seed, objects))
+			}
 		}
-		if len(report.Errors) > 0 {
-			return errFindings
+		report.roundTrip(snapshot, checkers, docs)
+		if output.json() {
+			err = writeJSON(cmd.OutOrStdout(), report)
+		} else {
+			err = writeText(cmd.OutOrStdout(), report.String())
 		}
-		return nil
+		return cmp.Or(err, findingsIf(len(report.Errors) > 0 || strict && len(report.Warnings) > 0))
 	}
 	return cmd
 }
 
-func (report *checkReport) roundTrip(snapshot *config.Snapshot, docs []*manifest.Document) {
-	checkers := map[*config.Resource]*roundtrip.Checker{}
+func (report *checkReport) add(source *manifest.Document, generated check.Report) {
+	report.Objects, report.Generated = report.Objects+generated.Objects, append(report.Generated, generated)
+	for _, found := range generated.Findings {
+		f := source.Finding(found.Field, found.Message, found.Fix)
+		if f.Example, f.Seed = manifest.YAML(found.Example), found.Seed; found.Broken {
+			report.Errors = append(report.Errors, f)
+		} else {
+			report.Warnings = append(report.Warnings, f)
+		}
+	}
+}
+
+func (report *checkReport) roundTrip(snapshot *config.Snapshot, checkers map[*config.Resource]*check.Checker, docs []*manifest.Document) {
+	before := report.Objects
 	for _, doc := range docs {
 		r, version := resourceOf(snapshot, doc)
 		if r == nil {
@@ -81,29 +114,37 @@ func (report *checkReport) roundTrip(snapshot *config.Snapshot, docs []*manifest
 			}
 			continue
 		}
-		if checkers[r] == nil {
-			checkers[r] = roundtrip.New(r.Converter, r.KeepingAll)
-		}
-		result := checkers[r].Check(doc.JSON, version)
+		failures, warnings := checkers[r].Given(doc.JSON, version)
 		report.Objects++
-		for _, failure := range result.Failures {
+		for _, failure := range failures {
 			report.Errors = append(report.Errors, doc.Finding(nil, describe(doc)+": "+failure, ""))
 		}
-		for _, warning := range result.Warnings {
+		for _, warning := range warnings {
 			report.Warnings = append(report.Warnings, doc.Finding(nil, describe(doc)+": "+warning, ""))
 		}
 	}
-	if len(docs) > 0 && report.Objects == 0 && len(snapshot.Errors) == 0 {
+	if len(docs) > 0 && report.Objects == before && len(snapshot.Errors) == 0 {
 		report.Warnings = append(report.Warnings, docs[0].Finding(nil, "no object in the files is of a kind that a Conversion covers", ""))
 	}
 }
 
-func (report *checkReport) write(w io.Writer, output *format) error {
-	if output.json() {
-		return writeJSON(w, report)
+func (report *checkReport) String() string {
+	var text strings.Builder
+	for _, g := range report.Generated {
+		fmt.Fprintln(&text, g.CRD)
+		for _, c := range g.Coverage {
+			fmt.Fprintf(&text, "  generated objects cover %d of %s in %s", c.Fields-len(c.Missed), count(c.Fields, "field"), c.Version)
+			if len(c.Missed) > 0 {
+				fmt.Fprintf(&text, "; --count %d covers all", c.Fields)
+			}
+			fmt.Fprintln(&text)
+		}
+		for _, k := range g.Kept {
+			fmt.Fprintf(&text, "  fields of %s that can end up kept in %s:\n    %s\n", k.From, k.To, strings.Join(k.Fields, "\n    "))
+		}
 	}
-	_, err := fmt.Fprintf(w, "%s%s%s%s checked, %s round-tripped: %s, %s\n",
+	fmt.Fprintf(&text, "%s%s%s%s checked, %s round-tripped: %s, %s\n",
 		listing("note", report.Limits), listing("warning", report.Warnings), listing("error", report.Errors),
 		count(report.Documents, "document"), count(report.Objects, "object"), count(len(report.Errors), "error"), count(len(report.Warnings), "warning"))
-	return err
+	return text.String()
 }

@@ -7,6 +7,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -58,19 +59,31 @@ func TestGoldenOutput(t *testing.T) {
 		"check-mistakes.txt":  {[]string{"check", "-f", crd, "-f", "testdata/mistakes.yaml"}, 1},
 		"check-mistakes.json": {[]string{"check", "-f", crd, "-f", "testdata/mistakes.yaml", "-o", "json"}, 1},
 		"check-objects.txt":   {[]string{"check", "-f", example, "testdata/objects.yaml"}, 0},
+		"diff.txt":            {[]string{"diff", "-f", example}, 1},
+		"diff.json":           {[]string{"diff", "-f", example, "-o", "json"}, 1},
+		"diff.md":             {[]string{"diff", "-f", crd, "-o", "markdown"}, 1},
+		"scaffold.yaml":       {[]string{"scaffold", "-f", crd}, 0},
+		"test.txt":            {[]string{"test", "-f", example, example}, 0},
 		"convert.yaml":        {[]string{"convert", "-f", example, "--to", "v2", "testdata/objects.yaml"}, 0},
 		"validate.txt":        {[]string{"validate", "-f", example, "testdata/writes.yaml"}, 1},
 		"validate.json":       {[]string{"validate", "-f", example, "testdata/writes.yaml", "-o", "json", "--mutated"}, 1},
 		"validate.xml":        {[]string{"validate", "-f", example, "testdata/writes.yaml", "-o", "junit"}, 1},
 		"validate.yaml":       {[]string{"validate", "-f", example, sample, "--mutated"}, 0},
 	} {
-		got, golden := run("", c.args...), filepath.Join("testdata", "golden", name)
-		if *update {
-			must(0, os.WriteFile(golden, []byte(got.Stdout), 0o644))
+		got := run("", c.args...)
+		if golden(t, name, got.Stdout); got.Code != c.code {
+			t.Errorf("%s: exit %d, want %d; stderr %q", name, got.Code, c.code, got.Stderr)
 		}
-		if diff := cmp.Diff(read(golden), got.Stdout); diff != "" || got.Code != c.code {
-			t.Errorf("%s: exit %d, want %d; stderr %q (-want +got):\n%s", name, got.Code, c.code, got.Stderr, diff)
-		}
+	}
+}
+
+func golden(t *testing.T, name, got string) {
+	file := filepath.Join("testdata", "golden", name)
+	if *update {
+		must(0, os.WriteFile(file, []byte(got), 0o644))
+	}
+	if diff := cmp.Diff(read(file), got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", name, diff)
 	}
 }
 
@@ -88,7 +101,23 @@ func TestConvertThereAndBackThroughStdin(t *testing.T) {
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	asJSON := func(text string) string { return string(must(yaml.YAMLToJSON([]byte(text)))) }
-	want := run("", "convert", "-f", crd, "-f", rules, "--to", "v2", sample)
+	places := regexp.MustCompile(`\S*all\.yaml:\d+`)
+	outputs := func(save func(docs ...string) string) (all []result) {
+		documents, alone := write(t, "all.yaml", save(read(rules), "apiVersion: v1\nkind: ConfigMap\n", read(crd), read(example+"policy.yaml"))), write(t, "crd.yaml", save(read(crd)))
+		for _, args := range [][]string{
+			{"convert", "-f", documents, "--to", "v2", "-"}, {"validate", "-f", documents, "-", "--mutated"}, {"check", "-f", documents, "--count=20", "-"},
+			{"diff", "-f", documents}, {"diff", crd, alone}, {"scaffold", "-f", alone}, {"manifests", "-f", documents},
+			{"test", "-f", documents, write(t, "cases.yaml", save(read(example+"tests/cases.yaml")))},
+		} {
+			got := run(save(read(sample)), args...)
+			if got.Stdout = places.ReplaceAllString(got.Stdout, ""); got.Code == 2 {
+				t.Fatalf("%v: %s", args, got.Stderr)
+			}
+			all = append(all, got)
+		}
+		return all
+	}
+	want := outputs(func(docs ...string) string { return strings.Join(docs, "---\n") })
 	for name, save := range map[string]func(docs ...string) string{
 		"CRLF": func(docs ...string) string { return strings.ReplaceAll(strings.Join(docs, "---\n"), "\n", "\r\n") },
 		"BOM":  func(docs ...string) string { return "\ufeff" + strings.Join(docs, "---\n") },
@@ -110,6 +139,16 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			}
 			return text
 		},
+		"kubectl get -o yaml": func(docs ...string) (text string) {
+			for _, doc := range docs {
+				if strings.Contains(doc, "\nspec:") && !strings.Contains(doc, "kind: Backup\nmetadata") {
+					doc = strings.Replace(doc, "\nmetadata:\n", "\nstatus: {conditions: []}\nmetadata:\n  uid: u\n  resourceVersion: '1'\n  creationTimestamp: 2026-01-02T03:04:05Z\n"+
+						"  managedFields: [{manager: m, fieldsType: FieldsV1, fieldsV1: {'f:spec': {}}}]\n", 1)
+				}
+				text += "---\n" + string(must(yaml.JSONToYAML([]byte(asJSON(doc)))))
+			}
+			return text
+		},
 		"a List": func(docs ...string) string {
 			text := "apiVersion: v1\nkind: List\nitems:\n"
 			for _, doc := range docs {
@@ -118,9 +157,21 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			return text
 		},
 	} {
-		documents := write(t, "all.yaml", save(read(rules), "apiVersion: v1\nkind: ConfigMap\n", read(crd)))
-		if got := run(save(read(sample)), "convert", "-f", documents, "--to", "v2", "-"); got != want || want.Code != 0 {
-			t.Errorf("%s: got %+v, want %+v", name, got, want)
+		if diff := cmp.Diff(want, outputs(save)); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+func TestEachCommandNamesATemplateAndAnOldCRD(t *testing.T) {
+	for cause, text := range map[string]string{
+		"helm template":   strings.Replace(read(crd), "  name: backups.example.com\n", "  name: backups.example.com\n  labels: {{ include \"labels\" . | nindent 4 }}\n", 1),
+		"removed in 1.22": strings.Replace(read(crd), "k8s.io/v1", "k8s.io/v1beta1", 1),
+	} {
+		for _, args := range [][]string{{"check"}, {"diff"}, {"scaffold"}, {"test", example}, {"convert", "--to=v2", sample}, {"validate", sample}, {"manifests"}, {"serve"}, {"migrate", "backups.example.com"}} {
+			if got := run("", append(args, "-f", write(t, "crd.yaml", text), "-f", rules)...); got.Code == 0 || !strings.Contains(got.Stdout+got.Stderr, cause) {
+				t.Errorf("%s doesn't say %q: %+v", args[0], cause, got)
+			}
 		}
 	}
 }

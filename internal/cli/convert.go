@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,28 +10,37 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"go.yaml.in/yaml/v2"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/check"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/manifest"
+	"github.com/crdferry/ferry/internal/rawjson"
 )
 
 func convertCommand() *cobra.Command {
 	var files []string
 	var to string
+	var write bool
 	cmd := &cobra.Command{
 		Use:   "convert -f PATH... --to VERSION FILE...",
 		Short: "Convert manifests to another version",
 		Long: `Convert prints the objects in each FILE in another version, just as the server
-would convert them. - is stdin. Objects of other kinds pass through unchanged.`,
+would convert them. - is stdin. Objects of other kinds pass through unchanged.
+
+With --write it changes the files in place, and lists those that it changed. Comments,
+the order of keys, and all other documents stay as they are.`,
 		Example: `  webhook convert -f crd.yaml -f conversion.yaml --to v2 backup.yaml
-  kubectl get backups.v1.example.com -o yaml | webhook convert -f config/ --to v2 -`,
+  kubectl get backups.v1.example.com -o yaml | webhook convert -f config/ --to v2 -
+  webhook convert -f config/ --to v2 --write clusters/`,
 	}
 	addFilesFlag(cmd, &files)
 	cmd.Flags().StringVar(&to, "to", "", "the version to convert to, such as v2 or example.com/v2")
+	cmd.Flags().BoolVarP(&write, "write", "w", false, "change the files in place")
 	output := addFormatFlag(cmd, "yaml")
+	cmd.MarkFlagsMutuallyExclusive("write", "output")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if to == "" || len(args) == 0 {
 			return errors.New("give the version with --to, and at least one FILE to convert; - is stdin")
@@ -40,6 +50,11 @@ would convert them. - is stdin. Objects of other kinds pass through unchanged.`,
 			return err
 		}
 		snapshot := documents.Compile()
+		if write && len(snapshot.Errors) == 0 {
+			return upgradeFiles(cmd, snapshot, args, to)
+		} else if write {
+			return snapshot.Errors
+		}
 		docs, findings, err := readObjects(cmd, args)
 		if err != nil {
 			return err
@@ -47,7 +62,7 @@ would convert them. - is stdin. Objects of other kinds pass through unchanged.`,
 		if findings = append(snapshot.Errors, findings...); len(findings) > 0 {
 			return findings
 		}
-		objects, err := convertAll(cmd, snapshot, docs, to)
+		objects, err := convertAll(cmd, snapshot, docs, to, false)
 		if err != nil {
 			return err
 		}
@@ -56,18 +71,21 @@ would convert them. - is stdin. Objects of other kinds pass through unchanged.`,
 	return cmd
 }
 
+func takesTo(snapshot *config.Snapshot, doc *manifest.Document, to string) bool {
+	r, _ := resourceOf(snapshot, doc)
+	group, _, hasGroup := strings.Cut(to, "/")
+	return r != nil && (!hasGroup || group == r.CRD.Group)
+}
+
 // convertAll returns every object or none, so that a pipeline never gets a part.
-func convertAll(cmd *cobra.Command, snapshot *config.Snapshot, docs []*manifest.Document, to string) ([]json.RawMessage, error) {
-	group, version, hasGroup := strings.Cut(to, "/")
-	if !hasGroup {
-		version = to
-	}
+func convertAll(cmd *cobra.Command, snapshot *config.Snapshot, docs []*manifest.Document, to string, warnOfKept bool) ([]json.RawMessage, error) {
+	version := to[strings.LastIndexByte(to, '/')+1:]
 	var objects []json.RawMessage
 	var failures, warnings manifest.Findings
 	converted := 0
 	for _, doc := range docs {
 		r, _ := resourceOf(snapshot, doc)
-		if r == nil || hasGroup && group != r.CRD.Group {
+		if !takesTo(snapshot, doc, to) {
 			objects = append(objects, doc.JSON)
 			warnings = append(warnings, doc.Finding(nil, describe(doc)+" is unchanged: no Conversion takes it to "+to, ""))
 			continue
@@ -82,6 +100,11 @@ func convertAll(cmd *cobra.Command, snapshot *config.Snapshot, docs []*manifest.
 		case report.Overflow:
 			failures = append(failures, doc.Finding(nil, fmt.Sprintf("what %s can't express of %s doesn't fit in the 256 KiB of annotations", version, describe(doc)),
 				"make those fields smaller"))
+		case report.Kept > 0 && warnOfKept:
+			decoded, _ := rawjson.DecodeResource(object) // a number out of range only leaves the fields unnamed
+			fields := cmp.Or(strings.Join(check.KeptFields(decoded), ", "), "the order of a list, or an empty field")
+			warnings = append(warnings, doc.Finding(nil, fmt.Sprintf("%s needs kept values in %s, for %s", describe(doc), version, fields),
+				fmt.Sprintf("remove the %s annotations if %s says all that you mean", v1alpha1.KeptPrefix, version)))
 		case report.LeftOut > 0:
 			warnings = append(warnings, doc.Finding(nil, fmt.Sprintf("%s has %s that %s can't express", describe(doc), count(report.LeftOut, "value"), version), ""))
 		}
@@ -90,7 +113,7 @@ func convertAll(cmd *cobra.Command, snapshot *config.Snapshot, docs []*manifest.
 		}
 		objects, converted = append(objects, object), converted+1
 	}
-	cmd.PrintErr(listing("warning", warnings))
+	_ = writeText(cmd.ErrOrStderr(), listing("warning", warnings))
 	switch {
 	case len(failures) > 0:
 		return nil, failures
@@ -128,5 +151,5 @@ func toYAML(object []byte) ([]byte, error) {
 	if err := utiljson.Unmarshal(object, &decoded); err != nil {
 		return nil, err
 	}
-	return yaml.Marshal(decoded)
+	return []byte(manifest.YAML(decoded)), nil
 }

@@ -14,6 +14,7 @@ import (
 
 func addFilesFlag(cmd *cobra.Command, files *[]string) {
 	cmd.Flags().StringArrayVarP(files, "filename", "f", nil, "a file or folder of CRDs and Ferry documents; may be repeated")
+	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json") // the flag exists
 }
 
 // loadDocuments reads what -f names. others are the command's other inputs.
@@ -25,6 +26,26 @@ func loadDocuments(cmd *cobra.Command, files, others []string) (*config.Document
 		return nil, errors.New("stdin can be read only once: give - either to -f or as a FILE")
 	}
 	return config.Load(files, cmd.InOrStdin())
+}
+
+// loadDefinitions returns the CRDs that -f holds: those that are named, or all.
+func loadDefinitions(cmd *cobra.Command, files, names []string) (*config.Documents, []config.Definition, error) {
+	documents, err := loadDocuments(cmd, files, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	definitions, err := documents.Definitions()
+	if err != nil {
+		return nil, nil, err
+	} else if len(definitions) == 0 {
+		return nil, nil, fmt.Errorf("there is no CustomResourceDefinition in %s", strings.Join(files, ", "))
+	}
+	for _, name := range names {
+		if documents.Source(name) == nil {
+			return nil, nil, fmt.Errorf("-f has no CRD named %q; the first that it has is %s", name, definitions[0].CRD.Name)
+		}
+	}
+	return documents, slices.DeleteFunc(definitions, func(d config.Definition) bool { return len(names) > 0 && !slices.Contains(names, d.CRD.Name) }), nil
 }
 
 func errNoDocuments(files []string) error {

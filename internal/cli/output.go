@@ -22,6 +22,7 @@ type format struct {
 func addFormatFlag(cmd *cobra.Command, standard string, others ...string) *format {
 	f := &format{standard, append([]string{standard, "json"}, others...)}
 	cmd.Flags().VarP(f, "output", "o", strings.Join(f.allowed, " or "))
+	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(f.allowed, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	return f
 }
 

@@ -21,6 +21,13 @@ const (
 // errFindings ends a command that ran, and has printed what it found.
 var errFindings = errors.New("findings")
 
+func findingsIf(found bool) error {
+	if found {
+		return errFindings
+	}
+	return nil
+}
+
 // Run runs a command line and returns its exit code.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
@@ -30,13 +37,15 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 deletion protection, from a few lines of YAML.
 
 Exit codes: 0 is clean, 1 is findings, 2 is "could not run".`,
+		Version:       currentVersion().Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(serveCommand(), convertCommand(), validateCommand(), checkCommand(), manifestsCommand(), dependentsCommand())
+	root.AddCommand(diffCommand(), scaffoldCommand(), checkCommand(), testCommand(), convertCommand(), validateCommand(), migrateCommand(), doctorCommand(),
+		serveCommand(), manifestsCommand(), dependentsCommand(), schemaCommand(), versionCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -49,9 +58,9 @@ Exit codes: 0 is clean, 1 is findings, 2 is "could not run".`,
 	case errors.Is(err, errFindings):
 		return exitFindings
 	case located:
-		root.PrintErr(listing("error", findings))
+		_ = writeText(stderr, listing("error", findings))
 	default:
-		root.PrintErrln("error:", err)
+		_ = writeText(stderr, fmt.Sprintln("error:", err))
 	}
 	return exitCouldNotRun
 }

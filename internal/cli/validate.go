@@ -2,13 +2,10 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 	authenticationv1 "k8s.io/api/authentication/v1"
-	"k8s.io/apiserver/pkg/authentication/serviceaccount"
-	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/crdferry/ferry/internal/admission"
 	"github.com/crdferry/ferry/internal/offline"
@@ -82,7 +79,7 @@ func (f *validateFlags) run(cmd *cobra.Command, args []string) error {
 		if !report.takes(snapshot, doc) {
 			continue
 		}
-		write := offline.Write{Object: doc.JSON, Subresource: f.subresource, Namespace: f.namespace, User: f.writer()}
+		write := offline.Write{Object: doc.JSON, Subresource: f.subresource, Namespace: f.namespace, User: offline.Authenticated(f.user)}
 		if before := stored.Same(doc); before != nil {
 			write.Old, updates = before.JSON, updates+1
 		}
@@ -97,16 +94,6 @@ func (f *validateFlags) run(cmd *cobra.Command, args []string) error {
 	return f.write(cmd, report)
 }
 
-// writer adds the groups that authentication would.
-func (f *validateFlags) writer() authenticationv1.UserInfo {
-	writer := f.user
-	writer.Groups = append(slices.Clip(writer.Groups), user.AllAuthenticated)
-	if namespace, _, err := serviceaccount.SplitUsername(writer.Username); err == nil {
-		writer.Groups = append(writer.Groups, serviceaccount.MakeGroupNames(namespace)...)
-	}
-	return writer
-}
-
 func (f *validateFlags) write(cmd *cobra.Command, report *validateReport) (err error) {
 	switch out := cmd.OutOrStdout(); {
 	case f.output.json():
@@ -114,10 +101,10 @@ func (f *validateFlags) write(cmd *cobra.Command, report *validateReport) (err e
 	case f.output.chosen == "junit":
 		err = writeJUnit(out, "webhook validate", report.cases())
 	case !f.mutated:
-		_, err = fmt.Fprint(out, report)
+		err = writeText(out, report.String())
 	default:
 		// All objects or none, so that a pipeline never gets a part.
-		if cmd.PrintErr(report); report.Refused == 0 {
+		if err = writeText(cmd.ErrOrStderr(), report.String()); report.Refused == 0 {
 			err = writeObjects(out, report.objects, f.output)
 		}
 	}

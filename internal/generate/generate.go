@@ -4,10 +4,12 @@ package generate
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp/syntax"
 	"slices"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/crdferry/ferry/internal/jsondiff"
 	"github.com/crdferry/ferry/schemas"
@@ -15,6 +17,15 @@ import (
 
 // Generator gives the same objects for the same seed.
 type Generator struct {
+	// Hints are values for some fields to take often, such as those that a codec can read.
+	Hints map[*schemas.Node][]any
+	// Partial leaves out required fields as if they were optional, as an apply may.
+	Partial bool
+
+	source *rand.PCG
+	// focus are the fields that the object must have.
+	focus      []*schemas.Node
+	patterns   map[string]*syntax.Regexp
 	random     *rand.Rand
 	validators map[*schemas.Node]validation.SchemaValidator
 	// density is the chance that an optional field is set, and room the number of those that the object may still get.
@@ -25,13 +36,28 @@ type Generator struct {
 
 // New returns a Generator for one goroutine.
 func New(seed uint64) *Generator {
-	return &Generator{random: rand.New(rand.NewPCG(seed, 0)), validators: map[*schemas.Node]validation.SchemaValidator{}}
+	source := rand.NewPCG(seed, 0)
+	return &Generator{source: source, random: rand.New(source), validators: map[*schemas.Node]validation.SchemaValidator{}, patterns: map[string]*syntax.Regexp{}}
 }
 
+// Reseed makes g as New would.
+func (g *Generator) Reseed(seed uint64) {
+	g.source.Seed(seed, 0)
+	g.serial = 0
+}
+
+var resourceFields = []string{"apiVersion", "kind", "metadata"}
+
 // Object returns one that may have any share of its optional fields, from none to all that there is room for.
-func (g *Generator) Object(crd *schemas.CRD, version *schemas.Version) map[string]any {
-	g.density, g.room, g.serial = pick(g, 0.1, 0.3, 0.5, 0.8, 1), 300, g.serial+1
-	object := g.fields(version.Root, "apiVersion", "kind", "metadata")
+// It has a value at each of the paths.
+func (g *Generator) Object(crd *schemas.CRD, version *schemas.Version, paths ...schemas.Path) map[string]any {
+	g.density, g.room, g.serial, g.focus = pick(g, 0.1, 0.3, 0.5, 0.8, 1), 300, g.serial+1, g.focus[:0]
+	for _, path := range paths {
+		for i := range path {
+			g.focus = append(g.focus, version.Root.Find(path[:i+1]))
+		}
+	}
+	object := g.fields(version.Root, resourceFields...)
 	object["apiVersion"], object["kind"] = crd.Group+"/"+version.Name, crd.Kind
 	object["metadata"] = map[string]any{"name": fmt.Sprint("generated-", g.serial)}
 	if spec := version.Root.Fields["spec"]; spec != nil && object["spec"] == nil && g.random.IntN(8) > 0 {
@@ -42,9 +68,11 @@ func (g *Generator) Object(crd *schemas.CRD, version *schemas.Version) map[strin
 
 func pick[T any](g *Generator, among ...T) T { return among[g.random.IntN(len(among))] }
 
+var unconstrained = &schema.ValueValidation{}
+
 func constraints(node *schemas.Node) *schema.ValueValidation {
 	if node.Structural.ValueValidation == nil {
-		return &schema.ValueValidation{}
+		return unconstrained
 	}
 	return node.Structural.ValueValidation
 }
@@ -69,7 +97,9 @@ func (g *Generator) value(node *schemas.Node) any {
 func (g *Generator) draw(node *schemas.Node) any {
 	c := constraints(node)
 	switch {
-	case node.Structural.Nullable && c.Enum == nil && g.random.IntN(8) == 0:
+	case g.Hints[node] != nil && g.random.IntN(2) == 0:
+		return runtime.DeepCopyJSONValue(pick(g, g.Hints[node]...))
+	case node.Structural.Nullable && c.Enum == nil && !slices.Contains(g.focus, node) && g.random.IntN(8) == 0:
 		return nil
 	case c.Enum != nil:
 		return pick(g, c.Enum...).Object
@@ -79,7 +109,7 @@ func (g *Generator) draw(node *schemas.Node) any {
 		return g.object(node)
 	case schemas.Map:
 		members := map[string]any{}
-		for i := range g.size(c.MinProperties, c.MaxProperties) {
+		for i := range g.size(node, c.MinProperties, c.MaxProperties) {
 			members[fmt.Sprint(pick(g, "a", "key", "example.com/b"), i)] = g.value(node.Items)
 		}
 		return members
@@ -103,7 +133,7 @@ func (g *Generator) object(node *schemas.Node) map[string]any {
 	if !node.Structural.XEmbeddedResource {
 		return g.fields(node)
 	}
-	object := g.fields(node, "apiVersion", "kind", "metadata")
+	object := g.fields(node, resourceFields...)
 	object["apiVersion"], object["kind"], object["metadata"] = "v1", "ConfigMap", map[string]any{"name": "embedded"}
 	return object
 }
@@ -112,7 +142,7 @@ func (g *Generator) fields(node *schemas.Node, except ...string) map[string]any 
 	object, names := map[string]any{}, node.FieldNames()
 	g.random.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] }) // so that none always finds the room gone
 	for _, name := range names {
-		if !slices.Contains(except, name) && (slices.Contains(constraints(node).Required, name) || g.optional()) {
+		if !slices.Contains(except, name) && (node.Requires(name) && !g.Partial || slices.Contains(g.focus, node.Fields[name]) || g.optional()) {
 			object[name] = g.value(node.Fields[name])
 		}
 	}
@@ -130,13 +160,18 @@ func (g *Generator) optional() bool {
 	return true
 }
 
-func (g *Generator) size(least, most *int64) int {
+func (g *Generator) size(node *schemas.Node, least, most *int64) int {
 	n := int64(pick(g, 0, 1, 1, 2, 2, 3))
 	if g.room <= 0 {
 		n = 0
 	}
+	if slices.Contains(g.focus, node) {
+		n = max(n, 1)
+	}
 	if most != nil {
-		n = min(n, *most)
+		if n = min(n, *most); *most <= 16 && g.room > 0 && g.random.IntN(16) == 0 {
+			n = *most
+		}
 	}
 	if least != nil {
 		n = max(n, *least)
@@ -146,7 +181,7 @@ func (g *Generator) size(least, most *int64) int {
 
 func (g *Generator) list(node *schemas.Node) []any {
 	c, items, keys := constraints(node), []any{}, node.Structural.XListMapKeys
-	size := g.size(c.MinItems, c.MaxItems)
+	size := g.size(node, c.MinItems, c.MaxItems)
 	for try := 0; len(items) < size && try < size+20; try++ {
 		item := g.value(node.Items)
 		fields, _ := item.(map[string]any)

@@ -68,8 +68,12 @@ func (g *Generator) text(c *schema.ValueValidation) (text string) {
 	if c.MaxLength != nil {
 		most = int(*c.MaxLength)
 	}
-	pattern, err := syntax.Parse(c.Pattern, syntax.Perl)
-	if c.Pattern == "" || err != nil {
+	pattern, parsed := g.patterns[c.Pattern]
+	if !parsed && c.Pattern != "" {
+		pattern, _ = syntax.Parse(c.Pattern, syntax.Perl) // the API server accepts no pattern that fails here
+		g.patterns[c.Pattern] = pattern
+	}
+	if pattern == nil {
 		runes := []rune(pick(g, plainTexts...))
 		if most <= 1024 && g.random.IntN(12) == 0 {
 			least = most

@@ -22,7 +22,7 @@ import (
 	"github.com/crdferry/ferry/internal/config"
 )
 
-var update = flag.Bool("update", false, "rewrite the chart's CRDs")
+var update = flag.Bool("update", false, "rewrite the generated files")
 
 type props = apiextensionsv1.JSONSchemaProps
 
@@ -33,11 +33,11 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// comments returns those of api/v1alpha1, by Type and by Type.Field.
+// comments returns those of the documents' types, by Type and by Type.Field.
 func comments() map[string]string {
 	found := map[string]string{}
 	oneLine := func(c *ast.CommentGroup) string { return strings.Join(strings.Fields(c.Text()), " ") }
-	for _, file := range must(filepath.Glob("../../api/v1alpha1/*.go")) {
+	for _, file := range append(must(filepath.Glob("../../api/v1alpha1/*.go")), "../cases/cases.go") {
 		for node := range ast.Preorder(must(parser.ParseFile(token.NewFileSet(), file, nil, parser.ParseComments))) {
 			if declaration, is := node.(*ast.GenDecl); is && declaration.Tok == token.TYPE {
 				spec := declaration.Specs[0].(*ast.TypeSpec)
@@ -114,6 +114,10 @@ func TestTheCRDsAreThoseOfTheGoTypes(t *testing.T) {
 	want := "# Generated from api/v1alpha1 by make generate.\n" + definition(t, reflect.TypeFor[v1alpha1.Conversion]()) +
 		definition(t, reflect.TypeFor[v1alpha1.Policy](), column("Resource", "string", ".spec.match.resource"), column("Group", "string", ".spec.match.group")) +
 		definition(t, reflect.TypeFor[v1alpha1.Protection](), column("Strict", "boolean", ".spec.strict"))
+	compareGenerated(t, file, want)
+}
+
+func compareGenerated(t *testing.T, file, want string) {
 	if *update {
 		must(0, os.WriteFile(file, []byte(want), 0o644))
 	}

@@ -18,23 +18,27 @@ import (
 // maxFileBytes is far above the largest CRD, and stops a wrong file from filling memory.
 const maxFileBytes = 64 << 20
 
+// Stdin is the name of standard input in findings.
+const Stdin = "<stdin>"
+
 // Read returns the documents in files and folders, where - is stdin. The findings
 // are text that doesn't parse; the error is for what can't be read at all.
 func Read(paths []string, stdin io.Reader) (docs []*Document, findings Findings, err error) {
+	seen := map[string]bool{}
 	for _, path := range paths {
 		files, err := expand(path)
 		if err != nil {
 			return nil, nil, err
 		}
 		for _, file := range files {
-			text, err := readText(file, stdin)
+			if seen[filepath.Clean(file)] {
+				continue
+			}
+			seen[filepath.Clean(file)] = true
+			found, problems, err := readFile(file, stdin)
 			if err != nil {
 				return nil, nil, err
 			}
-			if file == "-" {
-				file = "<stdin>"
-			}
-			found, problems := Parse(file, text)
 			docs, findings = append(docs, found...), append(findings, problems...)
 		}
 	}
@@ -49,13 +53,13 @@ func ReadFS(fsys fs.FS) (docs []*Document, findings Findings, err error) {
 	}
 	for _, file := range files {
 		data, err := fs.ReadFile(fsys, filepath.ToSlash(file))
-		if err == nil {
-			data, err = decodeText(file, bytes.NewReader(data))
-		}
 		if err != nil {
 			return nil, nil, err
 		}
-		found, problems := Parse(file, data)
+		found, problems, err := Decode(file, bytes.NewReader(data))
+		if err != nil {
+			return nil, nil, err
+		}
 		docs, findings = append(docs, found...), append(findings, problems...)
 	}
 	return docs, findings, nil
@@ -82,7 +86,7 @@ func list(folder fs.FS, prefix string) (files []string, err error) {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
-		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
+		case !entry.IsDir() && InFolder(name):
 			files = append(files, filepath.Join(prefix, name))
 		}
 		return nil
@@ -93,27 +97,34 @@ func list(folder fs.FS, prefix string) (files []string, err error) {
 	return files, err
 }
 
-func readText(file string, source io.Reader) ([]byte, error) {
-	if file != "-" {
-		opened, err := os.Open(file)
-		if err != nil {
-			return nil, err
-		}
-		defer opened.Close()
-		source = opened
-	}
-	return decodeText(file, source)
+// InFolder reports whether a file counts as one of its folder's, by its path from there.
+func InFolder(path string) bool {
+	return !strings.Contains("/"+path, "/.") && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
 }
 
-func decodeText(file string, source io.Reader) ([]byte, error) {
+func readFile(file string, stdin io.Reader) ([]*Document, Findings, error) {
+	if file == "-" {
+		return Decode(Stdin, stdin)
+	}
+	opened, err := os.Open(file)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer opened.Close()
+	return Decode(file, opened)
+}
+
+// Decode is Parse for a file's bytes.
+func Decode(file string, source io.Reader) ([]*Document, Findings, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
+		return nil, nil, fmt.Errorf("%s: %w", file, err)
 	}
 	if len(text) > maxFileBytes {
-		return nil, fmt.Errorf("%s is past the limit of %d MiB for a file: split it", file, maxFileBytes>>20)
+		return nil, nil, fmt.Errorf("%s is past the limit of %d MiB for a file: split it", file, maxFileBytes>>20)
 	}
-	return text, nil
+	docs, findings := Parse(file, text)
+	return docs, findings, nil
 }
 
 // Stamp changes when the files that Read would read do. It is empty if some can be read only once, as stdin and pipes.

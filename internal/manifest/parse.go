@@ -33,22 +33,31 @@ func (d *Document) GroupVersionKind() schema.GroupVersionKind {
 // Parse splits text into documents, with the items of a List in place of it.
 func Parse(file string, text []byte) (docs []*Document, findings Findings) {
 	for _, src := range split(file, text) {
-		converted := src.text
-		var err error
-		if !json.Valid(converted) || !utf8.Valid(converted) {
-			converted, err = yaml.YAMLToJSON(src.text)
-		}
-		var root *rawjson.Value
-		if err == nil {
-			root, err = new(rawjson.Arena).Parse(converted)
-		}
+		root, err := src.parse()
 		if err != nil {
 			findings = append(findings, src.syntaxError(err))
 			continue
 		}
-		docs = src.appendDocuments(docs, root, nil)
+		replaceObjects(new(rawjson.Arena), root, nil, func(at *field.Path, v *rawjson.Value) *rawjson.Value {
+			metadata := v.Get("metadata")
+			docs = append(docs, &Document{
+				APIVersion: v.Get("apiVersion").Text(), Kind: v.Get("kind").Text(), Namespace: metadata.Get("namespace").Text(), Name: metadata.Get("name").Text(),
+				JSON: v.AppendJSON(nil), source: src, at: at,
+			})
+			return v
+		})
 	}
 	return docs, findings
+}
+
+func (src *source) parse() (root *rawjson.Value, err error) {
+	text := src.text
+	if !json.Valid(text) || !utf8.Valid(text) {
+		if text, err = yaml.YAMLToJSON(text); err != nil {
+			return nil, err
+		}
+	}
+	return new(rawjson.Arena).Parse(text)
 }
 
 // FromCluster returns an object that an API server has sent as a document, without what the API server adds. It is nil for no object.
@@ -68,24 +77,21 @@ func FromCluster(object []byte) *Document {
 	return d
 }
 
-func (src *source) appendDocuments(docs []*Document, v *rawjson.Value, at *field.Path) []*Document {
-	kind, items, itemsAt := v.Get("kind").Text(), v, at
-	if v.Get("items") != nil && strings.HasSuffix(kind, "List") {
-		items, itemsAt = v.Get("items"), at.Child("items")
-	}
-	if items.Kind() == rawjson.Array {
-		for i, m := range items.Members() {
-			docs = src.appendDocuments(docs, m.Value, itemsAt.Index(i))
+// replaceObjects returns v with what replace makes of it, or of each of its items if it is a list.
+func replaceObjects(arena *rawjson.Arena, v *rawjson.Value, at *field.Path, replace func(*field.Path, *rawjson.Value) *rawjson.Value) *rawjson.Value {
+	switch items := v.Get("items"); {
+	case v.Kind() == rawjson.Null:
+		return v
+	case v.Kind() == rawjson.Array:
+		list := arena.Container(rawjson.Array, v.Len())
+		for i, m := range v.Members() {
+			list.Append("", replaceObjects(arena, m.Value, at.Index(i), replace))
 		}
-		return docs
+		return list
+	case (items.Kind() == rawjson.Array || items.Kind() == rawjson.Null) && strings.HasSuffix(v.Get("kind").Text(), "List"):
+		return arena.Set(v, []string{"items"}, replaceObjects(arena, items, at.Child("items"), replace))
 	}
-	if items.Kind() == rawjson.Null {
-		return docs
-	}
-	return append(docs, &Document{
-		APIVersion: v.Get("apiVersion").Text(), Kind: kind, Namespace: v.Get("metadata").Get("namespace").Text(), Name: v.Get("metadata").Get("name").Text(),
-		JSON: v.AppendJSON(nil), source: src, at: at,
-	})
+	return replace(at, v)
 }
 
 var documentStart = regexp.MustCompile(`(?m)^---(\s|$)`)
@@ -109,7 +115,7 @@ func split(file string, text []byte) (sources []*source) {
 		if isDirective.Match(text[start:end]) {
 			continue // it belongs to the document that follows
 		}
-		sources = append(sources, &source{file: file, line: line, text: text[start:end]})
+		sources = append(sources, &source{file: file, line: line, text: text[start:end], whole: text, offset: start})
 		start, line = end, line+bytes.Count(text[start:end], []byte("\n"))
 	}
 	return sources

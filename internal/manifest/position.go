@@ -21,6 +21,9 @@ type Finding struct {
 	Field   string `json:"field,omitempty"`
 	Message string `json:"message"`
 	Fix     string `json:"fix,omitempty"`
+	// Example is the YAML of an object that shows it, shrunk from the one that Seed generates, if that isn't 0.
+	Example string `json:"example,omitempty"`
+	Seed    uint64 `json:"seed,omitempty"`
 }
 
 func (f Finding) String() string {
@@ -30,6 +33,14 @@ func (f Finding) String() string {
 	}
 	if text += f.Message; f.Fix != "" {
 		text += "\n    fix: " + f.Fix
+	}
+	if f.Seed != 0 {
+		text += fmt.Sprintf("\n    example, from --seed %d:", f.Seed)
+	} else if f.Example != "" {
+		text += "\n    example:"
+	}
+	if f.Example != "" {
+		text += "\n" + Indent(Indent(f.Example))
 	}
 	return text
 }
@@ -66,6 +77,9 @@ type source struct {
 	file string
 	line int // its first
 	text []byte
+	// text starts at offset in whole, that of its file.
+	whole  []byte
+	offset int
 
 	once sync.Once
 	tree yaml.Node

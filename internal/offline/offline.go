@@ -18,6 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/warning"
 	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
@@ -39,6 +41,15 @@ type Write struct {
 	// Namespace is that of an object that names none.
 	Namespace string
 	User      authenticationv1.UserInfo
+}
+
+// Authenticated adds the groups that authentication would.
+func Authenticated(writer authenticationv1.UserInfo) authenticationv1.UserInfo {
+	writer.Groups = append(slices.Clip(writer.Groups), user.AllAuthenticated)
+	if namespace, _, err := serviceaccount.SplitUsername(writer.Username); err == nil {
+		writer.Groups = append(writer.Groups, serviceaccount.MakeGroupNames(namespace)...)
+	}
+	return writer
 }
 
 // Verdict is the outcome of a Write.

@@ -2,6 +2,11 @@
 package schematest
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
@@ -21,12 +26,33 @@ func Decode[T any](text string) (value T) {
 	return value
 }
 
-// Version returns a v1 whose spec has the given properties, in flow style.
-func Version(properties string) *schemas.Version {
-	crd, problems := schemas.New(Decode[*apiextensionsv1.CustomResourceDefinition](`{spec: {group: example.com, names: {kind: K, plural: ks}, versions: [
-{name: v1, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {` + properties + `}}}}}}]}}`))
+// CRD returns the text of one whose versions, from v1 on, have a spec with the given properties, in flow style. The last is stored.
+func CRD(specs ...string) string {
+	var versions string
+	for i, properties := range specs {
+		versions += fmt.Sprintf("{name: v%d, served: true, storage: %t, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {%s}}}}}},",
+			i+1, i == len(specs)-1, properties)
+	}
+	return `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: ks.example.com},
+spec: {group: example.com, scope: Namespaced, names: {kind: K, plural: ks}, versions: [` + versions + "]}}\n"
+}
+
+// Parse returns the schemas of a CRD.
+func Parse(text string) *schemas.CRD {
+	crd, problems := schemas.New(Decode[*apiextensionsv1.CustomResourceDefinition](text))
 	if crd == nil {
 		panic(problems.Err())
 	}
-	return crd.Versions[0]
+	return crd
 }
+
+// Corpus returns the path of a real CRD, or skips the test.
+func Corpus(t testing.TB, name string) string {
+	if os.Getenv("FERRY_CORPUS") == "" {
+		t.Skip("FERRY_CORPUS doesn't name a folder of real CRDs")
+	}
+	return filepath.Join(os.Getenv("FERRY_CORPUS"), name)
+}
+
+// Version returns a v1 whose spec has the given properties, in flow style.
+func Version(properties string) *schemas.Version { return Parse(CRD(properties)).Versions[0] }

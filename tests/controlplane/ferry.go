@@ -59,6 +59,24 @@ func (c *ControlPlane) StartFerry(args ...string) (*Ferry, error) {
 	return f, f.Start()
 }
 
+// Launch starts any other command against the control plane, and returns at once.
+func (c *ControlPlane) Launch(args ...string) (*Ferry, error) {
+	f, err := c.newFerry()
+	if err != nil {
+		return nil, err
+	}
+	f.Args = append(args, "--kubeconfig", c.Kubeconfig)
+	return f, f.Launch()
+}
+
+// PeakMemory returns the most that it has had resident so far, in KiB. It is 0 once it has ended, and anywhere but on Linux.
+func (f *Ferry) PeakMemory() (kib int) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", f.process.Process.Pid))
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	_, _ = fmt.Sscan(rest, &kib)
+	return kib
+}
+
 func (c *ControlPlane) newFerry() (*Ferry, error) {
 	dir, dirErr := os.MkdirTemp(c.Dir, "serve-")
 	addresses, portErr := freeAddresses(2)

@@ -19,6 +19,7 @@ import (
 
 const (
 	auditLog    = "audit.log"
+	etcdURL     = "etcd-url"
 	auditPolicy = `{"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": [
 {"level": "Metadata", "verbs": ["create", "delete", "update", "patch"]}]}`
 )
@@ -68,6 +69,9 @@ func supervise(servers []string) (err error) {
 	}
 	kubeconfig := filepath.Join(dir, "kubeconfig")
 	if err := os.WriteFile(kubeconfig, env.KubeConfig, 0o600); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(dir, etcdURL), []byte(env.ControlPlane.Etcd.URL.String()), 0o600); err != nil {
 		return err
 	}
 	ended := make(chan error, 1)

@@ -19,6 +19,7 @@ const example = "examples/backup"
 func main() {
 	controlplane.RunChild()
 	playground := flag.Bool("playground", false, "stay up for your own kubectl")
+	empty := flag.Bool("empty", false, "with -playground, install no example, and have Ferry watch the cluster's documents")
 	buildOnly := flag.Bool("build-only", false, "only build the programs that the tests need")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -26,7 +27,7 @@ func main() {
 	if *buildOnly {
 		err = controlplane.BuildAll(ctx, os.Stderr)
 	} else {
-		err = run(ctx, *playground)
+		err = run(ctx, *playground, *empty)
 	}
 	stop()
 	if err != nil {
@@ -35,7 +36,7 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, playground bool) (err error) {
+func run(ctx context.Context, playground, empty bool) (err error) {
 	heading("Start etcd and kube-apiserver on loopback")
 	plane, err := controlplane.Start(ctx, os.Stderr, false)
 	if err != nil {
@@ -44,6 +45,9 @@ func run(ctx context.Context, playground bool) (err error) {
 	defer func() { err = errors.Join(err, plane.Stop()) }()
 	k := kubectl{ctx, plane}
 
+	if empty {
+		return runEmpty(k)
+	}
 	if err := k.play(install); err != nil {
 		return err
 	}
@@ -65,18 +69,37 @@ func run(ctx context.Context, playground bool) (err error) {
 		heading("Done. make playground leaves this running for your own kubectl.")
 		return nil
 	}
+	stay(k, ferry, fmt.Sprintf("kubectl apply -f %s/samples/nightly.yaml\nkubectl get backups.v2.example.com nightly -o yaml", example))
+	return nil
+}
+
+func runEmpty(k kubectl) error {
+	if err := k.play([]step{
+		{title: "Install Ferry's CRDs", args: []string{"apply", "--server-side", "-f", "manifests/chart/files/crds.yaml"}, shows: []string{"applied"}},
+		{args: []string{"wait", "--for=condition=Established", "crd", "--all"}, shows: []string{"condition met"}},
+	}); err != nil {
+		return err
+	}
+	ferry, err := k.plane.StartFerry()
+	if err != nil {
+		return err
+	}
+	stay(k, ferry, "kubectl get ferry")
+	return ferry.Stop()
+}
+
+func stay(k kubectl, ferry *controlplane.Ferry, try string) {
+	bin, _ := filepath.Abs("bin") // the working folder exists
 	fmt.Printf(`
 Ready. In another terminal:
 
 export KUBECONFIG=%s
-export PATH="%s:$PATH"
+export PATH="%s:%s:$PATH"
 
-kubectl apply -f %s/samples/nightly.yaml
-kubectl get backups.v2.example.com nightly -o yaml
+%s
 
 Ferry's log is %s, and its metrics are at %s/metrics.
 Ctrl-C stops everything.
-`, plane.Kubeconfig, filepath.Dir(plane.Kubectl), example, ferry.LogFile, ferry.OpsURL)
-	<-ctx.Done()
-	return nil
+`, k.plane.Kubeconfig, bin, filepath.Dir(k.plane.Kubectl), try, ferry.LogFile, ferry.OpsURL)
+	<-k.ctx.Done()
 }

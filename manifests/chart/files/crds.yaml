@@ -125,6 +125,11 @@ spec:
                             description: To is a path in the step's To version.
                             nullable: true
                             type: string
+                          todo:
+                            description: Todo is a question that the author has yet
+                              to decide. A document that has one doesn't load.
+                            nullable: true
+                            type: string
                           values:
                             description: Values maps scalars. The first match wins,
                               and others are copied if the target allows them.

@@ -1,0 +1,4 @@
+{{- if .Values.on }}
+apiVersion: example.com/v1
+kind: Backup
+{{- end }}

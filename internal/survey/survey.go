@@ -1,0 +1,146 @@
+// Package survey reads the metadata of all the objects of a CRD, in memory that doesn't grow with their number.
+package survey
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/metadata"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/convert"
+	"github.com/crdferry/ferry/schemas"
+)
+
+// Pages yields each page of a list, from a continue token that may be empty. One that has expired is renewed: the
+// rest of the list is then newer than its start, which misses only objects that were made in between.
+func Pages[L metav1.ListInterface](ctx context.Context, list func(context.Context, metav1.ListOptions) (L, error), size int64, token string) iter.Seq2[L, error] {
+	return func(yield func(L, error) bool) {
+		for {
+			page, err := list(ctx, metav1.ListOptions{Limit: size, Continue: token})
+			if status, is := errors.AsType[*apierrors.StatusError](err); is && apierrors.IsResourceExpired(err) && token != "" && status.ErrStatus.Continue != token {
+				token = status.ErrStatus.Continue
+				continue
+			}
+			if !yield(page, err) || err != nil || page.GetContinue() == "" {
+				return
+			}
+			token = page.GetContinue()
+		}
+	}
+}
+
+// Resource returns that of the storage version, or else of another that is served.
+func Resource(crd *schemas.CRD) (schema.GroupVersionResource, error) {
+	for _, v := range append([]*schemas.Version{crd.Storage()}, crd.Versions...) {
+		if v.Served {
+			return schema.GroupVersionResource{Group: crd.Group, Version: v.Name, Resource: crd.Plural}, nil
+		}
+	}
+	return schema.GroupVersionResource{}, fmt.Errorf("%s serves no version, so its objects can't be read", crd.Name)
+}
+
+// Tally is a number of objects, and the name of the first.
+type Tally struct {
+	Objects int    `json:"objects"`
+	Example string `json:"example"`
+}
+
+func (t Tally) String() string {
+	if t.Objects == 1 {
+		return "1 object (" + t.Example + ")"
+	}
+	return fmt.Sprintf("%d objects (such as %s)", t.Objects, t.Example)
+}
+
+// Add counts one more.
+func (t *Tally) Add(object metav1.Object) {
+	if t.Objects++; t.Objects == 1 {
+		t.Example = strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
+	}
+}
+
+// Use is the objects that depend on one version, and the fields or the managers through which they do.
+type Use struct {
+	Tally
+	Names []string `json:"names"`
+}
+
+// mostNames bounds a Use. Real types have far fewer fields and managers.
+const mostNames = 50
+
+// Uses are by the name of a version.
+type Uses map[string]*Use
+
+func (u Uses) add(object metav1.Object, names map[string][]string) {
+	for version, found := range names {
+		if u[version] == nil && len(u) >= mostNames {
+			continue
+		} else if u[version] == nil {
+			u[version] = &Use{}
+		}
+		u[version].Add(object)
+		all := slices.Compact(slices.Sorted(slices.Values(append(found, u[version].Names...))))
+		u[version].Names = all[:min(len(all), mostNames)]
+	}
+}
+
+// Versions returns the keys, sorted.
+func (u Uses) Versions() []string { return slices.Sorted(maps.Keys(u)) }
+
+// Survey is what the objects of a CRD depend on.
+type Survey struct {
+	All Tally
+	// Managers are those that managedFields name, and Kept the fields whose values are only in annotations.
+	Managers, Kept Uses
+	// Crowded have used three quarters of their room for annotations, or have run out of it.
+	Crowded Tally
+}
+
+const crowded = 192 << 10
+
+// Take reads all objects.
+func Take(ctx context.Context, client metadata.Interface, crd *schemas.CRD) (*Survey, error) {
+	resource, err := Resource(crd)
+	if err != nil {
+		return nil, err
+	}
+	s := &Survey{Managers: Uses{}, Kept: Uses{}}
+	for page, err := range Pages(ctx, client.Resource(resource).List, 250, "") {
+		if err != nil {
+			return nil, fmt.Errorf("listing %s: %w", crd.Name, err)
+		}
+		for i := range page.Items {
+			s.add(crd, &page.Items[i])
+		}
+	}
+	return s, nil
+}
+
+func (s *Survey) add(crd *schemas.CRD, object metav1.Object) {
+	s.All.Add(object)
+	managers, kept, size := map[string][]string{}, map[string][]string{}, 0
+	for _, entry := range object.GetManagedFields() {
+		version := strings.TrimPrefix(entry.APIVersion, crd.Group+"/")
+		managers[version] = append(managers[version], entry.Manager)
+	}
+	for _, field := range convert.KeptFields(object.GetAnnotations()) {
+		kept[field.Version] = append(kept[field.Version], field.Field.String())
+	}
+	for name, value := range object.GetAnnotations() {
+		size += len(name) + len(value)
+	}
+	if size >= crowded || object.GetAnnotations()[v1alpha1.KeptPrefix+"overflow"] != "" {
+		s.Crowded.Add(object)
+	}
+	s.Managers.add(object, managers)
+	s.Kept.add(object, kept)
+}
