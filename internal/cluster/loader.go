@@ -147,6 +147,7 @@ func (l *Loader) Try(ctx context.Context, old, document *manifest.Document) (*co
 	if err := v.readCRDs(ctx, l.client, l.address, l.view.Load()); err != nil {
 		return nil, err
 	}
+	v.live.Dependents = slices.DeleteFunc(v.live.Dependents, func(name string) bool { return document.Kind != "Conversion" || name != document.Name })
 	var before *config.Snapshot
 	if old != nil {
 		before = config.New([]*manifest.Document{old}, nil).Recompile(&v.live, nil)

@@ -173,6 +173,7 @@ func TestAMistakeThatShowsOnlyWithANewVersionStopsNoRead(t *testing.T) {
 	r := serve(t, crd, documents, "v1")
 	r.create("v1", "a", `{image: x, retentionDays: 3}`)
 	check(t, applyDocuments(strings.Replace(documents, "  steps:\n", "  steps:\n  - {from: v2, to: v3, rules: [{from: spec.retentionDays, to: spec.days, cel: {up: self +, down: self}}]}\n", 1)))
+	awaitCondition(t, "Conversion", r.name, "Degraded", "True")
 	_, v2, _ := strings.Cut(crd, "  - name: v2\n")
 	install(t, crd+"  - name: v3\n"+strings.NewReplacer("storage: true", "storage: false", "retentionDays", "days").Replace(v2))
 	awaitCondition(t, "Conversion", r.name, "Ready", "False Invalid", "Syntax error")

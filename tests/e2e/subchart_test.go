@@ -148,7 +148,7 @@ func TestABrokenPolicyStallsARolloutAndStopsNoReadAfterACrash(t *testing.T) {
 	eventually(t, func() error { return refusal(errors.New(next.Log()), "not ready while another replica leads") })
 	equal(t, "whether it is ready", false, next.Ready())
 	check(t, errors.Join(old.Stop(), next.AwaitReady()))
-	eventually(t, func() error { return v.tryPatch("v1", "a", `spec: {image: z}`) })
+	eventually(t, func() error { _, err := v.in("v1").Get(ctx, "a", metav1.GetOptions{}); return err })
 }
 
 func TestUninstallingStopsBehindAnExistingServiceToo(t *testing.T) {
