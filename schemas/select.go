@@ -1,6 +1,7 @@
 package schemas
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -36,4 +37,16 @@ func (p Path) visit(at *field.Path, value any, yield func(*field.Path, any) bool
 		}
 	}
 	return true
+}
+
+// Holding returns the smallest value of n that has another at a path, which must be in the schema.
+func (n *Node) Holding(path Path, value any) any {
+	if len(path) == 0 {
+		return value
+	}
+	inner := n.child(path[0]).Holding(path[1:], value)
+	if n.Type == List {
+		return []any{inner}
+	}
+	return map[string]any{cmp.Or(path[0].Name, "key"): inner}
 }

@@ -141,8 +141,8 @@ func (r *run) object(g *generate.Generator, v *schemas.Version, seed uint64) obj
 	g.Hints, g.Partial = r.hints, isPartial(seed)
 	var focus []schemas.Path
 	for _, paths := range [][]schemas.Path{r.ruled[v], r.leaves[v]} {
-		if len(paths) > 0 {
-			focus = append(focus, paths[seed%uint64(len(paths))])
+		if len(paths) > 0 && seed%4 != 0 { // absence counts too
+			focus = append(focus, paths[(seed-seed/4)%uint64(len(paths))])
 		}
 	}
 	return g.Object(r.CRD, v, focus...)

@@ -90,6 +90,9 @@ func TestConvertWrite(t *testing.T) {
 		t.Errorf("another file has changed, or the one from Windows is %q", read(marked))
 	}
 	expect(t, run("", "convert", "-f", example, "--to", "v2", "--write", file), 0, "0 objects converted")
+	for cause, spec := range map[string]string{"placeholder": `{timeout: "{{ .Values.t }}"}`, "given twice": "{image: a, image: b}"} {
+		expect(t, run("", "convert", "-f", example, "--to", "v2", "--write", write(t, "b.yaml", "apiVersion: example.com/v1\nkind: Backup\nspec: "+spec)), 2, cause)
+	}
 }
 
 func TestConvertWriteGivesWhatConvertPrintsAndLosesNoComment(t *testing.T) {

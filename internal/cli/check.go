@@ -135,7 +135,7 @@ func (report *checkReport) String() string {
 		for _, c := range g.Coverage {
 			fmt.Fprintf(&text, "  generated objects cover %d of %s in %s", c.Fields-len(c.Missed), count(c.Fields, "field"), c.Version)
 			if len(c.Missed) > 0 {
-				fmt.Fprintf(&text, "; --count %d covers all", c.Fields)
+				fmt.Fprintf(&text, "; --count %d covers all", c.Fields*4/3+1)
 			}
 			fmt.Fprintln(&text)
 		}

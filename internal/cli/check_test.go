@@ -19,11 +19,11 @@ func checked(args ...string) (report checkReport) {
 func TestCheckCatchesPlantedMistakes(t *testing.T) {
 	const hook = "command: {type: string}"
 	definition := write(t, "crd.yaml", schematest.CRD(`sizeMiB: {type: integer, minimum: 0, maximum: 100000}, mode: {type: string, enum: [full, incr]},
-wait: {type: string, default: 30s}, timeout: {type: string, format: duration}, window: {type: string, pattern: "^[0-9]{2}-[0-9]{2}$"}, owner: {type: string},
+wait: {type: string, default: 30s}, timeout: {type: string, format: duration}, window: {type: string, pattern: "^[0-9]{2}-[0-9]{2}$"}, owner: {type: string, description: Who pays for it},
 minPods: {type: integer}, maxPods: {type: integer}, note: {type: string}, notify: {type: array, items: {type: string}}, level: {type: string, pattern: "^L[0-9]$"},
 hooks: {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name], items: {type: object, required: [name], properties: {name: {type: string}, `+hook+`}}}`,
 		`sizeBytes: {type: integer, minimum: 0, maximum: 104857600000}, strategy: {type: string, enum: [Full, Incremental]},
-grace: {type: integer, default: 30}, timeoutSeconds: {type: integer}, ownerName: {type: string}, rank: {type: integer, minimum: 0, maximum: 9},
+grace: {type: integer, default: 30}, timeoutSeconds: {type: integer}, ownerName: {type: string, description: Who pays for it}, rank: {type: integer, minimum: 0, maximum: 9},
 window: {type: object, required: [a, b], properties: {a: {type: string, pattern: "^[0-9]{2}$"}, b: {type: string, pattern: "^[0-9]{2}$"}}},
 pods: {type: object, properties: {min: {type: integer}, max: {type: integer}}}, hooks: {type: object, additionalProperties: {type: object, properties: {`+hook+`}}},
 receivers: {type: array, items: {type: object, required: [name], properties: {name: {type: string}, team: {type: string}}}}`))
@@ -67,4 +67,10 @@ receivers: {type: array, items: {type: object, required: [name], properties: {na
 			t.Errorf("%s: the seed %d gives %v", want, found.Seed, again.Warnings)
 		}
 	}
+}
+
+func TestCheckAlsoLeavesOutTheOnlyField(t *testing.T) {
+	definition := strings.Replace(schematest.CRD("a: {type: string}", "b: {type: string}"), "properties: {b:", "required: [b], properties: {b:", 1)
+	expect(t, run(definition+"---\n{apiVersion: crdferry.io/v1alpha1, kind: Conversion, metadata: {name: ks.example.com}, spec: {steps: [{from: v1, to: v2, rules: [{from: spec.a, to: spec.b}]}]}}",
+		"check", "--strict", "-f", "-"), 1, "spec.b: Required value", "spec: {}")
 }

@@ -1,13 +1,17 @@
 package cli
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/manifest"
@@ -31,6 +35,12 @@ func upgradeFiles(cmd *cobra.Command, snapshot *config.Snapshot, paths []string,
 		})
 	})
 	docs = slices.DeleteFunc(docs, func(doc *manifest.Document) bool { return !takesTo(snapshot, doc, to) })
+	for _, doc := range docs {
+		unreadable = append(unreadable, unfit(snapshot, doc, to)...)
+	}
+	docs = slices.DeleteFunc(docs, func(doc *manifest.Document) bool {
+		return slices.ContainsFunc(unreadable, func(f manifest.Finding) bool { return f.File == doc.File() })
+	})
 	if len(docs) == 0 && len(unreadable) > 0 {
 		return unreadable
 	}
@@ -54,6 +64,22 @@ func upgradeFiles(cmd *cobra.Command, snapshot *config.Snapshot, paths []string,
 	_ = writeText(cmd.ErrOrStderr(), listing("error", unreadable)+count(len(edits), "object")+" converted, in "+count(len(changed), "file")+"\n")
 	return findingsIf(len(unreadable) > 0)
 }
+
+// unfit returns why an object's file must be upgraded by hand.
+func unfit(snapshot *config.Snapshot, doc *manifest.Document, to string) manifest.Findings {
+	r, _ := resourceOf(snapshot, doc)
+	text, _, _ := r.Converter.Convert(doc.JSON, to[strings.LastIndexByte(to, '/')+1:]) // convertAll reports a failure
+	var converted metav1.PartialObjectMetadata
+	_ = json.Unmarshal(text, &converted)
+	for name, value := range converted.Annotations {
+		if strings.HasPrefix(name, v1alpha1.KeptPrefix) && placeholder.MatchString(value) {
+			return manifest.Findings{doc.Finding(nil, describe(doc)+" has a placeholder, as in a Helm template, that would end up in an annotation", "upgrade this file by hand")}
+		}
+	}
+	return doc.Findings(doc.RepeatedKeys())
+}
+
+var placeholder = regexp.MustCompile(`\{\{|\$\{`)
 
 func originsIn(snapshot *config.Snapshot) func(before, after *rawjson.Value) rewrite.Origins {
 	known := map[[3]string]rewrite.Origins{}

@@ -84,7 +84,7 @@ func (r Report) Summary() string {
 // Versions compares two versions of a CRD. converter may be nil.
 func Versions(crd string, before, after *schemas.Version, converter *convert.Converter) Comparison {
 	c := &comparer{Comparison: Comparison{CRD: crd, Before: before.Name, After: after.Name, Changes: []Change{}, before: before, after: after}}
-	if c.converts = converter != nil && converter.Reaches(before.Name, after.Name); c.converts {
+	if c.converter, c.converts = converter, converter != nil && converter.Reaches(before.Name, after.Name); c.converts {
 		c.compareFields(converter.Explain(before.Name, after.Name), converter.Explain(after.Name, before.Name))
 	} else {
 		c.compareFields(byPath(before, after), byPath(after, before))
@@ -95,7 +95,8 @@ func Versions(crd string, before, after *schemas.Version, converter *convert.Con
 
 type comparer struct {
 	Comparison
-	converts bool
+	converter *convert.Converter
+	converts  bool
 }
 
 // byPath is what the API server does with no converter.
@@ -139,8 +140,13 @@ func (c *comparer) compareFields(forth, back []convert.Mapping) {
 			shown[change.Rule] = true
 			c.moved(change, m)
 		}
-		if m.Codec == "" || m.Codec == "values" && c.before.Root.Find(m.Field).Type == c.after.Root.Find(target).Type {
+		if isKey := m.Codec == "keyBy" && target[len(target)-1].Each; len(m.To) == 1 && !isKey {
 			c.comparePair(change, m, target)
+		}
+	}
+	for _, m := range back {
+		if m.Holder {
+			c.compareHolder(m.Field)
 		}
 	}
 	for _, m := range outermost(back) {
@@ -218,32 +224,6 @@ func (c *comparer) moved(change Change, m convert.Mapping) {
 		how += ", as an alias"
 	}
 	c.add(change, class, map[bool]string{true: "moved", false: "converted"}[m.Codec == ""], "%s%s", how, rest)
-}
-
-func (c *comparer) comparePair(change Change, m convert.Mapping, target schemas.Path) {
-	if before, after := mustBeGiven(c.before, m.Field), mustBeGiven(c.after, target); after && !before {
-		c.add(change, Breaking, "required", "is now required")
-	} else if before && !after {
-		c.add(change, Safe, "required", "is no longer required")
-	}
-	if m.Codec != "" {
-		return
-	}
-	first := len(c.Changes)
-	c.compareNodes(change, c.before.Root.Find(m.Field), c.after.Root.Find(target))
-	for i := first; i < len(c.Changes) && c.converts; i++ {
-		switch found := &c.Changes[i]; {
-		case m.Unmentioned && (found.Kind == "type" || found.Kind == "enum"):
-			found.Class, found.Message = Breaking, found.Message+", and no rule mentions it"
-		case m.Keep && (found.Class == LosesData || found.Kind == "type" || found.Kind == "enum"):
-			found.Class, found.Message = Safe, found.Message+"; what a version can't express is kept"
-		}
-	}
-}
-
-func mustBeGiven(v *schemas.Version, path schemas.Path) bool {
-	last := len(path) - 1
-	return last >= 0 && v.Root.Find(path[:last]).Requires(path[last].Name) && v.Root.Find(path).Structural.Default.Object == nil
 }
 
 func (c *comparer) compareSubresources() {

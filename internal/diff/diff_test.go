@@ -7,6 +7,8 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/schematest"
 )
@@ -77,6 +79,29 @@ func TestEachChangeOfACRD(t *testing.T) {
 	} {
 		if got := classes(c[0], c[1]); got != c[2] {
 			t.Errorf("got %q, want %q, for\n%s%s", got, c[2], c[0], c[1])
+		}
+	}
+}
+
+func TestConstraintsCountThroughRules(t *testing.T) {
+	const text, seconds = "a: {type: string, default: 30s}", "{from: spec.a, to: spec.b, duration: seconds}"
+	for _, c := range [][4]string{
+		{text, "b: {type: integer, default: 30}", seconds, ""},
+		{text, "b: {type: integer, default: 600, maximum: 900}", seconds, "bounds default"},
+		{"o: {type: object, properties: {a: {type: string}}}", "o: {type: object, required: [b], properties: {b: {type: integer}}}", "{from: spec.o.a, to: spec.o.b, duration: seconds}", "required"},
+		{text, "o: {type: object, minProperties: 1, properties: {" + text + "}}", "{from: spec.a, to: spec.o.a}", "bounds"},
+		{"l: {type: array, items: {type: string}}", "l: {type: array, items: {type: object, properties: {k: {type: string, maxLength: 3}}}}", "{from: spec.l, to: spec.l, wrap: k}", "bounds"},
+	} {
+		crd := schematest.Parse(schematest.CRD(c[0], c[1]))
+		converter, _ := convert.Compile(crd, schematest.Decode[*v1alpha1.Conversion]("spec: {steps: [{from: v1, to: v2, rules: ["+c[2]+"]}]}"))
+		var breaking []string
+		for _, change := range Versions(crd.Name, crd.Versions[0], crd.Versions[1], converter).Changes {
+			if change.Class == Breaking {
+				breaking = append(breaking, change.Kind)
+			}
+		}
+		if got := strings.Join(breaking, " "); got != c[3] {
+			t.Errorf("%v: got %q", c, got)
 		}
 	}
 }

@@ -140,6 +140,7 @@ func (p *patient) examine(ctx context.Context) {
 			"an upgrade that removes such a version is refused, and trimming the list by hand makes its objects unreadable", "webhook migrate "+crd.Name)
 	}
 	if !converts {
+		p.unchecked("its objects and its protection", errors.New("they are read through the converter"))
 		return
 	}
 	if objects, err := survey.Take(ctx, p.metadata, crd); err != nil {

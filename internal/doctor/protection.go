@@ -57,8 +57,15 @@ func readGuards(ctx context.Context, client dynamic.Interface) (guards []guard, 
 		}
 	}
 	policies, err := listAs[registrationv1.ValidatingAdmissionPolicyList](ctx, client, "validatingadmissionpolicies")
+	var bindings registrationv1.ValidatingAdmissionPolicyBindingList
+	if err == nil {
+		bindings, err = listAs[registrationv1.ValidatingAdmissionPolicyBindingList](ctx, client, "validatingadmissionpolicybindings")
+	}
 	for _, policy := range policies.Items {
-		for i := 0; policy.Spec.MatchConstraints != nil && i < len(policy.Spec.MatchConstraints.ResourceRules); i++ {
+		denies := slices.ContainsFunc(bindings.Items, func(b registrationv1.ValidatingAdmissionPolicyBinding) bool {
+			return b.Spec.PolicyName == policy.Name && slices.Contains(b.Spec.ValidationActions, registrationv1.Deny)
+		})
+		for i := 0; denies && policy.Spec.MatchConstraints != nil && i < len(policy.Spec.MatchConstraints.ResourceRules); i++ {
 			add(policy.Spec.MatchConstraints.ResourceRules[i].RuleWithOperations, policy.Spec.MatchConstraints.ObjectSelector, policy.Spec.MatchConditions)
 		}
 	}

@@ -14,8 +14,9 @@ type printer struct {
 	lines []string
 	// step is how far the document indents a mapping, and dash how far a list.
 	step, dash int
-	// expand writes out what aliases stand for, as their anchors may have changed or moved.
-	expand bool
+	// cautious writes out what aliases stand for, as their anchors may have changed or
+	// moved, and indents no comment so far that it could join a block of text.
+	cautious bool
 }
 
 // learn takes the indentation of the first nested mapping and list.
@@ -71,7 +72,13 @@ func (w *printer) part(p *part, indent int, isItem bool) {
 	if old == nil {
 		old = &entry{node: &yaml.Node{}}
 	}
-	w.shift(old.lead, indent-old.indent)
+	for _, line := range old.lead {
+		if by := indent - old.indent; w.cautious {
+			w.add(indent, strings.TrimSpace(line))
+		} else {
+			w.shift([]string{line}, by)
+		}
+	}
 	for _, note := range p.notes {
 		w.add(indent, "# "+note)
 	}
@@ -108,7 +115,7 @@ func (w *printer) part(p *part, indent int, isItem bool) {
 // copied returns the old lines of an unchanged part, under its new label.
 func (w *printer) copied(p *part, label string) ([]string, bool) {
 	old := p.from
-	if old == nil || old.lines == nil || p.noted || !rawjson.Equal(old.value, p.value) || w.expand && hasAlias(old.node) {
+	if old == nil || old.lines == nil || p.noted || !rawjson.Equal(old.value, p.value) || w.cautious && hasAlias(old.node) {
 		return nil, false
 	}
 	if old.name == p.name {

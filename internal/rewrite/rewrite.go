@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -48,16 +49,39 @@ func Document(text, value []byte, o Options) ([]byte, error) {
 		return text, err
 	}
 	clean := bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
-	for _, expand := range []bool{false, true} {
-		out := o.write(string(clean), before, after, expand)
-		if got, err := read([]byte(out)); err == nil && rawjson.Equal(got, after) {
+	for _, attempt := range []struct {
+		cautious bool
+		end      string
+	}{{false, ""}, {false, "\n"}, {true, ""}, {true, "\n"}} {
+		out := o.write(string(clean), before, after, attempt.cautious) + attempt.end
+		if out += lostComments(string(clean), out, before); holds(out, after) {
 			if len(clean) < len(text) {
 				out = strings.ReplaceAll(out, "\n", "\r\n")
 			}
 			return []byte(out), nil
 		}
 	}
-	return nil, errors.New("its YAML can't be changed in place without changing its meaning")
+	return nil, errors.New("its YAML can't be changed in place without changing its meaning: print it with webhook convert, and merge that by hand")
+}
+
+func holds(text string, value *rawjson.Value) bool {
+	got, err := read([]byte(text))
+	return err == nil && rawjson.Equal(got, value)
+}
+
+var comment = regexp.MustCompile(`(?m)(?:^|[ \t])(#.*\S)`)
+
+// lostComments returns those that the YAML parser attaches to no node, to go at the end.
+func lostComments(old, out string, value *rawjson.Value) (lost string) {
+	for _, at := range comment.FindAllStringSubmatchIndex(old, -1) {
+		if text := old[at[2]:at[3]]; strings.Count(out+lost, text) < strings.Count(old, text) && holds(old[:at[2]]+old[at[3]:], value) {
+			lost += text + "\n"
+		}
+	}
+	if lost != "" && !strings.HasSuffix(out, "\n") {
+		return "\n" + lost
+	}
+	return lost
 }
 
 func read(text []byte) (value *rawjson.Value, err error) {
@@ -69,7 +93,7 @@ func read(text []byte) (value *rawjson.Value, err error) {
 	return new(rawjson.Arena).Parse(text)
 }
 
-func (o Options) write(text string, before, after *rawjson.Value, expand bool) string {
+func (o Options) write(text string, before, after *rawjson.Value, cautious bool) string {
 	old := &entry{node: &yaml.Node{Line: 1, Column: 1}, value: before}
 	if tree := (yaml.Node{}); yaml.Unmarshal([]byte(text), &tree) == nil && tree.Content != nil { // YAML can't read all JSON
 		old.node = tree.Content[0]
@@ -86,7 +110,7 @@ func (o Options) write(text string, before, after *rawjson.Value, expand bool) s
 	if json.Valid([]byte(text)) {
 		return writeJSON(text, root)
 	}
-	w := &printer{step: 2, expand: expand}
+	w := &printer{step: 2, cautious: cautious}
 	w.learn(old)
 	if isBlock(old.node) {
 		w.add(0, lines[:old.head]...)

@@ -3,6 +3,7 @@ package scaffold
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -39,7 +40,7 @@ func fitOf(from, to *field) fit {
 		return fitDuration(rule, to, from)
 	case from.Type == to.Type && (from.Enum() != nil || to.Enum() != nil):
 		return fitValues(rule, from, to)
-	case from.isNumber() && to.isNumber() && !from.units().Equal(to.units()):
+	case from.isScalar() && to.isScalar() && !from.units().Equal(to.units()) && (from.isNumber() || unitsIn(from.name.Union(to.name)).Len() > 0):
 		plain.doubt = "the units may differ; if so, add cel"
 	case from.Type == schemas.Object && to.Type == schemas.Object && likeness(from.shape, to.shape) < 0.3 && from.shape.Len()+to.shape.Len() > 0:
 		plain.doubt = "the two have few fields in common"
@@ -124,7 +125,8 @@ func fitDuration(rule v1alpha1.Rule, text, number *field) fit {
 	}
 	rule.Duration = unit.UnsortedList()[0]
 	f := fit{rules: []v1alpha1.Rule{rule}, evidence: fmt.Sprintf("%s counts %s", lastName(number.path), rule.Duration)}
-	if !isSpan || unitsIn(text.name).Len() > 0 || text.prose.HasAny("iso", "8601", "iso8601") {
+	takesSpans, _ := regexp.MatchString(pattern, "90s") // one that doesn't compile takes none
+	if !isSpan || !takesSpans || unitsIn(text.name).Len() > 0 || text.units().Len() == 1 && !text.prose.Has("duration") || text.prose.HasAny("iso", "8601", "iso8601") {
 		f.doubt = "is the text a duration such as 90s?"
 	}
 	return f
@@ -149,16 +151,16 @@ func fitValues(rule v1alpha1.Rule, from, to *field) fit {
 			continue
 		}
 		alike := slices.DeleteFunc(slices.Clone(fresh), func(other any) bool { return fold(other) != fold(member) })
-		if len(alike) == 0 && len(fold(member)) >= 3 { // an abbreviation, and not the first of several words
-			alike = slices.DeleteFunc(slices.Clone(fresh), func(other any) bool {
-				return !strings.HasPrefix(fold(other), fold(member)) || split(fmt.Sprint(other)).Len() > 1 || strings.HasSuffix(fold(other), "less")
-			})
+		if len(alike) == 0 && len(fold(member)) >= 3 {
+			if alike = slices.DeleteFunc(slices.Clone(fresh), func(other any) bool { return !strings.HasPrefix(fold(other), fold(member)) }); len(alike) == 1 {
+				f.doubt = fmt.Sprintf("is %v short for %v?", member, alike[0])
+			}
 		}
 		if len(alike) != 1 {
 			lost = append(lost, member)
 			continue
 		}
-		rule.Values, f.evidence = append(rule.Values, v1alpha1.ValuePair{From: asJSON(member), To: asJSON(alike[0])}), "the values differ only in spelling"
+		rule.Values, f.evidence = append(rule.Values, v1alpha1.ValuePair{From: asJSON(member), To: asJSON(alike[0])}), "the values are spelt alike"
 	}
 	if f.rules = []v1alpha1.Rule{rule}; lost != nil {
 		f.doubt, f.alien = fmt.Sprintf("%s lacks %v; add values for those that are now among %v", to.in.Name, lost, to.Enum()), len(lost) == len(from.Enum())

@@ -75,8 +75,10 @@ func weigh(from, to *field, related bool) pair {
 	}
 	negated := from.Type == schemas.Boolean && from.prose.SymmetricDifference(to.prose).HasAny("not", "no", "disable", "disabled", "skip") && differing.Len() > 0
 	switch {
-	case differing.Intersection(polar).Len() > 0 || negated:
+	case differing.Intersection(polar).Len() > 0 || negated || !related && changesSides(from, to):
 		p.doubt = cmp.Or(p.doubt, "the names may mean opposites")
+	case from.refers() != to.refers() && differing.HasAny("name", "ref", "reference") && alike < 0.7 && !ownShape && !(from.prose.Has("name") && to.prose.Has("name")):
+		p.doubt = cmp.Or(p.doubt, "one may hold a value, and the other only name it")
 	case from.path[0] != to.path[0]:
 		p.doubt = cmp.Or(p.doubt, fmt.Sprintf("it would leave %s for %s", from.path[0].Name, to.path[0].Name))
 	case from.Type == to.Type && fromFormat != toFormat && fromFormat != "" && toFormat != "" && !from.isNumber():
@@ -100,6 +102,12 @@ func weigh(from, to *field, related bool) pair {
 		p.reasons = append(p.reasons, "both are of type "+string(from.Type))
 	}
 	return p
+}
+
+// changesSides reports whether a field leaves one parent for another that may be its opposite.
+func changesSides(from, to *field) bool {
+	a, b := split(from.parent().String()), split(to.parent().String())
+	return !a.IsSuperset(b) && !b.IsSuperset(a) && a.SymmetricDifference(b).Intersection(polar).Len() > 0
 }
 
 // guesses gives the pair's rules, undecided if there is a doubt.

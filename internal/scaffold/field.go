@@ -87,6 +87,8 @@ func (f *field) scope() schemas.Path {
 	return path
 }
 
+func (f *field) refers() bool { return f.name.HasAny("name", "ref", "reference") }
+
 func (f *field) hasCommonName() bool {
 	return common.IsSuperset(f.name) || f.in.uses[lastName(f.path)] > 2
 }

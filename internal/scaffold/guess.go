@@ -206,7 +206,7 @@ func (g *guesser) aliases() (pairs []pair) {
 func (g *guesser) ask() {
 	asked := slices.Clone(g.differing)
 	asked = append(asked, choose(g.pairs(func(p pair) bool {
-		return p.sure || p.from.outermost && p.to.outermost && (p.score >= 2.5 || g.related(p.from, p.to) && p.from.Type == p.to.Type && g.alone(p))
+		return p.sure || p.score >= 3 || p.from.outermost && p.to.outermost && (p.score >= 1.75 && g.related(p.from, p.to) || p.score >= 2.5 || g.alone(p))
 	}))...)
 	for _, p := range g.aliases() {
 		if !slices.ContainsFunc(asked, p.excludes) {
@@ -236,5 +236,5 @@ func (g *guesser) alone(p pair) bool {
 			return other != f && other.Type == f.Type && slices.Equal(other.parent(), f.parent())
 		})
 	}
-	return only(p.from, g.gone) && only(p.to, g.added)
+	return g.related(p.from, p.to) && p.from.Type == p.to.Type && only(p.from, g.gone) && only(p.to, g.added)
 }

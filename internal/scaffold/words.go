@@ -18,7 +18,7 @@ var (
 	common = wordSet("name type kind enabled enable mode value key status state id namespace message reason version path port url count size time policy ref")
 	// polar words turn a meaning around.
 	polar = wordSet(`no not non dont never skip disable disabled enable enabled allow allowed deny denied block blocked include included exclude excluded
-		min minimum max maximum lower upper start end first last next previous old new read write source target from to in out ingress egress inbound outbound
+		min minimum max maximum lower upper start end first last next previous old new read write source destination target primary secondary from to in out ingress egress inbound outbound
 		secure insecure required optional suspend suspended paused active inactive success successful succeeded failure failed client server request limit
 		current desired local remote internal external before after pre post up down soft hard`)
 	stop = wordSet("a an and are as at be by for if is it its of on or that the this to will with which when")
@@ -41,7 +41,12 @@ func split(text string) words {
 	found := words{}
 	for _, w := range word.FindAllString(text, -1) {
 		for part := range strings.FieldsSeq(acronymThenWord.ReplaceAllString(w, "$1 $2")) {
-			found.Insert(singular(strings.ToLower(part)))
+			part = singular(strings.ToLower(part))
+			if stem, compound := strings.CutSuffix(part, "name"); compound && len(stem) > 3 { // as in hostname
+				found.Insert(stem)
+				part = "name"
+			}
+			found.Insert(part)
 		}
 	}
 	return found

@@ -21,13 +21,13 @@ spec:
     # nothing in v2 is clearly the same
     - from: spec.legacyFlags
       todo: add `to` if it moved; if not, it is kept
-    # both are of type string; the values differ only in spelling
+    # both are of type string; the values are spelt alike
     - from: spec.mode
       to: spec.strategy
       values:
       - {from: full, to: Full}
       - {from: incr, to: Incremental}
-      todo: are these one field? If not, give each a rule of its own
+      todo: is incr short for Incremental?
     # nothing in v2 is clearly the same
     - from: spec.notify
       todo: add `to` if it moved; if not, it is kept
