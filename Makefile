@@ -4,7 +4,7 @@
 LINT_VERSION := v2.15.0
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ferry/tools
 LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
-MODULES := . tests/peers tests/controlplane/certmanager
+MODULES := . examples/operator tests/peers tests/controlplane/certmanager
 
 build:
 	go build -o bin/webhook ./cmd/webhook
@@ -31,6 +31,7 @@ test: bin/demo
 	@bin/demo -build-only
 	go test -timeout 30m ./...
 	cd tests/peers && go test ./...
+	cd examples/operator && go test ./...
 
 lint: $(LINT)
 	for module in $(MODULES); do (cd $$module && go vet ./... && "$(LINT)" run ./...) || exit 1; done

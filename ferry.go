@@ -15,20 +15,25 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 
 	"github.com/crdferry/ferry/admit"
 	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/admission"
+	"github.com/crdferry/ferry/internal/cluster"
 	"github.com/crdferry/ferry/internal/config"
-	"github.com/crdferry/ferry/internal/manifest"
 	"github.com/crdferry/ferry/internal/offline"
 	"github.com/crdferry/ferry/internal/server"
 )
 
 // Options configure Load. All may be left out.
 type Options struct {
-	// Lookup reads the objects that references name. Without it each reference is refused.
-	Lookup admit.Lookup
+	// Funcs are the codecs that rules name with func.
+	Funcs []convert.Func
+	// Cluster is where references are looked up, and Lookup where they are with no cluster. Without either, each is refused.
+	Cluster *rest.Config
+	Lookup  admit.Lookup
 	// Log is slog's default unless given.
 	Log *slog.Logger
 }
@@ -41,11 +46,11 @@ type Ferry struct {
 
 // Load compiles the CRDs and Ferry's documents in all YAML and JSON files of fsys. Its error names each mistake, with file and line.
 func Load(fsys fs.FS, options Options) (*Ferry, error) {
-	docs, findings, err := manifest.ReadFS(fsys)
+	documents, err := config.LoadFS(fsys, options.Funcs)
 	if err != nil {
 		return nil, err
 	}
-	snapshot := config.New(docs, findings).Compile()
+	snapshot := documents.Compile()
 	switch {
 	case len(snapshot.Errors) > 0:
 		return nil, snapshot.Errors
@@ -53,6 +58,14 @@ func Load(fsys fs.FS, options Options) (*Ferry, error) {
 		return nil, errors.New("a Protection needs webhook serve, beside a cluster")
 	}
 	decider := admission.Decider{Snapshot: snapshot, Lookup: options.Lookup}
+	if options.Cluster != nil {
+		client, err := cluster.NewClient(options.Cluster, cluster.Scope{})
+		if err != nil {
+			return nil, err
+		}
+		objects := cluster.NewObjects(context.Background(), client)
+		decider.Lookup, decider.Mapper = objects, objects
+	}
 	handler := server.New(server.Options{
 		MaxAdmissionBytes: server.DefaultMaxAdmissionBytes, MaxConversionBytes: server.DefaultMaxConversionBytes,
 		Decider: decider, Log: cmp.Or(options.Log, slog.Default()),
@@ -62,6 +75,18 @@ func Load(fsys fs.FS, options Options) (*Ferry, error) {
 
 // Handler answers POST /convert, /validate and /mutate, as webhook serve does.
 func (f *Ferry) Handler() http.Handler { return f.handler }
+
+// Server is where handlers are mounted, such as what GetWebhookServer returns on a manager of controller-runtime.
+type Server interface {
+	Register(path string, handler http.Handler)
+}
+
+// Register mounts the Handler at /convert, /validate and /mutate.
+func (f *Ferry) Register(server Server) {
+	for _, path := range []string{"/convert", "/validate", "/mutate"} {
+		server.Register(path, f.handler)
+	}
+}
 
 // Convert returns an object's JSON in another version, such as v2, with what that can't express kept in annotations.
 func (f *Ferry) Convert(object []byte, version string) ([]byte, error) {

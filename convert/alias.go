@@ -53,13 +53,14 @@ func (l *linker) linkAliases(aliases [][]*rule) {
 	for _, rules := range aliases {
 		r := rules[0]
 		source, target := l.from.find(r.fromPath), l.to.find(r.toPath)
-		own := &linker{from: newSide(l.from.version), to: newSide(l.to.version), at: l.at, problems: l.problems}
+		own := &linker{from: l.from.fresh(), to: l.to.fresh(), at: l.at, problems: l.problems, funcs: l.funcs}
 		own.linkRules(rules)
 		if r.broken || !l.checkAlias(r, source, target) {
 			mention(source, target)
 			continue
 		}
 		a := alias{source, own.from.find(r.fromPath), own.to.find(r.toPath)}
+		own.completeGroups()
 		own.complete()
 		own.reportUnmentioned(a.from, nil)
 
@@ -82,7 +83,9 @@ func (l *linker) linkAliases(aliases [][]*rule) {
 
 func (l *linker) checkAlias(r *rule, source, target *field) bool {
 	escapes := func(f *field) bool {
-		return f.findBelow(func(g *field) bool { return g.alias != nil || g.peer != nil && !g.peer.within(f.peer) }) != nil
+		return f.findBelow(func(g *field) bool {
+			return g.alias != nil || g.group != nil || g.peer != nil && !g.peer.within(f.peer)
+		}) != nil
 	}
 	insideAnother := false
 	for above := target.parent; above != nil; above = above.parent {
@@ -91,7 +94,7 @@ func (l *linker) checkAlias(r *rule, source, target *field) bool {
 	switch at := r.at.Child("alias"); {
 	case source.scope == source || target.scope == target || source.counterpartScope(l.to.root) != target.scope:
 		l.problems.Add(at, "an alias is a field beside the target's first source, in the same list item if it is in one", "name such a field")
-	case target.role == part || target.joins != nil || target.split != nil || insideAnother || escapes(target) || target.peer != nil && escapes(target.peer):
+	case target.role == part || target.group != nil || target.joins != nil || target.split != nil || insideAnother || escapes(target) || target.peer != nil && escapes(target.peer):
 		l.problems.Add(at, fmt.Sprintf("an alias replaces %s as a whole, but other rules take that apart or contain it", target),
 			"alias a field that has one source")
 	case !isEmpty(constant(source.node.Structural.Default.Object)):

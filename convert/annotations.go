@@ -191,11 +191,7 @@ func (r *run) annotationName(e *entry, hint, digest string) string {
 // writeAnnotations returns the annotations that stay together with those of the new entries, or nil for none.
 func (r *run) writeAnnotations(stay []rawjson.Member, source string) *rawjson.Value {
 	records := r.makeRecords()
-	used := 0
-	for _, m := range stay {
-		used += len(m.Name) + len(m.Value.Text())
-	}
-	records, marked := r.fit(records, used, source)
+	records, marked := r.fit(records, sizeOf(stay), source)
 	if len(stay)+len(records) == 0 && !marked {
 		return nil
 	}

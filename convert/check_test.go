@@ -14,7 +14,7 @@ import (
 // BenchmarkCheck times check on 10,000 ClusterQueues, and the oracle on as many, each from JSON to JSON.
 func BenchmarkCheck(b *testing.B) {
 	const each = 5000
-	documents := must(config.Load([]string{schematest.Corpus(b, "clusterqueue.yaml"), "../examples/kueue"}, nil))
+	documents := must(config.Load([]string{schematest.Corpus(b, "clusterqueue.yaml"), "../examples/clusterqueue"}, nil))
 	r := documents.Compile().SortedResources()[0]
 	var ofOracle, ofCheck time.Duration
 	for b.Loop() {

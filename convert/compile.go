@@ -15,14 +15,15 @@ import (
 type hop struct {
 	id       int
 	from, to side
-	header   string // how the annotations that it writes begin
+	header   string  // how the annotations that it writes begin
+	legacy   *legacy // nil for none
 }
 
 // Compile checks a document against its CRD and returns all the problems with it.
 // The Converter is nil if any of them is more than drift. With drift, fields that
 // have no rule are kept, and rules for what the CRD lacks are left aside.
-func Compile(crd *schemas.CRD, doc *v1alpha1.Conversion) (*Converter, schemas.Problems) {
-	c := &Converter{crd: crd, routes: map[[2]string][]*hop{}, apiVersions: map[string]*rawjson.Value{}}
+func Compile(crd *schemas.CRD, doc *v1alpha1.Conversion, funcs ...Func) (*Converter, schemas.Problems) {
+	c := &Converter{crd: crd, funcs: funcs, routes: map[[2]string][]*hop{}, apiVersions: map[string]*rawjson.Value{}}
 	var problems schemas.Problems
 	steps := validation.NewPath("spec", "steps")
 	for _, v := range crd.Versions {
@@ -62,15 +63,18 @@ func (c *Converter) compileStep(step v1alpha1.Step, at *validation.Path, problem
 			"remove a step, so that there is one route between any two versions")
 		return
 	}
-	l := &linker{from: newSide(from), to: newSide(to), at: at.Child("rules"), problems: problems}
-	rules := make([]*rule, len(step.Rules))
-	for i, doc := range step.Rules {
-		rules[i] = readRule(doc, from, to, l.at.Index(i), problems)
-	}
+	l := &linker{at: at.Child("rules"), problems: problems, funcs: c.funcs}
+	rules := l.readRules(step.Rules, from, to)
 	l.link(rules)
+	l.closeLoops(rules)
 	c.limits = append(c.limits, l.limits(rules)...)
 
 	up, down := c.newHop(l.from, l.to), c.newHop(l.to, l.from)
+	if step.Legacy != nil {
+		compileLegacy(*step.Legacy, up, down, at.Child("legacy"), problems)
+		c.limits = append(c.limits, Limit{at.Child("legacy"), "until an object is written through " + step.Legacy.Version + ", its hidden values are one unit to apply, and admission doesn't check them"})
+	}
+	c.editsMetadata = c.editsMetadata || step.Legacy != nil || slices.ContainsFunc(rules, func(r *rule) bool { return isKeyPath(r.fromPath) || isKeyPath(r.toPath) })
 	near, far := c.reachedFrom(from.Name), c.reachedFrom(to.Name)
 	for _, a := range near {
 		for _, b := range far {

@@ -23,6 +23,9 @@ type Converter struct {
 	apiVersions map[string]*rawjson.Value
 	embeds      bool // some version has an embedded resource
 	limits      []Limit
+	funcs       []Func
+	// editsMetadata says that some step reads or writes a label or an annotation.
+	editsMetadata bool
 }
 
 // Report says what became of the values of an object that the rules alone couldn't carry.
@@ -127,7 +130,7 @@ func (c *Converter) noRoute(from, to string) error {
 
 // follow converts along a route. Without restore, kept values stay in their annotations.
 func (r *run) follow(c *Converter, route []*hop, in *rawjson.Value, restore bool) *rawjson.Value {
-	r.report, r.plain, r.carried = Report{}, false, r.carried[:0]
+	r.report, r.plain, r.depth, r.carried = Report{}, false, 0, r.carried[:0]
 	r.path, r.elements, r.kept, r.found, r.items = r.path[:0], r.elements[:0], r.kept[:0], r.found[:0], r.items[:0]
 	metadata := in.Get("metadata")
 	if metadata.Kind() != rawjson.Object { // apply sends none, and the API server wants one back
@@ -137,9 +140,17 @@ func (r *run) follow(c *Converter, route []*hop, in *rawjson.Value, restore bool
 		return r.arena.Set(in, annotationsPath[:1], metadata)
 	}
 	stay, changed := r.readAnnotations(c, route, metadata.Get("annotations"), restore)
-
 	out := in
+	if c.editsMetadata && changed {
+		out = r.arena.Set(r.arena.Set(in, annotationsPath[:1], metadata), annotationsPath, r.object(stay))
+	} else if metadata == emptyObject {
+		out = r.arena.Set(in, annotationsPath[:1], metadata)
+	}
 	for _, h := range route {
+		if h.legacy != nil {
+			out = r.readLegacy(c, h, out, restore)
+		}
+		source, firstKept := out, len(r.kept)
 		out.Freeze()
 		r.hop, r.carries = h, len(r.kept) > 0 || slices.ContainsFunc(r.carried, func(version string) bool {
 			return slices.Contains(c.routes[[2]string{version, h.to.version.Name}], h)
@@ -147,8 +158,13 @@ func (r *run) follow(c *Converter, route []*hop, in *rawjson.Value, restore bool
 		s := scope{root: h.from.root, target: h.to.root, in: out, pending: r.pendingFor(h), out: r.arena.Container(rawjson.Object, 8)}
 		s.out.Append("apiVersion", c.apiVersions[h.to.version.Name])
 		s.out.Append("kind", in.Get("kind"))
-		s.out.Append("metadata", metadata)
-		out = r.convertScope(&s)
+		s.out.Append("metadata", source.Get("metadata"))
+		if out = r.convertScope(&s); h.legacy != nil {
+			out = r.writeLegacy(h, source, out, r.kept[firstKept:])
+		}
+	}
+	if c.editsMetadata {
+		stay, changed = out.At(annotationsPath).Members(), changed || out.At(annotationsPath).Len() == 0
 	}
 	if changed || len(r.kept) > 0 {
 		out = r.arena.Set(out, annotationsPath, r.writeAnnotations(stay, route[0].from.version.Name))

@@ -22,7 +22,7 @@ func (l *linker) reportDifference(from, to *field) {
 	paths := fmt.Sprintf("from: %q, to: %q", from, to)
 	if from.node.Type != to.node.Type {
 		l.problems.AddDrift(l.at, "no rule mentions a field whose type differs: "+l.types(from, to),
-			fmt.Sprintf("add the rule {%s}, with a codec (values, duration, split, keyBy, wrap or cel) if the values must change", paths))
+			fmt.Sprintf("add the rule {%s}, with a codec (such as values, duration, text, split, keyBy, wrap or cel) if the values must change", paths))
 		return
 	}
 	l.problems.AddDrift(l.at, fmt.Sprintf("no rule mentions %s, whose enum differs: %s allows %s, and %s allows %s",

@@ -141,7 +141,7 @@ func (r *run) readEntry(stored *rawjson.Value, h *hop) (e entry, ok bool) {
 		}
 	}
 	e.path = r.elements[start:len(r.elements):len(r.elements)]
-	return e, len(e.path) > 0 && !e.path[0].item && !isResourceField(e.path[0].name) && decodable(e.value, maxObjectDepth-len(e.path))
+	return e, len(e.path) > 0 && !e.path[0].item && (!isResourceField(e.path[0].name) || h.namesKey(e)) && decodable(e.value, maxObjectDepth-len(e.path))
 }
 
 func readElement(v *rawjson.Value, isSelector bool) (element, bool) {

@@ -52,6 +52,13 @@ func (c *Converter) Explain(from, to string) (mappings []Mapping) {
 			visit(f)
 		}
 	}
+	for _, name := range keyMaps {
+		for _, f := range route[0].from.root.children["metadata"].children[name].below() {
+			if f.rule != nil {
+				visit(f)
+			}
+		}
+	}
 	return mappings
 }
 
@@ -69,7 +76,11 @@ func explain(f *field, onward []*hop) Mapping {
 	for _, h := range onward {
 		var next []schemas.Path
 		for _, path := range m.To {
-			next = append(next, m.through(h.from.reach(path))...)
+			if f := h.from.reach(path); f != nil {
+				next = append(next, m.through(f)...)
+			} else {
+				next = append(next, path)
+			}
 		}
 		m.To = slices.CompactFunc(next, slices.Equal)
 	}
@@ -78,6 +89,9 @@ func explain(f *field, onward []*hop) Mapping {
 
 // reach returns the field at a path, or the one above it that is converted as a whole.
 func (s side) reach(path schemas.Path) *field {
+	if isKeyPath(path) {
+		return s.root.children["metadata"].children[path[1].Name].keys[path[2].Name]
+	}
 	f := s.root
 	for _, segment := range path {
 		if f.whole() || f.child(segment.Name) == nil {
@@ -93,10 +107,14 @@ func (m *Mapping) through(f *field) (paths []schemas.Path) {
 	r := f.rule
 	if r == nil && f.ownedSplit() != nil {
 		r = f.peer.rule
+	} else if f.group != nil && len(f.group.peer.fields) > 0 {
+		r = f.group.fields[0].rule
 	}
 	if m.Keep = m.Keep && f.keep; r != nil {
 		if names, _ := r.codecs(); names != nil {
 			m.Codec = cmp.Or(m.Codec, names[0])
+		} else if r.Absent != nil {
+			m.Codec = cmp.Or(m.Codec, "absent")
 		}
 		if m.Rule == nil {
 			m.Rule, m.At = &r.Rule, r.at
@@ -104,8 +122,10 @@ func (m *Mapping) through(f *field) (paths []schemas.Path) {
 	}
 	switch {
 	case f.writes != nil:
-		for _, target := range f.writes {
-			paths = append(paths, target.fullPath())
+		for i, target := range f.writes {
+			if target.group == nil || i < target.group.named {
+				paths = append(paths, target.fullPath())
+			}
 		}
 	case f.destination() != nil:
 		paths = append(paths, f.destination().fullPath())

@@ -1,6 +1,8 @@
 package convert
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/crdferry/ferry/internal/rawjson"
@@ -41,7 +43,7 @@ type field struct {
 	// vacates says that some field moves out of it, and vacatesDefault that such a field has a default.
 	vacates, vacatesDefault bool
 
-	loose     bool     // a map or a free-form object that has taken the fields of its peer
+	loose     bool     // it has fields that its version's schema lacks: its peer's, or those of the object that it is like
 	verbatim  bool     // the peer takes its bytes unread
 	keep      bool     // false lets go of what the peer can't express
 	mixedKeep bool     // keep differs somewhere below
@@ -57,6 +59,14 @@ type field struct {
 	defaults []*rawjson.Value // what it may hold, with no edit, after it was left absent
 	identity [][]string       // on the items of a collection: the paths that tell them apart
 	keyed    bool             // identity is the list's keys
+
+	group  *group   // on its fields
+	groups []*group // on the root of a scope
+	// keys are the labels or annotations that rules name, on their map, and isKey marks those.
+	keys  map[string]*field
+	isKey bool
+	// recurs marks a collection whose items are like an outer one's, which they then are.
+	recurs bool
 
 	split   *split        // on the string
 	joins   []*split      // on the object of the parts
@@ -119,7 +129,12 @@ func (f *field) child(name string) *field {
 
 // below returns the children and the items, in a fixed order.
 func (f *field) below() []*field {
-	if f.items != nil {
+	switch {
+	case f.recurs:
+		return nil
+	case f.keys != nil:
+		return slices.SortedFunc(maps.Values(f.keys), func(a, b *field) int { return cmp.Compare(a.name(), b.name()) })
+	case f.items != nil:
 		return []*field{f.items}
 	}
 	fields := make([]*field, 0, len(f.children))

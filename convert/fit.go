@@ -20,7 +20,7 @@ func (r *run) fits(f *field, v *rawjson.Value) bool {
 			return false
 		}
 	}
-	if !hasType(v, f.node.Type) {
+	if !hasType(v, f.node.Type) || f.isKey && !fitsKey(f, v) {
 		return false
 	}
 	if f.is(schemas.Any) || f.is(schemas.FreeObject) {

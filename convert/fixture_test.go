@@ -2,6 +2,7 @@ package convert_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -45,10 +46,18 @@ func fromYAML[T any](text string) *T {
 	return must(value, yaml.Unmarshal([]byte(text), value))
 }
 
+// length is a codec that loses much, fails, and panics.
+var length = convert.NewFunc("length", func(text string) (int, error) { return 10 / len(text), nil }, func(n int) (string, error) {
+	if n < 1 || n > 10 {
+		return "", errors.New("out of range")
+	}
+	return strings.Repeat("x", 10/n), nil
+})
+
 func compile(crdText, docText string) (*fixture, schemas.Problems) {
 	crd, problems := schemas.New(fromYAML[apiextensionsv1.CustomResourceDefinition](crdText))
 	f := &fixture{crd: must(crd, problems.Err()), doc: fromYAML[v1alpha1.Conversion](docText)}
-	f.converter, problems = convert.Compile(crd, f.doc)
+	f.converter, problems = convert.Compile(crd, f.doc, length)
 	return f, problems
 }
 
@@ -156,6 +165,6 @@ func equal(t tester, what string, want, got any) {
 }
 
 func (f *fixture) recompile() {
-	converter, problems := convert.Compile(f.crd, f.doc)
+	converter, problems := convert.Compile(f.crd, f.doc, length)
 	f.converter = must(converter, problems.Err())
 }

@@ -37,6 +37,9 @@ func (r *run) contentDigest(f *field, v *rawjson.Value) string {
 }
 
 func (r *run) guard(fields []*field, scope *rawjson.Value) string {
+	if len(fields) == 0 {
+		return ""
+	}
 	guard := r.fieldDigest(fields[0], scope.At(fields[0].path))
 	for _, f := range fields[1:] {
 		guard += "," + r.fieldDigest(f, scope.At(f.path))

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -80,6 +81,33 @@ func findIdentity(f *field) {
 	f.items.identity = listKeys(f.items)
 	if f.items.keyed = f.items.identity != nil; !f.items.keyed {
 		f.items.identity = namingFields(f.items)
+	}
+}
+
+// declareIdentities gives lists with no keys the fields that their rules name.
+func (l *linker) declareIdentities(rules []*rule) {
+	for _, r := range rules {
+		if r.Identity == nil || r.broken {
+			continue
+		}
+		list := l.from.find(r.fromPath)
+		if list.role != collection || !list.is(schemas.List) || !list.peer.is(schemas.List) {
+			l.misfit(r, "identity", list, l.to.find(r.toPath), "identity is for two lists whose items convert one by one")
+			continue
+		}
+		var own, other [][]string
+		for i, text := range r.Identity {
+			at := r.at.Child("identity").Index(i)
+			path := schemas.ReadPath(text, at, l.problems)
+			if f := (side{root: list.items}).find(path); f != nil && f.peer != nil && !path.HasEach() {
+				own, other = append(own, f.path), append(other, f.peer.path)
+			} else if path != nil {
+				l.problems.AddDrift(at, fmt.Sprintf("the items of %s have no field %s with a counterpart", list, path), "name a field that both versions have")
+			}
+		}
+		if own != nil && !list.items.keyed {
+			list.items.identity, list.items.keyed, list.peer.items.identity, list.peer.items.keyed = own, true, other, true
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -21,23 +22,23 @@ func (c *Converter) Limits() []Limit { return c.limits }
 
 func (l *linker) limits(rules []*rule) (limits []Limit) {
 	for _, r := range rules {
-		if r.broken {
+		if r.broken || r.inLoop {
 			continue
 		}
 		note := func(format string, f *field) {
-			if limit := (Limit{r.at, fmt.Sprintf(format, f)}); !slices.Contains(limits, limit) {
+			if limit := (Limit{r.at, fmt.Sprintf(format, cmp.Or(r.pattern, f.String()))}); !slices.Contains(limits, limit) {
 				limits = append(limits, limit)
 			}
 		}
 		for _, f := range []*field{l.from.find(r.fromPath), l.to.find(r.toPath)} {
-			if f == nil {
+			if f == nil || r.pattern != "" && f.rule != r {
 				continue
 			}
-			keeps := f.keep && (f.role == hidden || f.codec != nil || f.split != nil)
+			keeps := f.keep && (f.role == hidden || f.codec != nil || f.split != nil || f.group != nil)
 			if packs(r, f) {
 				note("dropping a part of %s from an apply has no effect while the other version has a manager", f)
 			}
-			if f.codec != nil && f.peer.keep && f.node.Structural.Default.Object != nil {
+			if (f.codec != nil || f.group != nil) && f.keep && f.node.Structural.Default.Object != nil {
 				note("where a value was left out of %s, setting it to its default looks like no edit", f)
 			}
 			if inStatus := f.fullPath()[0].Name == "status"; keeps && inStatus {
@@ -53,5 +54,6 @@ func (l *linker) limits(rules []*rule) (limits []Limit) {
 // packs reports whether f has several units of server-side apply that are one in the other version.
 func packs(r *rule, f *field) bool {
 	granular := !f.node.Atomic() && !f.is(schemas.Any)
-	return f.joins != nil && r.Split != nil || granular && f.peer != nil && (f.role == leaf && f.codec != nil || f.peer.node.Atomic())
+	invents := r.Absent != nil || r.CEL != nil && (r.CEL.Optional || r.Fields != nil)
+	return f.joins != nil && r.Split != nil || invents || granular && f.peer != nil && (f.role == leaf && (f.codec != nil || f.group != nil) || f.peer.node.Atomic())
 }

@@ -17,12 +17,16 @@ type side struct {
 	root    *field
 }
 
-func newSide(version *schemas.Version) side { return side{version, newFields(version.Root)} }
+// fresh returns the same side with nothing linked.
+func (s side) fresh() side { return side{s.version, newFields(s.root.node)} }
 
 // find returns the field at a path that the schema has, and nil for a nil path.
 func (s side) find(path schemas.Path) *field {
 	if path == nil {
 		return nil
+	}
+	if isKeyPath(path) {
+		return s.key(path)
 	}
 	f := s.root
 	for _, segment := range path {
@@ -38,6 +42,9 @@ type linker struct {
 	problems *schemas.Problems
 	// open are the pairs whose fields or items have yet to be matched by name.
 	open []pair
+	// groups wait for their fields' neighbours to be matched.
+	groups []*group
+	funcs  []Func
 }
 
 type pair struct {
@@ -46,6 +53,13 @@ type pair struct {
 }
 
 func (l *linker) link(rules []*rule) {
+	var loose []*rule
+	rules = slices.DeleteFunc(slices.Clone(rules), func(r *rule) bool {
+		if r.pattern != "" && !r.twoSided() {
+			loose = append(loose, r)
+		}
+		return r.pattern != "" && !r.twoSided()
+	})
 	rules, aliases := l.takeAliases(rules)
 	l.linkRules(rules)
 	for _, root := range []*field{l.from.root, l.to.root} {
@@ -58,7 +72,10 @@ func (l *linker) link(rules []*rule) {
 	connect(l.from.root, l.to.root, parent)
 	l.matchBelow(pair{from: l.from.root, to: l.to.root})
 	l.linkAliases(aliases)
+	l.confirmWherever(loose)
+	l.completeGroups()
 	l.complete()
+	l.declareIdentities(rules)
 	l.reportUnmentioned(l.from.root, l.to.root)
 }
 
@@ -97,9 +114,12 @@ func mention(fields ...*field) {
 func (l *linker) linkRule(r *rule, from, to *field) bool {
 	if r.twoSided() {
 		_, link := r.codecs()
-		return link(l, r, from, to)
+		return link(l, r, from, to) && l.regroup(r, from, to)
 	}
 	f := cmp.Or(from, to)
+	if r.Absent != nil {
+		return l.linkConstant(r, from, to)
+	}
 	if f.scope == f {
 		l.problems.Add(r.at, fmt.Sprintf("the items of %s can't go without it", f.parent), fmt.Sprintf("name %s itself", f.parent))
 		return false
@@ -156,7 +176,7 @@ func (l *linker) types(from, to *field) string {
 func (l *linker) linkPlain(r *rule, from, to *field) bool {
 	if !from.node.Type.Overlaps(to.node.Type) {
 		l.problems.AddDrift(r.at, "a rule with no codec doesn't fit the types: "+l.types(from, to),
-			"add a codec (values, duration, split, keyBy, wrap or cel), or give each field a rule of its own")
+			"add a codec (such as values, duration, text, split, keyBy, wrap or cel), or give each field a rule of its own")
 		return false
 	}
 	if from.enum != nil && to.enum != nil && !slices.ContainsFunc(slices.Collect(maps.Keys(from.enum)), func(member string) bool { return to.enum[member] }) {

@@ -93,6 +93,8 @@ func findAnchor(f *field) *field {
 
 func findWrites(f *field) []*field {
 	switch {
+	case f.group != nil:
+		return f.group.peer.fields
 	case f.split != nil && !f.split.owned:
 		return f.split.parts
 	case f.peer != nil:
@@ -103,7 +105,7 @@ func findWrites(f *field) []*field {
 
 // markVerbatim finds the subtrees that can't lose anything, and so are copied unread.
 func markVerbatim(f *field) bool {
-	same := f.peer != nil && sameValues(f, f.peer) && f.codec == nil && f.keyBy == nil && f.joins == nil && f.alias == nil && f.unknownTo == nil &&
+	same := f.peer != nil && sameValues(f, f.peer) && f.codec == nil && f.group == nil && !f.recurs && f.keyBy == nil && f.joins == nil && f.alias == nil && f.unknownTo == nil &&
 		len(f.children) == len(f.peer.children) && f.node.KeepsUnknown() == f.peer.node.KeepsUnknown() &&
 		(f.node.Structural.AdditionalProperties == nil) == (f.peer.node.Structural.AdditionalProperties == nil)
 	for _, child := range f.below() {

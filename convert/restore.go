@@ -114,7 +114,7 @@ func (r *run) restoreHidden(s *scope) {
 	}
 	s.out = r.graft(s.out, r.take(s.pending, always, func(e *entry) bool {
 		// A guard describes a value, so one that is still waiting has lost it.
-		return e.guard == "" && !e.order && e.anchor >= s.pending.depth && anchored(s, e)
+		return e.guard == "" && !e.order && (s.pending.depth > 0 || !isResourceField(e.path[0].name)) && e.anchor >= s.pending.depth && anchored(s, e)
 	}))
 }
 

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	validation "k8s.io/apimachinery/pkg/util/validation/field"
@@ -19,19 +20,25 @@ type rule struct {
 	v1alpha1.Rule
 	at               *validation.Path
 	fromPath, toPath schemas.Path // nil for a side that it doesn't name, or that wasn't found
-	broken           bool         // it only counts as a mention of its fields
+	pattern          string       // the path with ** that it is a case of
+	inLoop           bool         // it is a copy, for the items of a list that recurs
+	// like are the paths of the objects that a rule with recur names, in each version.
+	like [2]schemas.Path
+	// loop marks the copy of such a rule within its own items.
+	loop   *rule
+	broken bool // it only counts as a mention of its fields
 }
 
-// linkFunc joins the two fields of a rule, or reports why it can't.
-type linkFunc func(l *linker, r *rule, from, to *field) bool
+// linking joins the two fields of a rule, or reports why it can't.
+type linking func(l *linker, r *rule, from, to *field) bool
 
 // codecs returns the codecs that r names.
-func (r *rule) codecs() (names []string, link linkFunc) {
+func (r *rule) codecs() (names []string, link linking) {
 	link = (*linker).linkPlain
 	for _, c := range []struct {
 		name  string
 		given bool
-		link  linkFunc
+		link  linking
 	}{
 		{"values", r.Values != nil, (*linker).linkValues},
 		{"duration", r.Duration != "", (*linker).linkDuration},
@@ -39,6 +46,10 @@ func (r *rule) codecs() (names []string, link linkFunc) {
 		{"keyBy", r.KeyBy != "", (*linker).linkKeyBy},
 		{"wrap", r.Wrap != "", (*linker).linkWrap},
 		{"cel", r.CEL != nil, (*linker).linkCEL},
+		{"text", r.Text != "", (*linker).linkText},
+		{"list", r.List != "", (*linker).linkList},
+		{"func", r.Func != "", (*linker).linkFunc},
+		{"recur", r.Recur != "", (*linker).linkPlain},
 	} {
 		if c.given {
 			names, link = append(names, c.name), c.link
@@ -64,6 +75,9 @@ func readRule(doc v1alpha1.Rule, from, to *schemas.Version, at *validation.Path,
 		problems.Add(at.Child("to"), fmt.Sprintf("%s and %s have different numbers of [*]", r.fromPath, r.toPath),
 			"an item maps to an item, so give both the same number")
 	}
+	if keys := isKeyPath(r.fromPath) || isKeyPath(r.toPath); keys && len(*problems) == before {
+		r.checkKeys(problems)
+	}
 	r.broken = len(*problems) > before
 	return r
 }
@@ -85,7 +99,7 @@ func checkRuleForms(step v1alpha1.Step, at *validation.Path, problems *schemas.P
 		r := &rule{Rule: written, at: at.Child("rules").Index(i)}
 		for k, text := range []string{r.From, r.To} {
 			if text != "" {
-				schemas.ReadPath(text, r.at.Child([]string{"from", "to"}[k]), problems)
+				schemas.ReadPath(strings.Replace(text, anywhere, "any", 1), r.at.Child([]string{"from", "to"}[k]), problems)
 			}
 		}
 		r.checkForm(problems)
@@ -105,6 +119,20 @@ func (r *rule) checkForm(problems *schemas.Problems) {
 		problems.Add(r.at.Child(names[0]), names[0]+" needs a field in each version", "give both from and to, or remove "+names[0])
 	case r.Duration != "" && durationUnits[r.Duration].length == 0:
 		problems.Add(r.at.Child("duration"), fmt.Sprintf("%q is not a unit", r.Duration), "use nanoseconds, microseconds, milliseconds, seconds, minutes or hours")
+	case !slices.Contains([]string{"", "json", "yaml", "number"}, r.Text):
+		problems.Add(r.at.Child("text"), fmt.Sprintf("%q is not a form of text", r.Text), "use json, yaml or number")
+	case r.List != "" && r.List != "first":
+		problems.Add(r.at.Child("list"), fmt.Sprintf("%q is not an item", r.List), "use first")
+	case r.Fields != nil && (r.CEL == nil || len(r.Fields) == 0):
+		problems.Add(r.at.Child("fields"), "fields needs names, and cel to join them", "add both, or use split")
+	case r.Absent != nil && (r.Absent.From == nil && r.Absent.To == nil || r.Absent.From != nil && r.From == "" || r.Absent.To != nil && r.To == ""):
+		problems.Add(r.at.Child("absent"), "absent needs a value for a version that has the field", "write it like {to: VALUE}")
+	case r.Absent != nil && (r.Alias || r.Split != nil || r.KeyBy != "" || r.Wrap != "" || r.Recur != "" || r.Fields != nil):
+		problems.Add(r.at.Child("absent"), "absent goes only with a codec of one value", "use cel, with optional: true")
+	case r.Identity != nil && (!r.twoSided() || len(r.Identity) == 0 || r.Alias):
+		problems.Add(r.at.Child("identity"), "identity needs a list in each version, and fields of its items", "give from, to and at least one field")
+	case r.twoSided() && strings.Count(r.From, anywhere) != strings.Count(r.To, anywhere) || strings.Count(r.From+r.To, anywhere) > 0 && r.Recur != "":
+		problems.Add(r.at, "** stands for the same steps in both paths, and doesn't go with recur", "put it in both, or in neither")
 	case !r.twoSided() && r.Alias:
 		problems.Add(r.at.Child("alias"), "alias needs a field in each version", "give both from and to, or remove alias")
 	}
@@ -118,8 +146,10 @@ func readPath(text string, version *schemas.Version, at *validation.Path, proble
 	if node == nil {
 		return nil
 	}
-	if isResourceField(path[0].Name) {
-		problems.Add(at, path[0].Name+" is the same in every version, and no rule converts it", "remove the rule")
+	if isKeyPath(path) {
+		return readKeyPath(path, at, problems)
+	} else if isResourceField(path[0].Name) {
+		problems.Add(at, path[0].Name+" is the same in every version, and no rule converts it", `remove the rule, or name one label or annotation, as in metadata.labels["tier"]`)
 		return nil
 	}
 	for i, segment := range path {

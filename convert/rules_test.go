@@ -1,8 +1,14 @@
 package convert_test
 
 import (
+	"flag"
 	"testing"
+
+	"github.com/crdferry/ferry/internal/check"
+	"github.com/crdferry/ferry/internal/config"
 )
+
+var generated = flag.Int("generated", 200, "the number of objects on which TestRules tests the laws for each case")
 
 func list(items string) string   { return "{type: array, items: " + items + "}" }
 func props(fields string) string { return "{type: object, properties: {" + fields + "}}" }
@@ -108,6 +114,55 @@ func TestRules(t *testing.T) {
 			"t: " + props("w: {type: object, x-kubernetes-preserve-unknown-fields: true, properties: {a: S}}"), "{from: spec.t, to: spec.t.w}", []view{
 				{"{t: {a: x, u: 1}}", "{t: {w: {a: x, u: 1}}}", ""},
 			}},
+		"JSON text": {"a: S", "a: " + props("p: S, k: I"), "{from: spec.a, to: spec.a, text: json}", []view{
+			{`{a: '{"k":9007199254740993,"p":"x"}'}`, "{a: {p: x, k: 9007199254740993}}", ""}, {`{a: '{ "k": 1 }'}`, "{a: {k: 1}}", "v1"},
+			{`{a: '{"k":'}`, "{}", "v1"}, {`{a: '{"other":1}'}`, "{}", "v1"}, {`{a: 'null'}`, "{}", "v1"},
+		}},
+		"YAML text": {"a: " + free, "a: S", "{from: spec.a, to: spec.a, text: yaml}", []view{
+			{`{a: {k: [1], p: "yes"}}`, `{a: "k:\n- 1\np: \"yes\"\n"}`, ""}, {"{a: {k: 1}}", `{a: "k: 1 # why"}`, "v2"}, {"{}", `{a: "k: [1e999"}`, "v2"},
+		}},
+		"text that is no embedded resource": {"a: S", "a: {type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true}",
+			"{from: spec.a, to: spec.a, text: json}", []view{{`{a: '{"metadata":7}'}`, "{}", "v1"}}},
+		"a number as text": {"a: S", "a: I", "{from: spec.a, to: spec.a, text: number}", []view{
+			{`{a: "-7"}`, "{a: -7}", ""}, {`{a: "7.0"}`, "{a: 7}", "v1"}, {`{a: "7.5"}`, "{}", "v1"}, {`{a: "true"}`, "{}", "v1"},
+		}},
+		"one value and a list": {"a: S", "l: " + list(text), "{from: spec.a, to: spec.l, list: first}", []view{
+			{"{a: p}", "{l: [p]}", ""}, {"{a: p}", "{l: [p, q]}", "v2"}, {"{}", "{l: []}", "v2"},
+		}},
+		"a Go function": {"a: S", "a: I", "{from: spec.a, to: spec.a, func: length}", []view{
+			{"{a: xx}", "{a: 5}", ""}, {"{a: ab}", "{a: 5}", "v1"}, {`{a: ""}`, "{}", "v1"}, {"{}", "{a: 11}", "v2"},
+		}},
+		"absence that means a value": {"a: B, k: S", "a: {type: string, enum: [Always, Never, Auto]}, k: S",
+			"{from: spec.a, to: spec.a, absent: {to: Auto}, values: [{from: true, to: Always}, {from: false, to: Never}]}", []view{
+				{"{}", "{a: Auto}", ""}, {"{k: x}", "{k: x, a: Auto}", ""}, {"{a: false}", "{a: Never}", ""}, {"{k: x}", "{k: x}", "v2"}, {"{}", "{}", "v2"},
+			}},
+		"a value that absence stands for too": {"a: I", "a: {type: integer, default: 3}", "{from: spec.a, to: spec.a, absent: {to: 1}}", []view{
+			{"{}", "{a: 1}", ""}, {"{a: 1}", "{a: 1}", "v1"},
+		}},
+		"a new field with a value": {"o: " + props("k: S"), "o: " + props("k: S, a: I"), "{to: spec.o.a, absent: {to: 1}}", []view{
+			{"{}", "{}", ""}, {"{o: {}}", "{o: {a: 1}}", ""}, {"{o: {k: x}}", "{o: {k: x, a: 2}}", "v2"}, {"{o: {k: x}}", "{o: {k: x}}", "v2"},
+		}},
+		"cel that reads a field with no counterpart": {"size: I, unit: S", "bytes: I",
+			`{from: spec.size, to: spec.bytes, cel: {up: 'parent.?unit.orValue("") == "k" ? self * 1000 : self', down: self}}`, []view{
+				{"{size: 2}", "{bytes: 2}", ""}, {"{size: 2, unit: k}", "{bytes: 2000}", "v1"}, {"{unit: k}", "{}", "v1"},
+			}},
+		"optional cel that reads a neighbour": {"mode: {type: string, enum: [a, b], default: a}, wait: S", "mode: {type: string, enum: [a, b], default: a}, wait: S",
+			`{from: spec.wait, to: spec.wait, cel: {optional: true, up: 'parent.?mode == optional.of("a") ? optional.of("0s") : self', down: 'parent.?mode == optional.of("a") ? optional.none() : self'}}`, []view{
+				{"{mode: a}", "{mode: a, wait: 0s}", ""}, {"{mode: b, wait: 1s}", "{mode: b, wait: 1s}", ""}, {"{mode: a}", "{mode: a, wait: 1s}", "v2"}, {"{mode: a, wait: 1s}", "{mode: a, wait: 0s}", "v1"},
+			}},
+		"several fields to one": {"host: S, port: I, k: S", "url: {type: string, maxLength: 99}, k: S",
+			`{from: spec, to: spec.url, fields: [host, port], cel: {up: '"tcp://" + self.host + ":" + string(self.port)', down: '{"host": dyn(url(self).getHostname()), "port": dyn(int(url(self).getPort()))}'}}`, []view{
+				{"{host: h, port: 80, k: x}", `{url: "tcp://h:80", k: x}`, ""}, {"{host: h}", "{}", "v1"}, {"{host: h, port: 80}", `{url: "udp://h:80"}`, "v2"}, {"{k: x}", "{k: x}", ""},
+			}},
+		"wherever a field appears": {"l: " + list(props("x: B, o: "+props("x: B, a: S"))) + ", both: " + props("x: B"), "l: " + list(props("o: "+props("b: S"))) + ", both: " + props("x: B"),
+			"{from: spec.**.x}, {from: spec.**.a, to: spec.**.b}", []view{
+				{"{l: [{o: {a: p}}], both: {x: true}}", "{l: [{o: {b: p}}], both: {x: true}}", ""}, {"{l: [{x: true, o: {x: false}}]}", "{l: [{o: {}}]}", "v1"},
+			}},
+		"rules that recur": {"t: " + props("a: S, old: I, sub: "+list(free)), "t: " + props("b: S, subs: "+list(free)),
+			"{from: spec.t.a, to: spec.t.b}, {from: spec.t.old}, {from: spec.t.sub, to: spec.t.subs, recur: spec.t}", []view{
+				{"{t: {a: p, sub: [{a: q, u: 1, sub: [{sub: [{a: r}]}]}]}}", "{t: {b: p, subs: [{b: q, u: 1, subs: [{subs: [{b: r}]}]}]}}", ""},
+				{"{t: {sub: [{sub: [{a: q, old: 1, b: taken}]}]}}", "{t: {subs: [{subs: [{b: q}]}]}}", "v1"},
+			}},
 		"null that only one side allows": {"a: {type: string, nullable: true}", "a: S", "", []view{{"{a: null}", "{}", "v1"}}},
 		"unknown fields that only one side keeps": {"p: {type: object, x-kubernetes-preserve-unknown-fields: true, properties: {a: S}}", "p: " + props("a: S"), "", []view{
 			{"{p: {a: x, other: [1]}}", "{p: {a: x}}", "v1"},
@@ -117,6 +172,11 @@ func TestRules(t *testing.T) {
 			f, problems := twoVersions(c.v1, c.v2, c.rules)
 			if len(problems) > 0 {
 				t.Fatal(problems.Err())
+			}
+			for _, found := range check.New(&config.Resource{CRD: f.crd, Conversion: f.doc, Converter: f.converter, KeepingAll: f.converter}).Generated(1, *generated).Findings {
+				if found.Broken {
+					t.Errorf("%s: %v", found.Message, found.Example)
+				}
 			}
 			for _, v := range c.views {
 				specs := map[string]string{"v1": v.v1, "v2": v.v2}

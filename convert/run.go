@@ -13,6 +13,8 @@ type run struct {
 	hop    *hop
 	// plain is set while the rules run alone, keeping and counting nothing, to see what would come back.
 	plain bool
+	// depth counts the recurring lists around the scope being converted.
+	depth int
 	// carried names the version of each annotation of other steps, and carries says
 	// that the object has kept values of a version behind the current hop.
 	carried []string
@@ -38,6 +40,7 @@ type scope struct {
 	blanks       []*field // parents that were empty, null or of the wrong type
 	pinned       []*field // parents whose presence is kept
 	skip         []*field // settled by an alias
+	unshown      []*group // that had values, and gave none
 }
 
 // convertScope returns the converted scope, or nil if the target can express none of it.
@@ -47,7 +50,13 @@ func (r *run) convertScope(s *scope) *rawjson.Value {
 		r.convertAliases(s, group)
 	}
 	r.convertField(s, s.root, s.in)
+	for _, g := range s.root.groups {
+		r.convertGroup(s, g)
+	}
 	r.restoreHidden(s)
+	for _, g := range s.root.groups {
+		r.keepGroup(s, g)
+	}
 	r.keepParents(s)
 	// Guards come last, as they describe the output as it ends up.
 	for i := firstKept; i < len(r.kept); i++ {
@@ -63,7 +72,7 @@ func (r *run) convertField(s *scope, f *field, v *rawjson.Value) {
 		return
 	}
 	switch {
-	case f.role == part:
+	case f.role == part || f.group != nil:
 	case f.role == hidden:
 		r.hide(s, f, v)
 	case f.split != nil:
@@ -128,6 +137,8 @@ func (r *run) translate(f *field, v *rawjson.Value, p pending) *rawjson.Value {
 	case f.role == collection:
 		if v.Kind() != f.containerKind() {
 			return nil
+		} else if f.recurs {
+			return r.convertRecurring(f, v, p)
 		}
 		return r.convertItems(f, v, p)
 	case f.codec != nil:

@@ -71,7 +71,7 @@ func claimSplitObject(f *field) {
 		return
 	}
 	sp := f.joins[0]
-	if f.findBelow(func(g *field) bool { return g.alias != nil || g.peer != nil && g.peer != sp.text }) == nil {
+	if f.findBelow(func(g *field) bool { return g.alias != nil || g.group != nil || g.peer != nil && g.peer != sp.text }) == nil {
 		sp.owned, f.peer = true, sp.text
 	}
 }

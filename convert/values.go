@@ -41,7 +41,12 @@ func (l *linker) readScalar(text []byte, f *field, in side, at *validation.Path)
 		l.problems.Add(at, "the value is missing, or is no scalar", "give a string, a number or a boolean")
 		return nil
 	}
-	if !new(run).fits(f, v) {
+	return l.readConstant(text, f, in, at)
+}
+
+func (l *linker) readConstant(text []byte, f *field, in side, at *validation.Path) *rawjson.Value {
+	v := parseConstant(text)
+	if v.Kind() <= rawjson.Null || !new(run).fits(f, v) {
 		fix := "use one of " + enumText(f)
 		if f.enum == nil {
 			fix = fmt.Sprintf("use a value of type %s", f.node.Type)

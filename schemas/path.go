@@ -131,3 +131,17 @@ func (v *Version) Fields() iter.Seq2[Path, *Node] {
 		})
 	}
 }
+
+// Generalize turns the names and list positions that lead to a value of n into a path, with [*] for each item.
+func (n *Node) Generalize(names []string) (path Path) {
+	for _, name := range names {
+		segment := Segment{Name: name}
+		if _, err := strconv.Atoi(name); n != nil && (n.Type == List || n.Type == Map && path[0].Name != "metadata" || n.Type == Any && err == nil) {
+			segment = Segment{Each: true}
+		}
+		if path = append(path, segment); n != nil {
+			n = n.Member(segment)
+		}
+	}
+	return path
+}

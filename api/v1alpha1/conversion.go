@@ -30,6 +30,18 @@ type Step struct {
 	To string `json:"to"`
 	// Rules cover the fields whose presence, type or enum differs. Their order means nothing.
 	Rules []Rule `json:"rules,omitempty"`
+	// Legacy reads and writes the annotation in which an earlier webhook kept what a version lacks.
+	Legacy *Legacy `json:"legacy,omitempty"`
+}
+
+// Legacy is an annotation on objects of one version of a step, with a JSON copy of the other version's.
+type Legacy struct {
+	// Annotation is its name.
+	Annotation string `json:"annotation"`
+	// Version is that of the copy.
+	Version string `json:"version"`
+	// Path is the part that is copied, such as spec. The default is the whole object, without its metadata.
+	Path string `json:"path,omitempty"`
 }
 
 // Rule is two paths and at most one codec, or one path for a field with no counterpart.
@@ -52,7 +64,21 @@ type Rule struct {
 	Wrap string `json:"wrap,omitempty"`
 	// CEL converts with an expression for each direction.
 	CEL *CEL `json:"cel,omitempty"`
+	// Text converts between a string and the value that it spells: json, yaml or number.
+	Text string `json:"text,omitempty"`
+	// List, set to first, converts between one value and a list that starts with it.
+	List string `json:"list,omitempty"`
+	// Func names a Go function that a program with Ferry in it has registered.
+	Func string `json:"func,omitempty"`
+	// Recur names the object, in From, whose fields and rules the schemaless items of this list or map have too.
+	Recur string `json:"recur,omitempty"`
 
+	// Fields, with CEL, are several fields of the object at one path that make the one value at the other.
+	Fields []string `json:"fields,omitempty"`
+	// Absent gives the value in one version that stands for absence in the other.
+	Absent *Absent `json:"absent,omitempty"`
+	// Identity names the fields, in From, that tell apart the items of a list with no keys.
+	Identity []string `json:"identity,omitempty"`
 	// Alias makes From a second source for To. It wins going up if it isn't
 	// empty, and is never written going down.
 	Alias bool `json:"alias,omitempty"`
@@ -70,6 +96,14 @@ type ValuePair struct {
 	To apiextensionsv1.JSON `json:"to"`
 }
 
+// Absent has a value for either version, or for both.
+type Absent struct {
+	// From is what the field is in the step's From version where To lacks it.
+	From *apiextensionsv1.JSON `json:"from,omitempty"`
+	// To is what it is in the step's To version where From lacks it.
+	To *apiextensionsv1.JSON `json:"to,omitempty"`
+}
+
 // Split describes a string made of parts.
 type Split struct {
 	// Separator stands between the parts.
@@ -80,10 +114,12 @@ type Split struct {
 	Absent *string `json:"absent,omitempty"`
 }
 
-// CEL is a pair of expressions. Each sees the value that it converts as self.
+// CEL is a pair of expressions. Each sees the value that it converts as self, and the object that holds it as parent.
 type CEL struct {
 	// Up gives the value in the step's To version.
 	Up string `json:"up"`
 	// Down gives the value in its From version.
 	Down string `json:"down"`
+	// Optional runs them for an absent value too, and makes self an optional.
+	Optional bool `json:"optional,omitempty"`
 }

@@ -19,6 +19,6 @@ const (
 	AllowUpdateAnnotation = Group + "/allow-update"
 	// ProtectLabel refuses the deletion of an instance of a protected type, and of its namespace, if its value is "true".
 	ProtectLabel = Group + "/protect"
-	// RotateAnnotation, on the Secret of self-managed certificates, asks for a new "certificate" or a new "ca".
+	// RotateAnnotation asks, on the Secret of self-managed certificates, for a new "certificate" or a new "ca".
 	RotateAnnotation = Group + "/rotate"
 )

@@ -5,12 +5,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/generate"
+	"github.com/crdferry/ferry/internal/manifest"
 	"github.com/crdferry/ferry/internal/scaffold"
 	"github.com/crdferry/ferry/schemas"
 )
@@ -22,6 +24,13 @@ type Finding struct {
 	// Example is a small object that shows it, shrunk from the one of Seed.
 	Example map[string]any
 	Seed    uint64
+}
+
+// In places the finding in its Conversion.
+func (f Finding) In(source *manifest.Document) manifest.Finding {
+	placed := source.Finding(f.Field, f.Message, f.Fix)
+	placed.Example, placed.Seed = manifest.YAML(f.Example), f.Seed
+	return placed
 }
 
 // enough is the number of objects from which "never" and "mostly" are concluded.
@@ -41,8 +50,12 @@ func (r *run) judge(route *route) (findings []Finding) {
 	if route.step < 0 {
 		return findings
 	}
-	for _, path := range r.subjects(route, invalid) {
+	for _, paths := range byEnding(r.subjects(route, invalid)) {
+		path := paths[0]
 		f, detail := r.example(route, signal{invalid, path})
+		if len(paths) > 1 {
+			detail += fmt.Sprintf(" (and at %d more paths that end alike)", len(paths)-1)
+		}
 		f.Field, f.Message = cmp.Or(route.ruleFor(path), steps), fmt.Sprintf("what is valid in %s can be invalid in %s: %s", route.from.Name, route.to.Name, detail)
 		f.Fix = "correct the rule, or make the two schemas agree"
 		findings = append(findings, f)
@@ -54,6 +67,20 @@ func (r *run) judge(route *route) (findings []Finding) {
 		findings = append(findings, r.secondOpinion(route, steps)...)
 	}
 	return findings
+}
+
+// byEnding groups paths by their last two names, as a type that is used in many places has the same fault in each.
+func byEnding(paths []string) (groups [][]string) {
+	index := map[string]int{}
+	for _, path := range paths {
+		names := strings.Split(path, ".")
+		ending := strings.Join(names[max(0, len(names)-2):], ".")
+		if _, seen := index[ending]; !seen {
+			index[ending], groups = len(groups), append(groups, nil)
+		}
+		groups[index[ending]] = append(groups[index[ending]], path)
+	}
+	return groups
 }
 
 // ruleFor returns the nearest rule that names a target's field or one of its parents, or nil.

@@ -116,6 +116,14 @@ func (r *run) prepare(versions []*schemas.Version) {
 				}
 				source, target := v.Root.Find(m.Field), route.to.Root.Find(m.To[0])
 				hint(source, source.Structural.Default.Object)
+				for try := 0; try < 20 && m.Rule.Recur != ""; try++ {
+					holder := m.Field[:len(m.Field)-1]
+					if like, _ := schemas.ParsePath(m.Rule.Recur); like.Covers(m.Field) {
+						holder = like
+					}
+					g.Hints = hints // so that some go deeper
+					hint(source.Items, first(holder, g.Object(r.CRD, v, m.Field)))
+				}
 				for _, pair := range m.Rule.Values {
 					text := pair.From.Raw
 					if r.Conversion.Spec.Steps[route.step].To == v.Name {
@@ -125,7 +133,8 @@ func (r *run) prepare(versions []*schemas.Version) {
 					hint(source, value)
 				}
 				for try := 0; try < 20 && target.Type == schemas.String && target.Enum() == nil && (m.Codec != "" || source.Enum() != nil); try++ {
-					there, _, _ := hop(r.Converter, g.Object(r.CRD, v, m.Field), route.to) // the run reports a failure
+					focus := m.Field[:len(m.Field)-try%2]                             // a rule may make a value from absence
+					there, _ := hop(r.Converter, g.Object(r.CRD, v, focus), route.to) // the run reports a failure
 					hint(target, first(m.To[0], there))
 				}
 			}
@@ -145,7 +154,11 @@ func (r *run) object(g *generate.Generator, v *schemas.Version, seed uint64) obj
 			focus = append(focus, paths[(seed-seed/4)%uint64(len(paths))])
 		}
 	}
-	return g.Object(r.CRD, v, focus...)
+	made := g.Object(r.CRD, v, focus...)
+	if seed%2 == 0 && !g.Partial {
+		v.Default(made)
+	}
+	return made
 }
 
 func (r *run) try(g *generate.Generator, route *route, in object, seed uint64) signals {

@@ -23,41 +23,42 @@ type brokenLaw struct{ law, detail string }
 func (b brokenLaw) Error() string { return fmt.Sprintf("the law %q is broken: %s", b.law, b.detail) }
 
 // hop converts and prunes, as the API server does.
-func hop(c *convert.Converter, in object, to *schemas.Version) (out object, report convert.Report, err error) {
+func hop(c *convert.Converter, in object, to *schemas.Version) (out object, err error) {
 	text, err := json.Marshal(in)
 	if err != nil {
-		return nil, report, err
+		return nil, err
 	}
 	converted, report, err := c.Convert(text, to.Name)
 	if err == nil {
 		out, err = rawjson.DecodeResource(converted)
 	}
 	if err != nil {
-		return nil, report, brokenLaw{"total", err.Error()}
+		return nil, brokenLaw{"total", err.Error()}
 	} else if report.Overflow {
-		return nil, report, brokenLaw{"lossless", fmt.Sprintf("what %s can't express doesn't fit in the 256 KiB of annotations", to.Name)}
+		return nil, brokenLaw{"lossless", fmt.Sprintf("what %s can't express doesn't fit in the 256 KiB of annotations", to.Name)}
 	} else if again, _, _ := c.Convert(text, to.Name); !bytes.Equal(converted, again) {
-		return nil, report, brokenLaw{"pure", "the same input gives other bytes"}
+		return nil, brokenLaw{"pure", "the same input gives other bytes"}
 	} else if unknown := to.Prune(out); len(unknown) > 0 {
-		return nil, report, brokenLaw{"apply-safe", fmt.Sprintf("%s has no field %s", to.Name, unknown[0])}
+		return nil, brokenLaw{"apply-safe", fmt.Sprintf("%s has no field %s", to.Name, unknown[0])}
 	}
-	return out, report, nil
+	return out, nil
 }
 
 // comesBack tests the way back from there, with and without the defaults of that version.
-func comesBack(c *convert.Converter, in, there object, home, other *schemas.Version) error {
+func (r *route) comesBack(in, there object) error {
+	c, home, other := r.KeepingAll, r.from, r.to
 	for i, stored := range []object{there, other.WithDefaults(there)} {
 		if i > 0 && jsondiff.Shared(stored, there) {
 			break
 		}
-		back, _, err := hop(c, stored, home)
+		back, err := hop(c, stored, home)
 		if err != nil {
 			return err
 		}
-		if changed := differences(in, back, i > 0); changed != "" {
+		if changed := r.differences(in, back, i > 0); changed != "" {
 			return brokenLaw{"lossless", "the round trip changes " + changed}
 		}
-		if i == 0 && keptIn(in) == nil && keptIn(back) != nil {
+		if slices.ContainsFunc(convert.KeptFields(keptIn(back)), func(f convert.KeptField) bool { return f.Version == home.Name }) && keptIn(in) == nil {
 			return brokenLaw{"minimal", "an annotation stays after the round trip"}
 		}
 	}
@@ -65,26 +66,27 @@ func comesBack(c *convert.Converter, in, there object, home, other *schemas.Vers
 }
 
 // editWins stores an object that was edited in one version in another, and reads it again.
-func editWins(c *convert.Converter, edited object, home, other *schemas.Version) error {
+func (r *route) editWins(edited object) error {
+	c, home, other := r.KeepingAll, r.from, r.to
 	edited = other.WithDefaults(edited)
-	stored, _, err := hop(c, edited, home)
+	stored, err := hop(c, edited, home)
 	if err != nil {
 		return err
 	}
-	again, _, err := hop(c, stored, other)
+	again, err := hop(c, stored, other)
 	if err != nil {
 		return err
 	}
-	if changed := differences(edited, other.WithDefaults(again), true); changed != "" {
+	if changed := r.differences(edited, other.WithDefaults(again), true); changed != "" {
 		return brokenLaw{"live data wins", fmt.Sprintf("after an edit through %s, that version shows another %s", other.Name, changed)}
 	}
 	return nil
 }
 
 // differences names the paths that differ, but for kept values and perhaps for what defaults add.
-func differences(before, after object, defaulted bool) string {
+func (r *route) differences(before, after object, defaulted bool) string {
 	var paths []string
-	if before, after = Visible(before), Visible(after); jsondiff.Equal(before, after) {
+	if before, after = Visible(before, r.legacy...), Visible(after, r.legacy...); jsondiff.Equal(before, after) {
 		return ""
 	}
 	for _, change := range jsondiff.Changes(before, after) {
@@ -122,13 +124,18 @@ func KeptFields(o map[string]any) (paths []string) {
 	return slices.Compact(paths)
 }
 
-// Visible returns an object without Ferry's annotations, and without the empty metadata that the API server doesn't tell from none.
-func Visible(o map[string]any) map[string]any {
+// Visible returns an object without Ferry's annotations and some others, and without the empty metadata that the API server doesn't tell from none.
+func Visible(o map[string]any, others ...string) map[string]any {
 	metadata, _ := o["metadata"].(object)
 	o, metadata, annotations := maps.Clone(o), maps.Clone(metadata), maps.Clone(annotationsOf(o))
-	maps.DeleteFunc(annotations, func(name string, _ any) bool { return strings.HasPrefix(name, v1alpha1.KeptPrefix) })
+	maps.DeleteFunc(annotations, func(name string, _ any) bool {
+		return strings.HasPrefix(name, v1alpha1.KeptPrefix) || slices.Contains(others, name)
+	})
 	if delete(metadata, "annotations"); len(annotations) > 0 {
 		metadata["annotations"] = annotations
+	}
+	if labels, _ := metadata["labels"].(object); len(labels) == 0 {
+		delete(metadata, "labels")
 	}
 	if delete(o, "metadata"); len(metadata) > 0 {
 		o["metadata"] = metadata

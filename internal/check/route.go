@@ -24,6 +24,8 @@ type route struct {
 	// forth and back are by a field's path, and ruled has the outermost field of each rule.
 	forth, back map[string]convert.Mapping
 	ruled       []convert.Mapping
+	// legacy are the annotations of earlier webhooks.
+	legacy []string
 	// unaffected are the target's fields that are as valid as they were in the source.
 	unaffected map[*schemas.Node]bool
 }
@@ -41,6 +43,11 @@ func newRoute(resource *config.Resource, from, to *schemas.Version) *route {
 	}
 	for _, m := range resource.Converter.Explain(to.Name, from.Name) {
 		r.back[m.Field.String()] = m
+	}
+	for _, step := range resource.Conversion.Spec.Steps {
+		if step.Legacy != nil {
+			r.legacy = append(r.legacy, step.Legacy.Annotation)
+		}
 	}
 	r.findUnaffected()
 	return r
@@ -77,12 +84,12 @@ func (s signals) sorted() []signal {
 func (r *route) try(in object, editor *generate.Generator, validate bool) signals {
 	seen := signals{}
 	// The laws hold but for keep: false.
-	there, _, err := hop(r.KeepingAll, in, r.to)
+	there, err := hop(r.KeepingAll, in, r.to)
 	if err == nil {
-		err = comesBack(r.KeepingAll, in, there, r.from, r.to)
+		err = r.comesBack(in, there)
 	}
 	if err == nil && editor != nil {
-		err = editWins(r.KeepingAll, editor.Edit(r.to, there), r.from, r.to)
+		err = r.editWins(editor.Edit(r.to, there))
 	}
 	if law, _ := errors.AsType[brokenLaw](err); err != nil {
 		seen[signal{broken, law.law}] = err.Error()

@@ -29,6 +29,7 @@ func checkCommand() *cobra.Command {
 	var seed uint64
 	var objects int
 	var strict bool
+	var live liveFlags
 	cmd := &cobra.Command{
 		Use:   "check -f PATH... [FILE...]",
 		Short: "Check documents against their CRDs, and test the laws of conversion",
@@ -37,14 +38,19 @@ the objects in the FILEs, and objects that it generates from the schemas, throug
 other version and back, with the API server's pruning and defaulting in between.
 
 A load error or a broken law exits 1. Warnings, and notes on the limits that
-Kubernetes sets, don't.`,
+Kubernetes sets, don't.
+
+With --live it only reads a cluster's objects, in every version, through the webhook that
+is there today, and shows where the rules would give something else. A difference exits 1.`,
 		Example: `  webhook check -f config/
-  webhook check -f crd.yaml -f conversion.yaml samples/ --count 10000 --strict`,
+  webhook check -f crd.yaml -f conversion.yaml samples/ --count 10000 --strict
+  webhook check -f conversion.yaml --live --ignore status.conditions`,
 	}
 	addFilesFlag(cmd, &files)
 	cmd.Flags().IntVar(&objects, "count", 500, "the number of objects to generate in each version")
 	cmd.Flags().Uint64Var(&seed, "seed", 1, "the seed of the first of them")
 	cmd.Flags().BoolVar(&strict, "strict", false, "exit 1 for warnings too")
+	live.add(cmd)
 	output := addFormatFlag(cmd, "text")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if objects < 0 {
@@ -53,6 +59,11 @@ Kubernetes sets, don't.`,
 		documents, err := loadDocuments(cmd, files, args)
 		if err != nil {
 			return err
+		}
+		if live.on {
+			return live.run(cmd, documents, args, output)
+		} else if live.ignore != nil {
+			return errors.New("--ignore goes with --live")
 		}
 		snapshot := documents.Compile()
 		if documents.Count() == 0 && len(snapshot.Errors) == 0 {
@@ -94,8 +105,7 @@ Kubernetes sets, don't.`,
 func (report *checkReport) add(source *manifest.Document, generated check.Report) {
 	report.Objects, report.Generated = report.Objects+generated.Objects, append(report.Generated, generated)
 	for _, found := range generated.Findings {
-		f := source.Finding(found.Field, found.Message, found.Fix)
-		if f.Example, f.Seed = manifest.YAML(found.Example), found.Seed; found.Broken {
+		if f := found.In(source); found.Broken {
 			report.Errors = append(report.Errors, f)
 		} else {
 			report.Warnings = append(report.Warnings, f)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/url"
 	"slices"
@@ -9,12 +10,16 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	crdclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/crdferry/ferry/internal/cluster"
+	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/schemas"
 )
 
 // clusterFlags name a cluster.
@@ -43,6 +48,32 @@ func (f *clusterFlags) config() (*rest.Config, error) {
 		return nil, fmt.Errorf("--kubeconfig: %w", err)
 	}
 	return config, nil
+}
+
+// definitions returns those of the named CRDs that the cluster has.
+func (f *clusterFlags) definitions(ctx context.Context, names []string) (definitions []config.Definition, err error) {
+	connection, err := f.config()
+	if err != nil {
+		return nil, err
+	}
+	client, err := crdclient.NewForConfig(connection)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		live, err := client.CustomResourceDefinitions().Get(ctx, name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		crd, problems := schemas.New(live)
+		if crd == nil {
+			return nil, fmt.Errorf("the cluster's %s: %w", name, problems.Err())
+		}
+		definitions = append(definitions, config.Definition{Written: live, CRD: crd})
+	}
+	return definitions, nil
 }
 
 // installFlags name one Ferry in a cluster.

@@ -39,7 +39,7 @@ Conversion too, it shows where each field goes and what is kept. With --old, --g
   webhook diff -f config/ -o html > diff.html`,
 	}
 	addFilesFlag(cmd, &f.files)
-	f.revisionFlags.add(cmd)
+	f.add(cmd)
 	cmd.Flags().StringVar(&f.from, "from", "", "the version to compare from; by default the one before --to")
 	cmd.Flags().StringVar(&f.to, "to", "", "the version to compare to; by default the one after --from")
 	cmd.Flags().StringArrayVar(&f.names, "crd", nil, "compare only this CRD; may be repeated")

@@ -12,6 +12,7 @@ type testCase struct {
 	File    string       `xml:"file,attr,omitempty"`
 	Line    int          `xml:"line,attr,omitempty"`
 	Failure *testFailure `xml:"failure"`
+	Skipped *testFailure `xml:"skipped"`
 	Output  string       `xml:"system-out,omitempty"`
 }
 

@@ -33,6 +33,7 @@ It exits 1 if an object failed, or if an old version can't be removed yet.`,
 	flags := cmd.Flags()
 	flags.BoolVar(&o.DryRun, "dry-run", false, "only read, and say what would be done")
 	flags.StringArrayVar(&o.Retire, "retire", nil, "a version that will be removed; by default those that are older than the storage version, or were stored")
+	flags.StringVar(&o.Through, "through", "", "write through this version, so that each object is converted; by default the storage version")
 	flags.Float64Var(&o.Rate, "rate", 100, "writes a second; 0 is no limit")
 	flags.Int64Var(&o.PageSize, "page-size", 200, "objects in memory at once")
 	flags.DurationVar(&o.Settle, "settle", 35*time.Second, "how long after a change of the CRD to wait for the writes that began before it")

@@ -13,13 +13,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	crdclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/manifest"
-	"github.com/crdferry/ferry/schemas"
 )
 
 // revisionFlags say where the earlier revision of some CRDs is.
@@ -60,28 +56,11 @@ func (f *revisionFlags) read(cmd *cobra.Command, files []string, current []confi
 	case f.git != "":
 		return readFromGit(cmd.Context(), f.git, files)
 	}
-	connection, err := f.cluster.config()
-	if err != nil {
-		return nil, err
-	}
-	client, err := crdclient.NewForConfig(connection)
-	if err != nil {
-		return nil, err
-	}
+	var names []string
 	for _, d := range current {
-		live, err := client.CustomResourceDefinitions().Get(cmd.Context(), d.CRD.Name, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		crd, problems := schemas.New(live)
-		if crd == nil {
-			return nil, fmt.Errorf("the cluster's %s: %w", live.Name, problems.Err())
-		}
-		old = append(old, config.Definition{Written: live, CRD: crd})
+		names = append(names, d.CRD.Name)
 	}
-	return old, nil
+	return f.cluster.definitions(cmd.Context(), names)
 }
 
 func readFromGit(ctx context.Context, revision string, paths []string) ([]config.Definition, error) {

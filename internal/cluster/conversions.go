@@ -16,10 +16,10 @@ import (
 // registerConversion takes the next step for one CRD, if there is one. reached says whether the API server can call Ferry.
 func (r *Registrar) registerConversion(ctx context.Context, v *view, crd *apiextensionsv1.CustomResourceDefinition, reached func() error) (wrote bool, err error) {
 	resource, current, ours := v.snapshot.Resources[crd.Name], webhookOf(crd), r.client.calls(crd, r.address)
-	if crd.DeletionTimestamp != nil {
+	if crd.DeletionTimestamp != nil && !ours {
 		return false, nil
 	} else if resource == nil || resource.Converter == nil {
-		if ours && len(crd.Spec.Versions) == 1 && v.snapshot.Outcomes[config.Key{Kind: "Conversion", Name: crd.Name}] == nil {
+		if ours && crd.DeletionTimestamp == nil && len(crd.Spec.Versions) == 1 && v.snapshot.Outcomes[config.Key{Kind: "Conversion", Name: crd.Name}] == nil {
 			return true, r.unregister(ctx, crd)
 		}
 		return false, nil

@@ -47,14 +47,15 @@ func (v *view) readDocuments(ctx context.Context, c *Client, last *view) error {
 	v.objects = map[config.Key]documentObject{}
 	for kind, plural := range config.Plurals {
 		list, err := read[struct{ Items []json.RawMessage }](ctx, c, "/apis", v1alpha1.APIVersion, plural)
-		if apierrors.IsNotFound(err) && last.snapshot == nil {
+		switch {
+		case apierrors.IsNotFound(err) && last.snapshot == nil:
 			return errNotInstalled
-		} else if apierrors.IsNotFound(err) { // also for a moment while the API server starts, which must not undo anything
+		case apierrors.IsNotFound(err): // also for a moment while the API server starts, which must not undo anything
 			if _, err = c.CRD(ctx, plural+"."+v1alpha1.Group); apierrors.IsNotFound(err) {
 				continue
 			}
 			return errors.Join(fmt.Errorf("the API server doesn't serve %s yet", plural), err)
-		} else if err != nil {
+		case err != nil:
 			return fmt.Errorf("listing %s: %w", plural, err)
 		}
 		for _, item := range list.Items {
@@ -117,7 +118,11 @@ func (v *view) bundles(address *Address) (bundles [][]byte) {
 			bundles = append(bundles, w.ClientConfig.CABundle)
 		}
 	}
-	for _, definition := range v.definitions {
+	for name, definition := range v.definitions {
+		// Nobody renews the bundle of a CRD that Ferry doesn't convert, so it must not hold up a rotation.
+		if r := v.snapshot.Resources[name]; r == nil || r.Converter == nil {
+			continue
+		}
 		if current := webhookOf(definition); current != nil && describe(current) == address.converter() {
 			bundles = append(bundles, current.CABundle)
 		}

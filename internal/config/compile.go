@@ -118,7 +118,7 @@ func (c compiler) compileConversion(l loaded[v1alpha1.Conversion]) {
 		c.report(l.origin, l.source.Name, problems, nil)
 		return
 	}
-	converter, found := convert.Compile(r.CRD, l.doc)
+	converter, found := convert.Compile(r.CRD, l.doc, c.Funcs...)
 	if !c.report(l.origin, l.source.Name, append(problems, found...), r) {
 		if len(l.problems) > 0 || !slices.Contains(c.snapshot.Dependents, l.source.Name) {
 			return
@@ -126,13 +126,13 @@ func (c compiler) compileConversion(l loaded[v1alpha1.Conversion]) {
 			return
 		}
 	}
-	r.Conversion, r.Converter, r.KeepingAll = l.doc, converter, keepingAll(converter, l.doc)
+	r.Conversion, r.Converter, r.KeepingAll = l.doc, converter, keepingAll(converter, l.doc, c.Funcs)
 	for _, limit := range converter.Limits() {
 		c.snapshot.Limits = append(c.snapshot.Limits, l.source.Finding(limit.Field, limit.Message, ""))
 	}
 }
 
-func keepingAll(converter *convert.Converter, doc *v1alpha1.Conversion) *convert.Converter {
+func keepingAll(converter *convert.Converter, doc *v1alpha1.Conversion, funcs []convert.Func) *convert.Converter {
 	keeping, differs := &v1alpha1.Conversion{}, false
 	for _, step := range doc.Spec.Steps {
 		step.Rules = slices.Clone(step.Rules)
@@ -142,7 +142,7 @@ func keepingAll(converter *convert.Converter, doc *v1alpha1.Conversion) *convert
 		keeping.Spec.Steps = append(keeping.Spec.Steps, step)
 	}
 	if differs {
-		converter, _ = convert.Compile(converter.CRD(), keeping)
+		converter, _ = convert.Compile(converter.CRD(), keeping, funcs...)
 	}
 	return converter
 }

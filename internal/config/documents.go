@@ -4,6 +4,7 @@ package config
 import (
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/builtin"
 	"github.com/crdferry/ferry/internal/manifest"
 	"github.com/crdferry/ferry/internal/rawjson"
@@ -25,6 +27,8 @@ import (
 type Documents struct {
 	// Others are the objects that are neither CRDs nor Ferry's.
 	Others []*manifest.Document
+	// Funcs are the codecs in Go that rules may name.
+	Funcs []convert.Func
 
 	crds        map[string]*manifest.Document
 	conversions map[string]loaded[v1alpha1.Conversion]
@@ -65,6 +69,17 @@ func Load(paths []string, stdin io.Reader) (*Documents, error) {
 		return nil, err
 	}
 	return New(docs, findings), nil
+}
+
+// LoadFS is Load for all the files of fsys, in a program that has codecs of its own.
+func LoadFS(fsys fs.FS, funcs []convert.Func) (*Documents, error) {
+	docs, findings, err := manifest.ReadFS(fsys)
+	if err != nil {
+		return nil, err
+	}
+	d := New(docs, findings)
+	d.Funcs = funcs
+	return d, nil
 }
 
 // New sorts documents by kind. findings are those of the text that didn't parse.

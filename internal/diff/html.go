@@ -76,7 +76,13 @@ func (c Comparison) rows() []*row {
 		r.Open = slices.ContainsFunc(r.Children, func(child *row) bool { return child.Open || child.Before.changed() || child.After.changed() })
 		return r
 	}
-	return build(nil, c.before.Root, c.after.Root).Children
+	rows := build(nil, c.before.Root, c.after.Root).Children
+	for _, text := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))))) {
+		if path, _ := schemas.ParsePath(text); len(path) > 0 && path[0].Name == "metadata" {
+			rows = append(rows, build(path, c.before.Root.Find(path), c.after.Root.Find(path)))
+		}
+	}
+	return rows
 }
 
 func (c *cell) changed() bool { return c != nil && c.Class != "" }

@@ -8,7 +8,6 @@ import (
 	"github.com/google/cel-go/common/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
-	apiservercel "k8s.io/apiserver/pkg/cel"
 	"k8s.io/apiserver/pkg/cel/library"
 
 	"github.com/crdferry/ferry/schemas"
@@ -17,11 +16,21 @@ import (
 // estimatedCostLimit is what the API server allows one rule of a CRD.
 const estimatedCostLimit = 10_000_000
 
-// CompileBounded compiles an expression over self alone, whose worst case must be within the API server's limit.
-func CompileBounded(source string, self *schemas.Node, at *field.Path, problems *schemas.Problems) *Program {
-	s := new(Scope).With(Self, self)
+// ConversionScope has self, which may be optional, and parent unless that is nil.
+func ConversionScope(self, parent *schemas.Node, optional bool) *Scope {
+	s := new(Scope)
+	if parent != nil {
+		s = s.With(Parent, parent)
+	}
+	s = s.With(Self, self)
+	s.optionalSelf = optional
+	return s
+}
+
+// CompileBounded compiles an expression whose worst case must be within the API server's limit.
+func (s *Scope) CompileBounded(source string, at *field.Path, problems *schemas.Problems) *Program {
 	return s.compile(source, at, problems, func(checked *cel.Ast) bool {
-		estimate, err := s.env.EstimateCost(checked, estimator{self: s.types[self]})
+		estimate, err := s.env.EstimateCost(checked, estimator{s})
 		bounded := err == nil && estimate.Max <= estimatedCostLimit
 		if !bounded {
 			problems.AddDrift(at, fmt.Sprintf("the CEL has no cost bound within the limit: its worst case is %d, and %d is allowed", estimate.Max, estimatedCostLimit),
@@ -32,14 +41,17 @@ func CompileBounded(source string, self *schemas.Node, at *field.Path, problems 
 }
 
 // estimator finds the worst cost of an expression, from the bounds that the schema sets.
-type estimator struct{ self *apiservercel.DeclType }
+type estimator struct{ *Scope }
 
 func (e estimator) EstimateSize(element checker.AstNode) *checker.SizeEstimate {
 	path := element.Path()
-	if len(path) == 0 || path[0] != "self" {
+	if len(path) == 0 || e.nodes[path[0]] == nil {
+		if kind := element.Type().Kind(); kind == types.StringKind || kind == types.OpaqueKind { // an optional, or what comes out of one
+			return &checker.SizeEstimate{Max: uint64(celconfig.MaxRequestSizeBytes)}
+		}
 		return nil
 	}
-	t := e.self
+	t := e.types[e.nodes[path[0]]]
 	for _, name := range path[1:] {
 		switch member := t.Fields[name]; {
 		case t.CelType() == cel.DynType: // a part of it is no larger than the whole

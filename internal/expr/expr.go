@@ -27,6 +27,8 @@ type Scope struct {
 	nodes map[string]*schemas.Node
 	types declarations
 	env   *cel.Env
+	// optionalSelf makes self an optional, which is empty for nil.
+	optionalSelf bool
 }
 
 // With returns a Scope that has one more variable, or another type for one.
@@ -54,7 +56,11 @@ func (s *Scope) environment() (*cel.Env, error) {
 	}
 	options := environment.VersionedOptions{IntroducedVersion: version.MajorMinor(1, 0), EnvOptions: []cel.EnvOption{inOrderFunction()}}
 	for name, node := range s.nodes {
-		options.EnvOptions = append(options.EnvOptions, cel.Variable(name, s.types[node].CelType()))
+		t := s.types[node].CelType()
+		if name == Self && s.optionalSelf {
+			t = cel.OptionalType(t)
+		}
+		options.EnvOptions = append(options.EnvOptions, cel.Variable(name, t))
 		options.DeclTypes = append(options.DeclTypes, s.types[node])
 	}
 	envs, err := baseEnv().Extend(options)
@@ -67,7 +73,7 @@ func (s *Scope) environment() (*cel.Env, error) {
 // Program is a compiled expression. It is safe for concurrent use.
 type Program struct {
 	program cel.Program
-	nodes   map[string]*schemas.Node
+	scope   *Scope
 	// Result is the type that the expression gives.
 	Result *cel.Type
 	// Reads are the parts of variables that the result can depend on.
@@ -113,7 +119,7 @@ func (s *Scope) build(source string, accept func(*cel.Ast) bool) (*Program, erro
 	if !accept(checked) {
 		return nil, nil
 	}
-	p := &Program{nodes: s.nodes, Result: checked.OutputType(), Reads: s.reads(checked)}
+	p := &Program{scope: s, Result: checked.OutputType(), Reads: s.reads(checked)}
 	if checked, issues = env.Check(withOrderedMaps(checked)); issues.Err() != nil {
 		return nil, oneLine(issues)
 	}
@@ -153,7 +159,7 @@ func (p *Program) Eval(vars Vars) (ref.Val, error) {
 	if err := vars.Call.spend(0); err != nil {
 		return nil, err
 	}
-	result, details, err := p.program.Eval(&activation{p.nodes, vars})
+	result, details, err := p.program.Eval(&activation{p.scope, vars})
 	if details != nil && details.ActualCost() != nil {
 		err = errors.Join(err, vars.Call.spend(*details.ActualCost()))
 	}

@@ -5,13 +5,14 @@ import (
 	"errors"
 
 	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
 	admissionv1 "k8s.io/api/admission/v1"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
 	"github.com/crdferry/ferry/schemas"
 )
 
-// The variables of policies. A conversion has Self alone.
+// The variables of policies. A conversion has Self and Parent.
 const (
 	Self      = "self"
 	OldSelf   = "oldSelf"
@@ -113,8 +114,8 @@ func (v *Vars) Get(name string) any {
 }
 
 type activation struct {
-	nodes map[string]*schemas.Node
-	vars  Vars
+	*Scope
+	vars Vars
 }
 
 func (a *activation) ResolveName(name string) (any, bool) {
@@ -122,7 +123,14 @@ func (a *activation) ResolveName(name string) (any, bool) {
 	if node == nil {
 		return nil, false
 	}
-	return wrap(a.vars.Get(name), node), true
+	value := a.vars.Get(name)
+	switch {
+	case name != Self || !a.optionalSelf:
+		return wrap(value, node), true
+	case value == nil:
+		return types.OptionalNone, true
+	}
+	return types.OptionalOf(wrap(value, node)), true
 }
 
 func (*activation) Parent() cel.Activation { return nil }

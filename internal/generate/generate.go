@@ -3,6 +3,7 @@ package generate
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"regexp/syntax"
 	"slices"
@@ -60,6 +61,11 @@ func (g *Generator) Object(crd *schemas.CRD, version *schemas.Version, paths ...
 	object := g.fields(version.Root, resourceFields...)
 	object["apiVersion"], object["kind"] = crd.Group+"/"+version.Name, crd.Kind
 	object["metadata"] = map[string]any{"name": fmt.Sprint("generated-", g.serial)}
+	for _, path := range paths {
+		if len(path) == 3 && path[0].Name == "metadata" {
+			maps.Copy(object["metadata"].(map[string]any), version.Root.Fields["metadata"].Holding(path[1:], g.value(version.Root.Find(path))).(map[string]any))
+		}
+	}
 	if spec := version.Root.Fields["spec"]; spec != nil && object["spec"] == nil && g.random.IntN(8) > 0 {
 		object["spec"] = g.value(spec)
 	}

@@ -100,7 +100,7 @@ func (n Needs) With(given Values) (Values, error) {
 	for name, value := range given {
 		more, isList := value.([]any)
 		if needed, hasList := values[name].([]any); isList && hasList {
-			value = append(needed, more...)
+			value = slices.Concat(needed, more)
 		}
 		values[name] = value
 	}

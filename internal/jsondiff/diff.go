@@ -77,6 +77,48 @@ func appendChanges(changes []Change, path []string, before, after any) []Change 
 	return changes
 }
 
+// Difference is a place where two values differ. Before and After are nil where it is absent.
+type Difference struct {
+	Path          []string
+	Before, After any
+}
+
+// Differences is Changes for people: lists compare position by position, and one of another length is one difference.
+func Differences(before, after any) []Difference { return appendDifferences(nil, nil, before, after) }
+
+func appendDifferences(found []Difference, path []string, before, after any) []Difference {
+	a, aIsObject := before.(map[string]any)
+	b, bIsObject := after.(map[string]any)
+	x, _ := before.([]any)
+	y, _ := after.([]any)
+	switch {
+	case aIsObject && bIsObject || len(a) > 0 && after == nil || len(b) > 0 && before == nil:
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))))) {
+			found = appendDifferences(found, append(slices.Clip(path), name), a[name], b[name])
+		}
+	case len(x) > 0 && len(x) == len(y):
+		for i := range x {
+			found = appendDifferences(found, append(slices.Clip(path), strconv.Itoa(i)), x[i], y[i])
+		}
+	case !Equal(before, after):
+		found = append(found, Difference{path, before, after})
+	}
+	return found
+}
+
+// OfZeros reports whether both sides are absent, or what Go writes or leaves out for a zero value.
+func (d Difference) OfZeros() bool { return isZero(d.Before) && isZero(d.After) }
+
+func isZero(value any) bool {
+	switch v := value.(type) {
+	case map[string]any:
+		return len(v) == 0
+	case []any:
+		return len(v) == 0
+	}
+	return value == nil || value == "" || value == false || value == int64(0)
+}
+
 // Shared reports whether two objects are one in memory.
 func Shared(a, b map[string]any) bool {
 	return reflect.ValueOf(a).Pointer() == reflect.ValueOf(b).Pointer()

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/internal/jsondiff"
-	"github.com/crdferry/ferry/schemas"
 )
 
 var annotationsPath = field.NewPath("metadata", "annotations")
@@ -68,18 +66,7 @@ func Check(ctx context.Context, o, old *Object) (violations field.ErrorList, war
 // differences names the fields in which two states differ, once defaults are applied.
 func differences(a, b *Object) (paths []string) {
 	for _, change := range jsondiff.Changes(a.content(), b.content()) {
-		var path schemas.Path
-		node := a.Version.Root
-		for _, name := range change.Path {
-			segment := schemas.Segment{Name: name}
-			if _, err := strconv.Atoi(name); err == nil && node != nil && node.Type == schemas.List {
-				segment = schemas.Segment{Each: true}
-			}
-			if path = append(path, segment); node != nil {
-				node = node.Member(segment)
-			}
-		}
-		paths = append(paths, path.String())
+		paths = append(paths, a.Version.Root.Generalize(change.Path).String())
 	}
 	return slices.Compact(paths)
 }

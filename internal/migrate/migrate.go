@@ -34,6 +34,8 @@ type Options struct {
 	CRD string
 	// Retire are the versions that will be removed. By default they are the older ones, and those that were stored.
 	Retire []string
+	// Through is the version to write through, or empty for the storage version.
+	Through string
 	// Conversion is nil to take the cluster's, if it has one.
 	Conversion *v1alpha1.Conversion
 	DryRun     bool
@@ -90,6 +92,7 @@ const (
 type checkpoint struct {
 	Generation int64    `json:"generation"`
 	Retiring   []string `json:"retiring"`
+	Through    string   `json:"through"`
 	Continue   string   `json:"continue"`
 	Done       int      `json:"done"`
 }
@@ -144,6 +147,10 @@ func (m *migration) read(ctx context.Context) (err error) {
 	if m.resource, err = survey.Resource(crd); err != nil {
 		return err
 	}
+	if v := crd.Version(m.Through); m.Through != "" && (v == nil || !v.Served) {
+		return fmt.Errorf("--through %s: %s doesn't serve that version", m.Through, crd.Name)
+	}
+	m.resource.Version = cmp.Or(m.Through, m.resource.Version)
 	storage, versions := crd.Storage(), crd.OldestFirst()
 	for i, v := range versions {
 		byDefault := i < slices.Index(versions, storage) || slices.Contains(m.definition.Status.StoredVersions, v.Name)
@@ -199,10 +206,10 @@ func (m *migration) readRules(ctx context.Context) error {
 func (m *migration) migrate(ctx context.Context, result *Result) error {
 	var at checkpoint
 	err := json.Unmarshal([]byte(m.definition.Annotations[checkpointAnnotation]), &at)
-	if err == nil && at.Generation == m.definition.Generation && slices.Equal(at.Retiring, m.retiring) {
+	if err == nil && at.Generation == m.definition.Generation && at.Through == m.Through && slices.Equal(at.Retiring, m.retiring) {
 		m.Say("going on after %d objects", at.Done)
 	} else {
-		at = checkpoint{Generation: m.definition.Generation, Retiring: m.retiring}
+		at = checkpoint{Generation: m.definition.Generation, Retiring: m.retiring, Through: m.Through}
 		if err := m.settle(ctx); err != nil {
 			return err
 		}

@@ -77,7 +77,7 @@ func weigh(from, to *field, related bool) pair {
 	switch {
 	case differing.Intersection(polar).Len() > 0 || negated || !related && changesSides(from, to):
 		p.doubt = cmp.Or(p.doubt, "the names may mean opposites")
-	case from.refers() != to.refers() && differing.HasAny("name", "ref", "reference") && alike < 0.7 && !ownShape && !(from.prose.Has("name") && to.prose.Has("name")):
+	case from.refers() != to.refers() && differing.HasAny("name", "ref", "reference") && alike < 0.7 && !ownShape && !from.prose.Intersection(to.prose).Has("name"):
 		p.doubt = cmp.Or(p.doubt, "one may hold a value, and the other only name it")
 	case from.path[0] != to.path[0]:
 		p.doubt = cmp.Or(p.doubt, fmt.Sprintf("it would leave %s for %s", from.path[0].Name, to.path[0].Name))

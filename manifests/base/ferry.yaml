@@ -162,11 +162,48 @@ spec:
                       description: From is the name of a version.
                       nullable: true
                       type: string
+                    legacy:
+                      description: Legacy reads and writes the annotation in which
+                        an earlier webhook kept what a version lacks.
+                      nullable: true
+                      properties:
+                        annotation:
+                          description: Annotation is its name.
+                          nullable: true
+                          type: string
+                        path:
+                          description: Path is the part that is copied, such as spec.
+                            The default is the whole object, without its metadata.
+                          nullable: true
+                          type: string
+                        version:
+                          description: Version is that of the copy.
+                          nullable: true
+                          type: string
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     rules:
                       description: Rules cover the fields whose presence, type or
                         enum differs. Their order means nothing.
                       items:
                         properties:
+                          absent:
+                            description: Absent gives the value in one version that
+                              stands for absence in the other.
+                            nullable: true
+                            properties:
+                              from:
+                                description: From is what the field is in the step's
+                                  From version where To lacks it.
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
+                              to:
+                                description: To is what it is in the step's To version
+                                  where From lacks it.
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
                           alias:
                             description: Alias makes From a second source for To.
                               It wins going up if it isn't empty, and is never written
@@ -182,6 +219,11 @@ spec:
                                 description: Down gives the value in its From version.
                                 nullable: true
                                 type: string
+                              optional:
+                                description: Optional runs them for an absent value
+                                  too, and makes self an optional.
+                                nullable: true
+                                type: boolean
                               up:
                                 description: Up gives the value in the step's To version.
                                 nullable: true
@@ -194,10 +236,29 @@ spec:
                               milliseconds, seconds, minutes or hours.'
                             nullable: true
                             type: string
+                          fields:
+                            description: Fields, with CEL, are several fields of the
+                              object at one path that make the one value at the other.
+                            items:
+                              type: string
+                            nullable: true
+                            type: array
                           from:
                             description: From is a path in the step's From version.
                             nullable: true
                             type: string
+                          func:
+                            description: Func names a Go function that a program with
+                              Ferry in it has registered.
+                            nullable: true
+                            type: string
+                          identity:
+                            description: Identity names the fields, in From, that
+                              tell apart the items of a list with no keys.
+                            items:
+                              type: string
+                            nullable: true
+                            type: array
                           keep:
                             description: Keep, if false, lets go of what the other
                               version can't express.
@@ -206,6 +267,17 @@ spec:
                           keyBy:
                             description: KeyBy converts between a list of objects
                               and a map of them by this field.
+                            nullable: true
+                            type: string
+                          list:
+                            description: List, set to first, converts between one
+                              value and a list that starts with it.
+                            nullable: true
+                            type: string
+                          recur:
+                            description: Recur names the object, in From, whose fields
+                              and rules the schemaless items of this list or map have
+                              too.
                             nullable: true
                             type: string
                           split:
@@ -231,6 +303,11 @@ spec:
                                 type: string
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
+                          text:
+                            description: 'Text converts between a string and the value
+                              that it spells: json, yaml or number.'
+                            nullable: true
+                            type: string
                           to:
                             description: To is a path in the step's To version.
                             nullable: true

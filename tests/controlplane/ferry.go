@@ -65,7 +65,7 @@ func (c *ControlPlane) Launch(args ...string) (*Ferry, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.Args = append(args, "--kubeconfig", c.Kubeconfig)
+	f.Args = slices.Concat(args, []string{"--kubeconfig", c.Kubeconfig})
 	return f, f.Launch()
 }
 

@@ -60,8 +60,8 @@ func (r *resource) caBundle() []byte {
 	return must(base64.StdEncoding.DecodeString(text))
 }
 
-func (r *resource) trustsOnly(n int) error {
-	if cas, _ := certutil.ParseCertsPEM(r.caBundle()); len(cas) != n {
+func (r *resource) trustsOneCA() error {
+	if cas, _ := certutil.ParseCertsPEM(r.caBundle()); len(cas) != 1 {
 		return fmt.Errorf("the caBundle has %d CAs", len(cas))
 	}
 	return nil
@@ -79,7 +79,7 @@ func TestFiveReplicasStartedAtOnceAgreeOnOneCA(t *testing.T) {
 	}
 	inParallel(t, len(pods), len(pods), func(i int) error { return pods[i].Start() })
 	awaitDocuments(t)
-	check(t, r.trustsOnly(1))
+	check(t, r.trustsOneCA())
 	for _, pod := range pods {
 		must(servedBy(pod).Verify(x509.VerifyOptions{Roots: must(certutil.NewPoolFromBytes(r.caBundle())), DNSName: "ferry.ferry-system.svc"}))
 		if strings.Contains(pod.Log(), "PRIVATE KEY") {
@@ -163,7 +163,7 @@ func TestMountedCertificatesChangeTheirCAWithNoFailure(t *testing.T) {
 	pods := []*controlplane.Ferry{v.start(), v.start()}
 	l := startLoad(v.resource)
 	awaitRenewal(t, pods, store)
-	eventually(t, func() error { return v.trustsOnly(1) })
+	eventually(t, func() error { return v.trustsOneCA() })
 	l.expectNoFailure()
 }
 

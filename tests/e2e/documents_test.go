@@ -155,7 +155,7 @@ func TestTakingOverFromAnotherWebhook(t *testing.T) {
 	equal(t, "the address after the first write", any(other.URL+"/convert"), first["url"])
 	awaitCondition(t, "Conversion", r.name, "Ready", "True")
 	equal(t, "the converter", any(ferryName), at(r.definition(), "spec.conversion.webhook.clientConfig.service.name"))
-	check(t, r.trustsOnly(1))
+	check(t, r.trustsOneCA())
 	l.expectNoFailure()
 }
 

@@ -80,7 +80,7 @@ func (q queueTest) shows(step string, want queue, withStatus bool) {
 }
 
 func TestKueue(t *testing.T) {
-	r := serve(t, kueueCRD(), read("../../examples/kueue/conversion.yaml"), "v1beta1")
+	r := serve(t, kueueCRD(), read("../../examples/clusterqueue/conversion.yaml"), "v1beta1")
 	cohortField := map[string]string{"v1beta1": "cohort", "v1beta2": "cohortName"}
 	for _, versions := range [][2]string{{"v1beta1", "v1beta2"}, {"v1beta2", "v1beta1"}} {
 		home, old := versions[0], versions[0] == "v1beta1"

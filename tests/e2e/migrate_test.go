@@ -11,6 +11,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/crdferry/ferry/internal/cli"
 	"github.com/crdferry/ferry/tests/controlplane"
@@ -115,11 +116,16 @@ func TestAnObjectThatFailsLeavesStoredVersions(t *testing.T) {
 	r, next := storingV1(t)
 	r.create("v1", "free", `{}`)
 	r.create("v1", "locked", `{}`)
+	r.patch("v1", "locked", `metadata: {labels: {locked: "yes"}}`)
 	install(t, next)
-	check(t, applyDocuments(r.policy("v2", "", `validations: [{path: metadata.name, rule: 'self != "locked" || oldObject == null', message: is locked}]`)))
-	eventually(t, func() error { return refusal(r.tryPatch("v2", "locked", `spec: {retentionDays: 1}`), "is locked") })
-	check(t, refusal(inCluster("migrate", r.name, "--settle=1s"), "exit 1", "default/locked", "is locked", "still [v1 v2]"))
+	must(client.Resource(validatingConfigurations).Create(ctx, &unstructured.Unstructured{Object: parse(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration,
+metadata: {name: lock}, webhooks: [{name: lock.example.org, sideEffects: None, admissionReviewVersions: [v1], objectSelector: {matchLabels: {locked: "yes"}},
+clientConfig: {url: "` + r.ferry.URL + `"}, rules: [{apiGroups: [` + r.group + `], apiVersions: ["*"], resources: [backups], operations: [UPDATE]}]}]}`)}, metav1.CreateOptions{}))
+	eventually(t, func() error { return refusal(r.tryPatch("v2", "locked", `{}`), "lock.example.org") })
+	check(t, refusal(inCluster("migrate", r.name, "--settle=1s"), "exit 1", "default/locked", "lock.example.org", "still [v1 v2]"))
 	check(t, refusal(r.removeV1(), "storedVersions"))
+	unregister("lock")
+	eventually(t, func() error { return refusal(inCluster("migrate", r.name, "--settle=1s"), "exit 0") })
 }
 
 func TestManagedFieldsOfARemovedVersionAreFoundAndRepaired(t *testing.T) {

@@ -41,7 +41,7 @@ func TestNoRequestFailsInRolloutsRotationsAndChangesOfRules(t *testing.T) {
 	}
 	for range cas {
 		rotate(t, "ca", pods)
-		eventually(t, func() error { return r.trustsOnly(1) })
+		eventually(t, func() error { return r.trustsOneCA() })
 	}
 	for i := range changes {
 		changed := strings.Replace(documents, "a year at most", fmt.Sprint("a year, says rule ", i), 1)

@@ -13,15 +13,18 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// Review returns the body that the API server sends to have one ClusterQueue converted.
-func Review(object []byte, version string) ([]byte, error) {
-	return json.Marshal(apiextensionsv1.ConversionReview{
+// Review returns the body that the API server sends to have objects converted.
+func Review(apiVersion string, objects ...[]byte) []byte {
+	var raw []runtime.RawExtension
+	for _, object := range objects {
+		raw = append(raw, runtime.RawExtension{Raw: object})
+	}
+	return must(json.Marshal(apiextensionsv1.ConversionReview{
 		TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "ConversionReview"},
 		Request: &apiextensionsv1.ConversionRequest{
-			UID: "705ab4f5-6393-11e8-b7cc-42010a800002", DesiredAPIVersion: "kueue.x-k8s.io/" + version,
-			Objects: []runtime.RawExtension{{Raw: object}},
+			UID: "705ab4f5-6393-11e8-b7cc-42010a800002", DesiredAPIVersion: apiVersion, Objects: raw,
 		},
-	})
+	}))
 }
 
 // Caller calls a handler with no network. It reuses its request and its buffers, so that the time is the handler's.
@@ -59,13 +62,9 @@ func (c *Caller) Call(review []byte) []byte {
 }
 
 // Convert returns one object in another version.
-func (c *Caller) Convert(object []byte, version string) ([]byte, error) {
-	review, err := Review(object, version)
-	if err != nil {
-		return nil, err
-	}
+func (c *Caller) Convert(object []byte, apiVersion string) ([]byte, error) {
 	var reply apiextensionsv1.ConversionReview
-	text := c.Call(review)
+	text := c.Call(Review(apiVersion, object))
 	if json.Unmarshal(text, &reply) != nil || reply.Response == nil || len(reply.Response.ConvertedObjects) != 1 {
 		return nil, fmt.Errorf("the conversion failed: %s", text)
 	}

@@ -79,7 +79,7 @@ const (
 // Cases returns both directions, with and without kept values. The v1beta2 objects are those that ferry makes.
 func Cases(ferry *Caller) (cases []Case, err error) {
 	for _, keeps := range []bool{false, true} {
-		up, down := Case{Name: "up", To: "v1beta2"}, Case{Name: "down", To: "v1beta1"}
+		up, down := Case{Name: "up", To: "kueue.x-k8s.io/v1beta2"}, Case{Name: "down", To: "kueue.x-k8s.io/v1beta1"}
 		spec, status := plainSpec, ""
 		if keeps {
 			up, down = Case{Name: "up, 4 values kept", To: up.To, Keeps: true}, Case{Name: "down, 4 values restored", To: down.To, Keeps: true}
@@ -118,10 +118,7 @@ func (c Case) Benchmark(caller *Caller) func(*testing.B) {
 	return func(b *testing.B) {
 		reviews := make([][]byte, len(c.Objects))
 		for i, object := range c.Objects {
-			var err error
-			if reviews[i], err = Review(object, c.To); err != nil {
-				b.Fatal(err)
-			}
+			reviews[i] = Review(c.To, object)
 		}
 		b.ReportAllocs()
 		for i := 0; b.Loop(); i++ {

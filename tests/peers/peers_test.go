@@ -16,13 +16,6 @@ import (
 	"github.com/crdferry/ferry/api/v1alpha1"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // visible decodes an object without its kept values, and counts those.
 func visible(text []byte) (object map[string]any, kept int) {
 	must(0, json.Unmarshal(text, &object))
@@ -39,13 +32,13 @@ func visible(text []byte) (object map[string]any, kept int) {
 
 // TestBothSidesOfTheBenchmarkDoTheSameWork holds Ferry's output to Kueue's, and each case to its name.
 func TestBothSidesOfTheBenchmarkDoTheSameWork(t *testing.T) {
-	ferry, kueue := NewCaller(must(Ferry()), "/convert"), NewCaller(must(Kueue()), "/convert")
+	ferry, kueue := NewCaller(Ferry(Documents().Compile()), "/convert"), NewCaller(Upstream(), "/convert")
 	cases := must(Cases(ferry))
 	for i, c := range cases {
 		for j, object := range c.Objects {
 			got, keptAfter := visible(must(ferry.Convert(object, c.To)))
 			want, _ := visible(must(kueue.Convert(object, c.To)))
-			if c.Keeps && c.To == "v1beta1" { // here Kueue has lost what Ferry restores
+			if c.Keeps && strings.HasSuffix(c.To, "v1beta1") { // here Kueue has lost what Ferry restores
 				want, _ = visible(cases[i-1].Objects[j])
 			}
 			if diff := cmp.Diff(want, got); diff != "" {
@@ -60,7 +53,7 @@ func TestBothSidesOfTheBenchmarkDoTheSameWork(t *testing.T) {
 
 // BenchmarkFerry is for profiling. make bench gives the ratios.
 func BenchmarkFerry(b *testing.B) {
-	handler := must(Ferry())
+	handler := Ferry(Documents().Compile())
 	ferry := NewCaller(handler, "/convert")
 	for _, c := range must(Cases(ferry)) {
 		b.Run(c.Name, c.Benchmark(ferry))
@@ -71,7 +64,7 @@ func BenchmarkFerry(b *testing.B) {
 }
 
 func TestBothSidesOfTheAdmissionBenchmarkDoTheSameWork(t *testing.T) {
-	ferry, typed := must(Ferry()), must(Typed())
+	ferry, typed := Ferry(Documents().Compile()), must(Typed())
 	for _, w := range must(Writes(NewCaller(ferry, "/convert"))) {
 		for _, reviews := range w.Reviews {
 			var review admissionv1.AdmissionReview

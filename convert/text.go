@@ -1,0 +1,65 @@
+package convert
+
+import (
+	yamlv2 "go.yaml.in/yaml/v2"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	"sigs.k8s.io/yaml"
+
+	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/schemas"
+)
+
+func (l *linker) linkText(r *rule, from, to *field) bool {
+	text, value := from, to
+	if !from.is(schemas.String) {
+		text, value = to, from
+	}
+	if !text.is(schemas.String) || value.is(schemas.String) || r.Text == "number" && !value.node.Type.Overlaps(schemas.Number) {
+		return l.misfit(r, "text", from, to, "text needs a string on one side, and on the other what it spells")
+	}
+	read := func(run *run, v *rawjson.Value) *rawjson.Value {
+		source := []byte(v.Text())
+		if r.Text == "yaml" {
+			source, _ = yaml.YAMLToJSON(source) // nothing is no JSON either
+		}
+		if parsed := run.admit(source, value); r.Text != "number" || parsed.Kind() == rawjson.Number {
+			return parsed
+		}
+		return nil
+	}
+	write := func(run *run, v *rawjson.Value) *rawjson.Value {
+		run.scratch = v.AppendCanonical(run.scratch[:0])
+		switch {
+		case r.Text == "number" && v.Kind() != rawjson.Number:
+			return nil
+		case r.Text != "yaml":
+			return run.arena.String(run.arena.Copy(run.scratch))
+		}
+		decoded, err := decode(v)
+		if err != nil {
+			return nil
+		}
+		text, _ := yamlv2.Marshal(decoded) // decoded JSON always encodes
+		return run.arena.String(string(text))
+	}
+	if text == from {
+		return l.linkLeaves(r, from, to, read, write)
+	}
+	return l.linkLeaves(r, from, to, write, read)
+}
+
+// deepestMade leaves room for the object around a value that a codec has made.
+const deepestMade = maxObjectDepth / 2
+
+// admit returns JSON from outside the object as the API server would hold it, or nil where that would fail a read.
+func (r *run) admit(text []byte, f *field) *rawjson.Value {
+	parsed, err := r.arena.Parse(text)
+	if err != nil || parsed.Kind() == rawjson.Null || !decodable(parsed, deepestMade) {
+		return nil
+	}
+	decoded, err := decode(parsed)
+	if err != nil || objectmeta.Coerce(nil, decoded, f.node.Structural, f.node.Structural.XEmbeddedResource, false) != nil {
+		return nil
+	}
+	return r.encode(decoded)
+}

@@ -1,0 +1,51 @@
+// Package ferrytest runs webhook check from go test, where a program's own codecs are at hand.
+package ferrytest
+
+import (
+	"cmp"
+	"io/fs"
+	"testing"
+
+	"github.com/crdferry/ferry/convert"
+	"github.com/crdferry/ferry/internal/check"
+	"github.com/crdferry/ferry/internal/config"
+)
+
+// Options may all be left out.
+type Options struct {
+	Funcs []convert.Func
+	// Count is the number of objects to generate in each version, by default 500, and Seed that of the first.
+	Count int
+	Seed  uint64
+	// Strict fails the test for warnings too, which are otherwise logged.
+	Strict bool
+}
+
+// Check loads the CRDs and Ferry's documents in fsys, and tests the laws of conversion on generated objects.
+func Check(t testing.TB, fsys fs.FS, o Options) {
+	t.Helper()
+	documents, err := config.LoadFS(fsys, o.Funcs)
+	if err != nil {
+		t.Error(err)
+		return
+	}
+	snapshot := documents.Compile()
+	if len(snapshot.Errors) > 0 {
+		t.Error(snapshot.Errors)
+	} else if documents.Count() == 0 {
+		t.Error("there is no Conversion, Policy or Protection in the files")
+	}
+	for _, r := range snapshot.SortedResources() {
+		if r.Converter == nil {
+			continue
+		}
+		_, source, _ := documents.Conversion(r.CRD.Name)
+		for _, found := range check.New(r).Generated(cmp.Or(o.Seed, 1), cmp.Or(o.Count, 500)).Findings {
+			if found.Broken || o.Strict {
+				t.Error(found.In(source))
+			} else {
+				t.Log("warning:", found.In(source))
+			}
+		}
+	}
+}
