@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apimachinery/pkg/api/resource"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -25,7 +26,7 @@ import (
 var conversionChecks = []check{
 	{"conversion.total", Required, "One object that the schema allows and the webhook refuses breaks every list and watch of its type.", converting(converts)},
 	{"conversion.round-trip", Required, "What doesn't come back is erased by any write through the other version.", converting(roundTrip(false))},
-	{"conversion.zero-values", Recommended, "A false, 0 or empty value that comes or goes keeps GitOps tools from ever settling.", converting(roundTrip(true))},
+	{"conversion.zero-values", Recommended, "A false or 0 that goes, a value that comes or a quantity that is respelt keeps GitOps tools from ever settling.", converting(roundTrip(true))},
 	{"conversion.edits", Required, "A saved copy that overrides an edit silently reverts a user's write.", converting(editWins)},
 	{"conversion.unrelated-edits", Required, "Adding a label or an annotation must not erase what the other version hides.", converting(survivesLabels)},
 	{"conversion.list-items", Required, "Hidden values that go by position end up on another item when a list is reordered.", converting(followsItems)},
@@ -82,7 +83,7 @@ func roundTrip(zeros bool) probe {
 		}
 		var failure fieldError
 		for _, d := range jsondiff.Differences(content(t.in), content(t.from.WithDefaults(back))) {
-			if path := t.from.Root.Generalize(d.Path); d.OfZeros() == zeros {
+			if path := t.from.Root.Generalize(d.Path); isCosmetic(d) == zeros {
 				failure.error = cmp.Or(failure.error, fmt.Errorf("%s was %s, and comes back as %s", path, show(d.Before), show(d.After)))
 				failure.fields = append(failure.fields, t.from.Name+" "+path.String())
 			}
@@ -92,6 +93,14 @@ func roundTrip(zeros bool) probe {
 		}
 		return nil
 	}
+}
+
+// isCosmetic reports whether nothing is lost: an empty value has gone, some value has come, or a quantity is respelt.
+func isCosmetic(d jsondiff.Difference) bool {
+	before, beforeErr := resource.ParseQuantity(fmt.Sprint(d.Before))
+	after, afterErr := resource.ParseQuantity(fmt.Sprint(d.After))
+	_, isText := d.After.(string)
+	return d.OfZeros() || d.Before == nil || isText && beforeErr == nil && afterErr == nil && before.AsApproximateFloat64() == after.AsApproximateFloat64()
 }
 
 func valueAt(value any, path []string) any {

@@ -100,6 +100,10 @@ func newRun() *run { return runs.Get().(*run) }
 const largestPooled = 4 << 20
 
 func (r *run) release() {
+	if r.expands {
+		r.expands = false
+		expanding.Unlock()
+	}
 	if r.arena.Size()+cap(r.text)+cap(r.scratch) <= largestPooled {
 		r.arena.Reset()
 		runs.Put(r)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"flag"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -54,12 +55,23 @@ func letGo(o object) object {
 	return o
 }
 
-func TestEngineEqualsOracle(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		in, to := drawJob(&generator{t: t})
-		_, images := oracleRoute(in, to)
-		equal(t, "one way", images[len(images)-1], visible(jobs().convert(t, in, to)))
-	})
+func engineEqualsOracle(t *rapid.T) {
+	in, to := drawJob(&generator{t: t})
+	_, images := oracleRoute(in, to)
+	there := jobs().convert(t, in, to)
+	equal(t, "one way", images[len(images)-1], visible(there))
+	equal(t, "the way back", letGo(in), jobs().convert(t, there, versionOf(in)))
+}
+
+func TestEngineEqualsOracle(t *testing.T) { rapid.Check(t, engineEqualsOracle) }
+
+func FuzzEngineEqualsOracle(f *testing.F) {
+	for seed := range byte(8) {
+		choices := make([]byte, 16<<10)
+		must(rand.NewChaCha8([32]byte{seed}).Read(choices))
+		f.Add(choices)
+	}
+	f.Fuzz(rapid.MakeFuzz(engineEqualsOracle))
 }
 
 func TestLawTotal(t *testing.T) {

@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"compress/flate"
 	"encoding/base64"
+	"errors"
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 
@@ -20,8 +22,8 @@ const (
 	annotationLimit = apivalidation.TotalAnnotationSizeLimitB
 	// packAbove leaves the rest to the annotations that users, and later steps, add.
 	packAbove = annotationLimit / 2
-	// maxExpandedBytes bounds what an object's compressed entries expand to. An object
-	// is at most 3 MiB, and each of its entries repeats a path.
+	// maxExpandedBytes bounds the weight of what an object's compressed entries expand
+	// to. An object is at most 3 MiB, and each of its entries repeats a path.
 	maxExpandedBytes = 16 << 20
 
 	// overflowAnnotation marks an object that lacks values of the version that it names.
@@ -64,10 +66,15 @@ func (r *run) fit(records []record, used int, source string) (fitted []record, m
 	return records, marked
 }
 
+// weight counts each value of some JSON as well as its bytes, as a value takes far more memory than its text.
+func weight(text string) int {
+	return len(text) + 32*(strings.Count(text, ",")+strings.Count(text, "[")+strings.Count(text, "{"))
+}
+
 func countFitting(records []record, room int) int {
 	expanded := 0
 	for i := range records {
-		expanded += len(records[i].entries) + len("[]")
+		expanded += weight(records[i].entries) + weight("[]")
 		if room -= records[i].size(); room < 0 || expanded > maxExpandedBytes {
 			return i
 		}
@@ -132,10 +139,23 @@ func (p *packer) pack(rec *record) {
 // inflate is the inverse of pack. It returns nil for damaged text, and for text that expands past the budget.
 func (r *run) inflate(packed string, budget *int) *rawjson.Value {
 	reader := flate.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(packed)))
-	text, err := io.ReadAll(io.LimitReader(reader, int64(*budget)+1))
-	if *budget -= len(text); err != nil || *budget < 0 {
+	var text strings.Builder
+	_, err := io.CopyN(&text, reader, largeExpansion)
+	if err == nil {
+		if !r.expands {
+			expanding.Lock()
+			r.expands = true
+		}
+		_, err = io.CopyN(&text, reader, int64(*budget-text.Len()+1))
+	}
+	if *budget -= weight(text.String()); !errors.Is(err, io.EOF) || *budget < 0 {
 		return nil
 	}
-	values, _ := r.arena.Parse(text)
+	values, _ := r.arena.ParseString(text.String())
 	return values
 }
+
+const largeExpansion = 64 << 10
+
+// expanding lets one conversion at a time hold a large expansion, whose memory its request hasn't claimed.
+var expanding sync.Mutex

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,7 @@ import (
 
 const reviewVersion = "apiextensions.k8s.io/v1"
 
-// Observer hears of each object that a Reviewer converts.
+// Observer hears of each object that a Reviewer converts. It is called concurrently.
 type Observer func(c *Converter, report Report)
 
 // Reviewer answers ConversionReviews for a set of CRDs. It is safe for concurrent use.
@@ -45,28 +46,29 @@ func (rv *Reviewer) Review(ctx context.Context, dst, body []byte) (answer []byte
 		return dst, subject, fmt.Errorf("%w: %w", ErrMalformed, err)
 	}
 	desired := request.Get("desiredAPIVersion").Text()
-	answer = append(slices.Grow(dst, len(body)), `{"apiVersion":"`+reviewVersion+`","kind":"ConversionReview","response":{"uid":`...)
+	answer = append(slices.Grow(dst, len(body)+len(body)/16), `{"apiVersion":"`+reviewVersion+`","kind":"ConversionReview","response":{"uid":`...)
 	answer = request.Get("uid").AppendJSON(answer)
 	head := len(answer)
 	answer = append(answer, `,"result":{"status":"Success"},"convertedObjects":[`...)
 
-	count := 0
-	for object := range request.Get("objects").Stream() {
-		if object.Kind() != rawjson.Object {
-			return dst, subject, fmt.Errorf("%w: request.objects[%d] is not an object", ErrMalformed, count)
+	objects := request.Get("objects")
+	if len(body) > 2*shareSize {
+		answer, err = rv.convertInParallel(ctx, answer, objects, desired, &subject)
+	} else {
+		for object := range objects.Stream() {
+			if answer, err = rv.appendConverted(r, answer, object, desired, &subject); err != nil {
+				break
+			}
 		}
-		out, err := rv.convert(r, object, desired, &subject)
-		if err == nil && count > 0 {
-			answer, err = append(answer, ','), ctx.Err()
-		}
-		if err != nil {
-			answer = rawjson.AppendQuote(append(answer[:head], `,"result":{"status":"Failure","message":`...), err.Error())
-			return append(answer, `}}}`...), subject, err
-		}
-		answer = out.AppendJSON(answer)
-		count++
 	}
-	return append(answer, `]}}`...), subject, nil
+	switch {
+	case errors.Is(err, ErrMalformed):
+		return dst, subject, err
+	case err != nil:
+		answer = rawjson.AppendQuote(append(answer[:head], `,"result":{"status":"Failure","message":`...), err.Error())
+		return append(answer, `}}}`...), subject, err
+	}
+	return append(bytes.TrimSuffix(answer, []byte(",")), `]}}`...), subject, nil
 }
 
 func (r *run) readReview(body []byte) (request *rawjson.Value, err error) {
@@ -90,23 +92,29 @@ func (r *run) readReview(body []byte) (request *rawjson.Value, err error) {
 	return request, nil
 }
 
-func (rv *Reviewer) convert(r *run, object *rawjson.Value, desired string, subject *Subject) (*rawjson.Value, error) {
+// appendConverted appends an object and a comma.
+func (rv *Reviewer) appendConverted(r *run, answer []byte, object *rawjson.Value, desired string, subject *Subject) ([]byte, error) {
+	if object.Kind() != rawjson.Object {
+		return answer, fmt.Errorf("%w: request.objects holds what is not an object", ErrMalformed)
+	}
 	group, _ := splitAPIVersion(object.Get("apiVersion").Text())
 	kind := object.Get("kind").Text()
 	c := rv.converters[[2]string{group, kind}]
 	if c == nil {
-		return nil, fmt.Errorf("no Conversion is loaded for kind %.100q of group %.300q", kind, group)
+		return answer, fmt.Errorf("no Conversion is loaded for kind %.100q of group %.300q", kind, group)
 	}
 	desiredGroup, version := splitAPIVersion(desired)
 	if desiredGroup != group {
-		return nil, fmt.Errorf("%s can't be converted to %.300q, which is in another group", c.crd.Name, desired)
+		return answer, fmt.Errorf("%s can't be converted to %.300q, which is in another group", c.crd.Name, desired)
 	}
 	if *subject = (Subject{CRD: c.crd.Name}); c.crd.Version(version) != nil {
 		subject.Version = c.crd.Version(version).Name
 	}
 	out, err := r.convert(c, object, version)
-	if err == nil && rv.observe != nil {
+	if err != nil {
+		return answer, err
+	} else if rv.observe != nil {
 		rv.observe(c, r.report)
 	}
-	return out, err
+	return append(out.AppendJSON(answer), ','), nil
 }

@@ -13,6 +13,8 @@ type run struct {
 	hop    *hop
 	// plain is set while the rules run alone, keeping and counting nothing, to see what would come back.
 	plain bool
+	// expands says that it holds the lock on large expansions.
+	expands bool
 	// depth counts the recurring lists around the scope being converted.
 	depth int
 	// carried names the version of each annotation of other steps, and carries says

@@ -3,9 +3,9 @@ package convert
 import (
 	yamlv2 "go.yaml.in/yaml/v2"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
-	"sigs.k8s.io/yaml"
 
 	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/yamltext"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -20,7 +20,7 @@ func (l *linker) linkText(r *rule, from, to *field) bool {
 	read := func(run *run, v *rawjson.Value) *rawjson.Value {
 		source := []byte(v.Text())
 		if r.Text == "yaml" {
-			source, _ = yaml.YAMLToJSON(source) // nothing is no JSON either
+			source, _ = yamltext.ToJSON(source) // nothing is no JSON either
 		}
 		if parsed := run.admit(source, value); r.Text != "number" || parsed.Kind() == rawjson.Number {
 			return parsed

@@ -31,3 +31,16 @@ func TestParsePath(t *testing.T) {
 		}
 	}
 }
+
+func FuzzPath(f *testing.F) {
+	for _, seed := range []string{"spec.ports[*].name", `a['b.c']["*"]["\"]"]`, `[""]`, "a.\xff"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if path, err := ParsePath(text); err == nil {
+			if again, err := ParsePath(path.String()); err != nil || !cmp.Equal(path, again) {
+				t.Fatalf("%q is written as %q, which reads as %v: %v", text, path, again, err)
+			}
+		}
+	})
+}

@@ -21,6 +21,7 @@ import (
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/internal/expr"
 	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/yamltext"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -169,6 +170,9 @@ func (c schemaCheck) read(value any) (values []any, err error) {
 	case c.text == "json":
 		value, err = rawjson.Decode(text)
 		return []any{value}, err
+	}
+	if err := yamltext.CheckAliases([]byte(text)); err != nil {
+		return nil, err
 	}
 	documents := yamlv2.NewDecoder(strings.NewReader(text))
 	for documents.SetStrict(true); ; {

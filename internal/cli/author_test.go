@@ -96,7 +96,7 @@ func TestConvertWrite(t *testing.T) {
 }
 
 func TestConvertWriteGivesWhatConvertPrintsAndLosesNoComment(t *testing.T) {
-	const config = "../../convert/testdata"
+	const config = "../../convert/testdata" // whose other CRD has no objects here
 	definition, g := schematest.Parse(read(config+"/crd.yaml")), generate.New(1)
 	for _, from := range definition.Versions {
 		var text strings.Builder

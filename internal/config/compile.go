@@ -25,21 +25,22 @@ type compiler struct {
 	*Documents
 	snapshot *Snapshot
 	live     *Live
+	before   memo
 }
 
 // Compile checks the documents against the CRDs in the files, where any mismatch is an error.
-func (d *Documents) Compile() *Snapshot { return d.compile(nil) }
+func (d *Documents) Compile() *Snapshot { return d.compile(nil, memo{}) }
 
-func (d *Documents) compile(live *Live) *Snapshot {
+func (d *Documents) compile(live *Live, before memo) *Snapshot {
 	s := &Snapshot{
 		Resources: map[string]*Resource{}, Restrictions: map[string][]Restriction{}, Outcomes: map[Key]*Outcome{},
-		Types: newTypes(d.crds), Errors: slices.Clone(d.unplaced),
+		Types: newTypes(d.crds), Errors: slices.Clone(d.unplaced), memo: newMemo(),
 	}
 	var installed map[string]*schemas.CRD
 	if live != nil {
 		installed, s.Dependents = live.CRDs, live.Dependents
 	}
-	c := compiler{d, s, live}
+	c := compiler{d, s, live, before}
 	for _, p := range inOrder(d.protections) {
 		c.compileProtection(p)
 	}
@@ -47,8 +48,7 @@ func (d *Documents) compile(live *Live) *Snapshot {
 	for _, name := range d.CRDNames() {
 		crd := installed[name]
 		if source := d.crds[name]; crd == nil && source != nil {
-			definition, findings := readCRD(source)
-			crd, s.Errors = definition.CRD, append(s.Errors, findings...)
+			crd = c.schemasIn(source)
 		}
 		if crd != nil {
 			s.Resources[name] = &Resource{CRD: crd}
@@ -56,8 +56,7 @@ func (d *Documents) compile(live *Live) *Snapshot {
 	}
 	for _, name := range d.resourceNames() {
 		if builtin.Has(name) {
-			crd, _ := schemas.New(s.Types.builtin(name)) // a test shows that each has a schema
-			s.Resources[name] = &Resource{CRD: crd, Builtin: true}
+			s.Resources[name] = &Resource{CRD: c.builtinSchemas(name), Builtin: true}
 		}
 	}
 	for _, conversion := range inOrder(d.conversions) {
@@ -118,15 +117,17 @@ func (c compiler) compileConversion(l loaded[v1alpha1.Conversion]) {
 		c.report(l.origin, l.source.Name, problems, nil)
 		return
 	}
-	converter, found := convert.Compile(r.CRD, l.doc, c.Funcs...)
-	if !c.report(l.origin, l.source.Name, append(problems, found...), r) {
+	compiled := c.conversion(r.CRD, l)
+	converter, keeping := compiled.converter, compiled.keepingAll
+	if !c.report(l.origin, l.source.Name, append(problems, compiled.problems...), r) {
 		if len(l.problems) > 0 || !slices.Contains(c.snapshot.Dependents, l.source.Name) {
 			return
 		} else if converter, l.doc = salvage(r.CRD, l.doc); converter == nil {
 			return
 		}
+		keeping = keepingAll(converter, l.doc, c.Funcs)
 	}
-	r.Conversion, r.Converter, r.KeepingAll = l.doc, converter, keepingAll(converter, l.doc, c.Funcs)
+	r.Conversion, r.Converter, r.KeepingAll = l.doc, converter, keeping
 	for _, limit := range converter.Limits() {
 		c.snapshot.Limits = append(c.snapshot.Limits, l.source.Finding(limit.Field, limit.Message, ""))
 	}

@@ -114,10 +114,8 @@ func (c compiler) compilePolicy(l loaded[v1alpha1.Policy]) {
 		}
 	}
 	if p.Version != nil {
-		var ofMutations, ofValidations schemas.Problems
-		p.Mutator, ofMutations = mutate.Compile(p.Version, l.doc, c.schemaOf)
-		p.Validator, ofValidations = validate.Compile(p.Version, l.doc, c.schemaOf)
-		problems = slices.Concat(problems, ofMutations, ofValidations, c.checkTargets(l))
+		compiled := c.policy(r.CRD, p.Version, l)
+		p.Mutator, p.Validator, problems = compiled.mutator, compiled.validator, slices.Concat(problems, compiled.problems, c.checkTargets(l))
 	}
 	switch ok := c.report(l.origin, resourceOf(l.doc), problems, r); {
 	case r == nil:

@@ -21,15 +21,16 @@ type Live struct {
 // Recompile is Compile for a server. Beside a cluster, a mismatch with a CRD is only drift. Where a change would break what
 // worked in the previous snapshot, that document's last good state stays in effect. live and previous may be nil.
 func (d *Documents) Recompile(live *Live, previous *Snapshot) *Snapshot {
-	s := d.compile(live)
 	if previous == nil {
+		s := d.compile(live, memo{})
 		s.reportStranded()
 		return s
 	}
+	s := d.compile(live, previous.memo)
 	s.refuseLostRoutes(previous)
 	if merged, differs := d.withLastGood(s, previous.inEffect); differs {
 		judged := s
-		s = merged.compile(live)
+		s = merged.compile(live, judged.memo)
 		for key, outcome := range judged.Outcomes {
 			outcome.Superseded = len(outcome.Errors) > 0 && len(s.Outcomes[key].Errors) == 0
 		}
@@ -151,7 +152,7 @@ func (s *Snapshot) NewDrift(before, after *schemas.CRD) (messages []string) {
 			live.CRDs[name] = r.CRD
 		}
 		live.CRDs[crd.Name] = crd
-		for key, outcome := range own.compile(live).Outcomes {
+		for key, outcome := range own.compile(live, s.memo).Outcomes {
 			for _, f := range slices.Concat(outcome.Errors, outcome.Drift) {
 				messages = append(messages, fmt.Sprintf("the %s %s doesn't cover this yet: %s", key.Kind, key.Name, f.Message))
 			}

@@ -37,6 +37,7 @@ type Snapshot struct {
 
 	unplacedErrors bool
 	inEffect       *Documents
+	memo           memo
 }
 
 // Outcome is what became of one document.

@@ -11,9 +11,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"sigs.k8s.io/yaml"
 
 	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/yamltext"
 )
 
 // Document is one object of a file.
@@ -53,7 +53,7 @@ func Parse(file string, text []byte) (docs []*Document, findings Findings) {
 func (src *source) parse() (root *rawjson.Value, err error) {
 	text := src.text
 	if !json.Valid(text) || !utf8.Valid(text) {
-		if text, err = yaml.YAMLToJSON(text); err != nil {
+		if text, err = yamltext.ToJSON(text); err != nil {
 			return nil, err
 		}
 	}

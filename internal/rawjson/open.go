@@ -104,3 +104,14 @@ func (v *Value) Settle() {
 	}
 	v.arena = nil
 }
+
+// Adopt returns a value that another arena has parsed as one of a's own, without reading it again. The other must not change meanwhile.
+func (a *Arena) Adopt(v *Value) *Value {
+	own := a.value(v.kind, v.text)
+	if own.span = int32(len(a.spans)); v.kind >= Object {
+		for _, s := range v.arena.spans[v.span:v.arena.spans[v.span].next] {
+			a.spans = append(a.spans, span{s.length, s.next - v.span + own.span})
+		}
+	}
+	return own
+}

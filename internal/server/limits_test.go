@@ -45,7 +45,7 @@ func TestOverloadIsRefusedWhileSmallRequestsGoOn(t *testing.T) {
 }
 
 func TestALargeConversionEndsAtItsDeadline(t *testing.T) {
-	review := conversionReview("example.com/v2", strings.Repeat(backup("v1", "{}")+",", 5000)+backup("v1", "{}"))
+	review := conversionReview("example.com/v2", strings.Repeat(backup("v1", "{}")+",", 9000)+backup("v1", "{}"))
 	if got := send(newServer("", io.Discard, nil).Webhooks(), "POST", "/convert?timeout=1ns", jsonType, strings.NewReader(review)).Body.String(); !strings.Contains(got, "deadline exceeded") {
 		t.Errorf("got %.200s", got)
 	}

@@ -20,7 +20,7 @@ import (
 )
 
 // instantReview is a size that is converted long before any deadline, which is then not worth setting.
-const instantReview = 256 << 10
+const instantReview = 512 << 10
 
 func (s *Server) convert(dst, body []byte, r *http.Request) ([]byte, outcome, error) {
 	ctx, cancel := r.Context(), func() {}

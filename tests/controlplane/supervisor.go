@@ -24,6 +24,9 @@ const (
 {"level": "Metadata", "verbs": ["create", "delete", "update", "patch"]}]}`
 )
 
+// NoWatchCacheEnv names a variable that has each list read from etcd, and so converted.
+const NoWatchCacheEnv = "FERRY_NO_WATCH_CACHE"
+
 // supervise runs etcd, kube-apiserver and perhaps kube-controller-manager, and prints the path of a kubeconfig.
 // For each line on stdin it restarts the API server, and prints one.
 func supervise(servers []string) (err error) {
@@ -63,6 +66,9 @@ func supervise(servers []string) (err error) {
 		Set("endpoint-reconciler-type", "none").
 		Set("audit-policy-file", policy).
 		Set("audit-log-path", filepath.Join(dir, auditLog))
+	if os.Getenv(NoWatchCacheEnv) != "" {
+		apiServer.Configure().Set("watch-cache", "false")
+	}
 	defer func() { err = errors.Join(err, env.Stop()) }()
 	if _, err := env.Start(); err != nil {
 		return err

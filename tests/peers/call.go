@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"testing"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -69,4 +70,18 @@ func (c *Caller) Convert(object []byte, apiVersion string) ([]byte, error) {
 		return nil, fmt.Errorf("the conversion failed: %s", text)
 	}
 	return reply.Response.ConvertedObjects[0].Raw, nil
+}
+
+// Timing times a handler's answers to reviews in turn.
+func Timing(handler http.Handler, reviews ...[]byte) func(*testing.B) {
+	caller := NewCaller(handler, "/convert")
+	return func(b *testing.B) {
+		if answer := caller.Call(reviews[0]); !bytes.Contains(answer, []byte(`"status":"Success"`)) {
+			b.Fatalf("%.300s", answer)
+		}
+		b.ReportAllocs()
+		for i := 0; b.Loop(); i++ {
+			caller.Call(reviews[i%len(reviews)])
+		}
+	}
 }

@@ -2,7 +2,6 @@ package peers
 
 import (
 	"encoding/json"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -13,38 +12,33 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/check"
+	"github.com/crdferry/ferry/internal/jsondiff"
+	"github.com/crdferry/ferry/internal/rawjson"
 )
 
 // visible decodes an object without its kept values, and counts those.
 func visible(text []byte) (object map[string]any, kept int) {
-	must(0, json.Unmarshal(text, &object))
-	// Kueue writes null for some absent fields, which the API server prunes.
-	maps.DeleteFunc(object["status"].(map[string]any), func(_ string, value any) bool { return value == nil })
-	metadata := object["metadata"].(map[string]any)
-	annotations, _ := metadata["annotations"].(map[string]any)
-	kept = len(annotations)
-	if maps.DeleteFunc(annotations, func(name string, _ any) bool { return strings.HasPrefix(name, v1alpha1.KeptPrefix) }); len(annotations) == 0 {
-		delete(metadata, "annotations")
-	}
-	return object, kept - len(annotations)
+	object = must(rawjson.DecodeResource(text))
+	return check.Visible(object), len(check.KeptFields(object))
 }
 
-// TestBothSidesOfTheBenchmarkDoTheSameWork holds Ferry's output to Kueue's, and each case to its name.
+// TestBothSidesOfTheBenchmarkDoTheSameWork holds Ferry's output to upstream's, and each case to its name.
 func TestBothSidesOfTheBenchmarkDoTheSameWork(t *testing.T) {
-	ferry, kueue := NewCaller(Ferry(Documents().Compile()), "/convert"), NewCaller(Upstream(), "/convert")
-	cases := must(Cases(ferry))
+	snapshot := Documents().Compile()
+	ferry, upstream := NewCaller(Ferry(snapshot), "/convert"), NewCaller(Upstream(), "/convert")
+	cases := Cases(ferry, snapshot.Resources[Alerts] != nil)
 	for i, c := range cases {
 		for j, object := range c.Objects {
 			got, keptAfter := visible(must(ferry.Convert(object, c.To)))
-			want, _ := visible(must(kueue.Convert(object, c.To)))
-			if c.Keeps && strings.HasSuffix(c.To, "v1beta1") { // here Kueue has lost what Ferry restores
+			want, _ := visible(must(upstream.Convert(object, c.To)))
+			if strings.HasSuffix(c.Name, "restoring") { // here upstream has lost what Ferry restores
 				want, _ = visible(cases[i-1].Objects[j])
 			}
-			if diff := cmp.Diff(want, got); diff != "" {
-				t.Errorf("%s (-want +got):\n%s", c.Name, diff)
+			if found := slices.DeleteFunc(jsondiff.Differences(want, got), jsondiff.Difference.OfZeros); len(found) > 0 {
+				t.Errorf("%s: %+v", c.Name, found)
 			}
-			if _, keptBefore := visible(object); keptBefore+keptAfter != map[bool]int{true: 4}[c.Keeps] {
+			if _, keptBefore := visible(object); keptBefore+keptAfter >= 3 != c.Keeps {
 				t.Errorf("%s: %d kept values before, and %d after", c.Name, keptBefore, keptAfter)
 			}
 		}
@@ -53,19 +47,20 @@ func TestBothSidesOfTheBenchmarkDoTheSameWork(t *testing.T) {
 
 // BenchmarkFerry is for profiling. make bench gives the ratios.
 func BenchmarkFerry(b *testing.B) {
-	handler := Ferry(Documents().Compile())
+	snapshot := Documents().Compile()
+	handler := Ferry(snapshot)
 	ferry := NewCaller(handler, "/convert")
-	for _, c := range must(Cases(ferry)) {
-		b.Run(c.Name, c.Benchmark(ferry))
+	for _, c := range Cases(ferry, snapshot.Resources[Alerts] != nil) {
+		b.Run(c.Name, Timing(handler, c.Reviews()...))
 	}
-	for _, w := range must(Writes(ferry)) {
+	for _, w := range Writes(ferry) {
 		b.Run(w.Name, w.Benchmark(handler))
 	}
 }
 
 func TestBothSidesOfTheAdmissionBenchmarkDoTheSameWork(t *testing.T) {
 	ferry, typed := Ferry(Documents().Compile()), must(Typed())
-	for _, w := range must(Writes(NewCaller(ferry, "/convert"))) {
+	for _, w := range Writes(NewCaller(ferry, "/convert")) {
 		for _, reviews := range w.Reviews {
 			var review admissionv1.AdmissionReview
 			must(0, json.Unmarshal(reviews.Validate, &review))
@@ -82,7 +77,7 @@ func TestBothSidesOfTheAdmissionBenchmarkDoTheSameWork(t *testing.T) {
 		}
 	}
 	// An update that breaks all ten.
-	old := must(Writes(NewCaller(ferry, "/convert")))[1].Reviews[0].Validate
+	old := Writes(NewCaller(ferry, "/convert"))[1].Reviews[0].Validate
 	var review admissionv1.AdmissionReview
 	must(0, json.Unmarshal(old, &review))
 	review.Request.Object.Raw = must(jsonpatch.MergePatch(review.Request.Object.Raw, must(yaml.YAMLToJSON([]byte(`

@@ -24,26 +24,16 @@ type Write struct {
 type Reviews struct{ Mutate, Validate []byte }
 
 // Writes returns creates, which all three mutations change, and updates of a quota.
-func Writes(ferry *Caller) ([]Write, error) {
-	cases, err := Cases(ferry)
-	if err != nil {
-		return nil, err
-	}
+func Writes(ferry *Caller) []Write {
 	creates, updates := Write{Name: "admitting a create"}, Write{Name: "admitting an update"}
-	for _, object := range cases[1].Objects {
+	for _, object := range Cases(ferry, false)[1].Objects {
 		create := admissionReview(object, nil)
-		mutated, err := patched(NewCaller(ferry.handler, "/mutate"), create)
-		if err == nil {
-			mutated, err = asTheAPIServerSends(mutated)
-		}
-		if err != nil {
-			return nil, err
-		}
+		mutated := asTheAPIServerSends(must(patched(NewCaller(ferry.handler, "/mutate"), create)))
 		update := admissionReview(bytes.Replace(mutated, []byte(`"nominalQuota":"`), []byte(`"nominalQuota":"1`), 1), mutated)
 		creates.Reviews = append(creates.Reviews, Reviews{create, admissionReview(mutated, nil)})
 		updates.Reviews = append(updates.Reviews, Reviews{update, update})
 	}
-	return []Write{creates, updates}, nil
+	return []Write{creates, updates}
 }
 
 func admissionReview(object, old []byte) []byte {

@@ -1,74 +1,99 @@
-// Bench prints how many times as fast as hand-written webhooks Ferry is.
+// Bench sets Ferry beside its peers, and prints each ratio. It writes the runs to a file, for benchstat.
 package main
 
 import (
-	"errors"
+	"flag"
 	"fmt"
 	"io"
+	"log"
 	"os"
+	"regexp"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"text/tabwriter"
 
-	"github.com/crdferry/ferry/tests/peers"
+	"github.com/crdferry/ferry/tests/controlplane"
 )
 
-// rounds alternate between the two, so that a busy moment of the machine falls on both.
-const rounds = 7
+// row is one comparison. Its ratio is the peer's time over Ferry's, or with inverse the other way.
+type row struct {
+	name, target string
+	peer, ferry  func(*testing.B)
+	inverse      bool
+	// note adds to the line, from the last runs.
+	note func(peer, ferry testing.BenchmarkResult) string
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
+}
 
 func main() {
-	if err := run(); err != nil {
-		fmt.Fprintln(os.Stderr, "error:", err)
-		os.Exit(1)
+	controlplane.RunChild()
+	testing.Init()
+	only := flag.String("only", "", "a pattern for the rows to run")
+	rounds := flag.Int("rounds", 6, "the runs of each side, which alternate so that a busy moment falls on both")
+	runs := flag.String("runs", os.DevNull, "the file for benchstat")
+	must(0, flag.Set("test.benchtime", "300ms"))
+	flag.Parse()
+
+	file, table := must(os.Create(*runs)), tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Printf("Medians of %d rounds; %s, %s/%s, %d cores\n", *rounds, runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	fmt.Fprintln(table, "case\tpeer\tFerry\tratio\trange\ttarget\t")
+	wanted := regexp.MustCompile(*only).MatchString
+	measure := func(r row) {
+		if wanted(r.name) {
+			r.measure(*rounds, file, table)
+		}
 	}
+	s := newSides()
+	for _, rows := range []func(func(row)){s.inTheHandler, s.overHTTPS, s.inOneReview, s.admitting, growing} {
+		rows(measure)
+	}
+	if wanted("500 CRDs") {
+		manyCRDs(measure)
+	}
+	if wanted("LIST") {
+		s.listing(measure)
+	}
+	must(0, table.Flush())
+	must(0, file.Close())
 }
 
-func run() error {
-	ferryHandler, ferryErr := peers.Ferry()
-	kueueHandler, kueueErr := peers.Kueue()
-	typedHandler, typedErr := peers.Typed()
-	if err := errors.Join(ferryErr, kueueErr, typedErr); err != nil {
-		return err
-	}
-	ferry, kueue := peers.NewCaller(ferryHandler, "/convert"), peers.NewCaller(kueueHandler, "/convert")
-	cases, casesErr := peers.Cases(ferry)
-	writes, writesErr := peers.Writes(ferry)
-	if err := errors.Join(casesErr, writesErr); err != nil {
-		return err
-	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "One ClusterQueue a review\tbytes\tpeer\tFerry\tallocations\tratio\trange\ttarget")
-	for _, c := range cases {
-		if _, err := kueue.Convert(c.Objects[0], c.To); err != nil {
-			return err
-		}
-		target := 8
-		if c.Keeps {
-			target = 4
-		}
-		measure(table, c.Name, len(c.Objects[0]), target, c.Benchmark(kueue), c.Benchmark(ferry))
-	}
-	for _, w := range writes {
-		measure(table, w.Name, len(w.Reviews[0].Mutate), 1, w.Benchmark(typedHandler), w.Benchmark(ferryHandler))
-	}
-	fmt.Printf("Medians of %d rounds, in the handler; %s, %s/%s, %d cores\n", rounds, runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	return table.Flush()
-}
-
-func measure(table io.Writer, name string, bytes, target int, ofPeer, ofFerry func(*testing.B)) {
-	fmt.Fprintf(os.Stderr, "measuring %s...\n", name)
+func (r row) measure(rounds int, runs, table io.Writer) {
+	fmt.Fprintf(os.Stderr, "measuring %s...\n", r.name)
 	var theirs, ours, ratios []float64
 	var peer, own testing.BenchmarkResult
 	for range rounds {
-		peer, own = testing.Benchmark(ofPeer), testing.Benchmark(ofFerry)
+		peer, own = testing.Benchmark(r.peer), testing.Benchmark(r.ferry)
+		if peer.N == 0 || own.N == 0 {
+			log.Fatal(r.name, " failed")
+		}
+		name := strings.NewReplacer(" ", "_", ",", "").Replace(r.name)
+		fmt.Fprintf(runs, "Benchmark_%s/by=peer %s %s\nBenchmark_%[1]s/by=ferry %[4]s %s\n", name, peer, peer.MemString(), own, own.MemString())
 		theirs, ours = append(theirs, microseconds(peer)), append(ours, microseconds(own))
-		ratios = append(ratios, microseconds(peer)/microseconds(own))
+		if ratios = append(ratios, microseconds(peer)/microseconds(own)); r.inverse {
+			ratios[len(ratios)-1] = 1 / ratios[len(ratios)-1]
+		}
 	}
-	fmt.Fprintf(table, "%s\t%d\t%.0f µs\t%.1f µs\t%d / %d\t%.1fx\t%.1f to %.1f\t%dx\n", name, bytes,
-		median(theirs), median(ours), peer.AllocsPerOp(), own.AllocsPerOp(), median(ratios), slices.Min(ratios), slices.Max(ratios), target)
+	ratio, note := median(theirs)/median(ours), ""
+	if r.inverse {
+		ratio = 1 / ratio
+	}
+	if r.note != nil {
+		note = r.note(peer, own)
+	}
+	fmt.Fprintf(table, "%s\t%.1f µs\t%.1f µs\t%.2f\t%.2f to %.2f\t%s\t%s\n", r.name, median(theirs), median(ours), ratio, slices.Min(ratios), slices.Max(ratios), r.target, note)
 }
 
 func microseconds(r testing.BenchmarkResult) float64 { return r.T.Seconds() * 1e6 / float64(r.N) }
 
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}

@@ -1,0 +1,95 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/convert"
+	"github.com/crdferry/ferry/internal/manifest"
+	"github.com/crdferry/ferry/mutate"
+	"github.com/crdferry/ferry/schemas"
+	"github.com/crdferry/ferry/validate"
+)
+
+// memo holds what a snapshot has compiled, so that the next compiles only what has changed.
+type memo struct {
+	crds        map[inputs]*schemas.CRD
+	conversions map[inputs]compiledConversion
+	policies    map[inputs]compiledPolicy
+}
+
+// inputs are all that a result depends on: a document, and the schemas that it names, which are the same pointers while they don't change.
+type inputs struct {
+	text string
+	crd  *schemas.CRD
+	// others spells the pointers of further schemas, which the result keeps alive.
+	others string
+}
+
+type compiledConversion struct {
+	converter, keepingAll *convert.Converter
+	problems              schemas.Problems
+}
+
+type compiledPolicy struct {
+	mutator   *mutate.Mutator
+	validator *validate.Validator
+	problems  schemas.Problems
+	referents []*schemas.Version
+}
+
+func newMemo() memo {
+	return memo{map[inputs]*schemas.CRD{}, map[inputs]compiledConversion{}, map[inputs]compiledPolicy{}}
+}
+
+func recall[T any](before, now map[inputs]T, key inputs, compile func() T) T {
+	result, known := before[key]
+	if !known {
+		result = compile()
+	}
+	now[key] = result
+	return result
+}
+
+func (c compiler) schemasIn(source *manifest.Document) *schemas.CRD {
+	key := inputs{text: string(source.JSON)}
+	crd := recall(c.before.crds, c.snapshot.memo.crds, key, func() *schemas.CRD {
+		definition, findings := readCRD(source)
+		c.snapshot.Errors = append(c.snapshot.Errors, findings...)
+		return definition.CRD
+	})
+	if crd == nil { // so that its errors are reported each time
+		delete(c.snapshot.memo.crds, key)
+	}
+	return crd
+}
+
+func (c compiler) builtinSchemas(name string) *schemas.CRD {
+	return recall(c.before.crds, c.snapshot.memo.crds, inputs{text: name}, func() *schemas.CRD {
+		crd, _ := schemas.New(c.snapshot.Types.builtin(name)) // a test shows that each has a schema
+		return crd
+	})
+}
+
+func (c compiler) conversion(crd *schemas.CRD, l loaded[v1alpha1.Conversion]) compiledConversion {
+	return recall(c.before.conversions, c.snapshot.memo.conversions, inputs{text: string(l.source.JSON), crd: crd}, func() (result compiledConversion) {
+		if result.converter, result.problems = convert.Compile(crd, l.doc, c.Funcs...); result.converter != nil {
+			result.keepingAll = keepingAll(result.converter, l.doc, c.Funcs)
+		}
+		return result
+	})
+}
+
+func (c compiler) policy(crd *schemas.CRD, version *schemas.Version, l loaded[v1alpha1.Policy]) compiledPolicy {
+	key, referents := inputs{text: string(l.source.JSON), crd: crd}, []*schemas.Version{}
+	for _, t := range targetsOf(l.doc) {
+		referent := c.schemaOf(t.resource())
+		key.others, referents = key.others+fmt.Sprintf("%p ", referent), append(referents, referent)
+	}
+	return recall(c.before.policies, c.snapshot.memo.policies, key, func() compiledPolicy {
+		mutator, ofMutations := mutate.Compile(version, l.doc, c.schemaOf)
+		validator, ofValidations := validate.Compile(version, l.doc, c.schemaOf)
+		return compiledPolicy{mutator, validator, slices.Concat(ofMutations, ofValidations), referents}
+	})
+}

@@ -1,0 +1,185 @@
+package e2e
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/crdferry/ferry/tests/controlplane"
+)
+
+var soakTime = flag.Duration("soak.time", 20*time.Second, "how long TestSoak runs")
+
+// view is where a version shows a fact of the model, and how it spells the fact's number.
+type view struct{ path, format string }
+
+// facts are independent of each other. A version that doesn't list one hides it, or shows it in a form that isn't checked.
+var facts = []map[string]view{
+	{"v1": {"spec.image", "i%d"}, "v2": {"spec.runner.image", "i%d"}, "v3": {"spec.container.image", "i%d"}},
+	{"v1": {"spec.retries", "%d"}, "v2": {"spec.retries", "%d"}, "v3": {"spec.retries", "%d"}},
+	{"v1": {"spec.env", "[{name: a, value: v%d}]"}, "v2": {"spec.env", "{a: v%d}"}, "v3": {"spec.env", "{a: v%d}"}},
+	{"v1": {"spec.waits", "[%ds]"}, "v2": {"spec.waits", "[%d]"}, "v3": {"spec.waits", "[%d]"}},
+	{"v1": {"spec.timeout", "1m%ds"}},
+	{"v1": {"spec.schedule", `"@every %dh"`}},
+	{"v1": {"spec.legacyFlags.a", "f%d"}},
+	{"v1": {"spec.legacyFlags.b", "g%d"}},
+	{"v2": {"spec.sizeBytes", "%d7"}},
+	{"v2": {"spec.ports", "[{name: a, number: %d, secure: true}]"}, "v3": {"spec.ports", "[{name: a, number: %d, secure: true}]"}},
+	{"v3": {"spec.tags", "[{name: t%d, pinned: true}]"}},
+	{"v1": {"status.phase", "p%d"}, "v2": {"status.phase", "p%d"}, "v3": {"status.phase", "p%d"}},
+}
+
+// soakClient has an object of its own, and a model of it: the number of each fact, where 0 is absence.
+type soakClient struct {
+	*resource
+	name   string
+	random *rand.Rand
+	model  []int
+	serial int
+}
+
+func (v view) value(n int) any {
+	if n == 0 {
+		return nil
+	}
+	return parse("value: " + fmt.Sprintf(v.format, n))["value"]
+}
+
+func (c *soakClient) holding(version string, v view, n int) *unstructured.Unstructured {
+	o := c.object(version, c.name, "{}")
+	must(0, unstructured.SetNestedField(o.Object, v.value(n), strings.Split(v.path, ".")...))
+	return o
+}
+
+// step makes one write, and returns what it was.
+func (c *soakClient) step() (what string, err error) {
+	fact, version := c.random.IntN(len(facts)), fmt.Sprint("v", 1+c.random.IntN(3))
+	v, shown := facts[fact][version]
+	if !shown {
+		return "nothing", nil
+	}
+	c.serial++
+	n, choice, manager := c.serial, c.random.IntN(20), fmt.Sprint("m", fact)
+	force := metav1.ApplyOptions{FieldManager: manager, Force: true}
+	switch isStatus := strings.HasPrefix(v.path, "status"); {
+	case c.model == nil && isStatus:
+		return "nothing", nil
+	case c.model == nil:
+		c.model, what = make([]int, len(facts)), "create"
+		_, err = c.in(version).Create(ctx, c.holding(version, v, n), metav1.CreateOptions{})
+	case isStatus:
+		what, err = "status", c.tryPatch(version, c.name, fmt.Sprintf("status: {phase: %s}", v.value(n)), "status")
+	case choice == 0 && c.random.IntN(5) == 0:
+		c.model = nil
+		return "delete", c.in(version).Delete(ctx, c.name, metav1.DeleteOptions{})
+	case choice < 6:
+		what = "update"
+		o, getErr := c.in(version).Get(ctx, c.name, metav1.GetOptions{})
+		if err = getErr; err == nil {
+			must(0, unstructured.SetNestedField(o.Object, v.value(n), strings.Split(v.path, ".")...))
+			_, err = c.in(version).Update(ctx, o, metav1.UpdateOptions{})
+		}
+	case choice < 13:
+		if choice < 9 {
+			n = 0
+		}
+		what, err = "patch", c.tryPatch(version, c.name, string(must(c.holding(version, v, n).MarshalJSON())))
+	default:
+		what = "apply"
+		_, err = c.in(version).Apply(ctx, c.name, c.holding(version, v, n), force)
+	}
+	c.model[fact] = n
+	return fmt.Sprintf("%s of %s in %s to %d", what, v.path, version, n), err
+}
+
+func (c *soakClient) verify() error {
+	for _, version := range []string{"v1", "v2", "v3"} {
+		got, err := c.in(version).Get(ctx, c.name, metav1.GetOptions{})
+		if c.model == nil && apierrors.IsNotFound(err) {
+			continue
+		} else if err != nil || c.model == nil {
+			return errors.Join(errors.New("the object is where it shouldn't be, or can't be read"), err)
+		}
+		for fact, n := range c.model {
+			if v, shown := facts[fact][version]; shown && !cmp.Equal(v.value(n), at(got.Object, v.path)) {
+				return fmt.Errorf("%s in %s should be %v: %s", v.path, version, v.value(n), must(got.MarshalJSON()))
+			}
+		}
+	}
+	return nil
+}
+
+func gauge(pod *controlplane.Ferry, name string) float64 {
+	response := must(http.Get(pod.OpsURL + "/metrics"))
+	defer response.Body.Close()
+	return must(strconv.ParseFloat(string(regexp.MustCompile(`(?m)^` + name + ` (.*)`).FindSubmatch(must(io.ReadAll(response.Body)))[1]), 64))
+}
+
+func TestSoak(t *testing.T) {
+	crd, conversion := read("../../convert/testdata/crd.yaml"), read("../../convert/testdata/conversion.yaml")
+	ownGroup("test.example.com", &crd, &conversion)
+	r, args := install(t, crd), []string{"--cert-overlap=10s", "--shutdown-delay=1s"}
+	useShared(t, conversion)
+	r.ferry = startPod(t, shared, args...)
+	awaitDocuments(t)
+	r.awaitConversion("v1")
+	pods := []*controlplane.Ferry{r.ferry, startPod(t, shared, args...)} // the first is never restarted, so that a leak would show
+
+	var stop atomic.Bool
+	var writes atomic.Int64
+	var clients sync.WaitGroup
+	for i := range 4 {
+		c := &soakClient{resource: r, name: fmt.Sprint("soak-", i), random: rand.New(rand.NewPCG(uint64(i), 0))}
+		clients.Go(func() {
+			for !stop.Load() {
+				what, err := c.step()
+				if what == "nothing" {
+					continue
+				} else if writes.Add(1); err == nil {
+					err = c.verify()
+				}
+				if err != nil {
+					t.Errorf("%s, at step %d, a %s: %v", c.name, c.serial, what, err)
+					stop.Store(true)
+				}
+				time.Sleep(20 * time.Millisecond)
+			}
+		})
+	}
+	defer clients.Wait()
+	defer stop.Store(true)
+	var heap, goroutines []float64
+	rounds := 0
+	for end := time.Now().Add(*soakTime); time.Now().Before(end) && !stop.Load(); rounds++ {
+		old := pods[1]
+		pods[1] = startPod(t, shared, args...)
+		check(t, old.Stop())
+		rotate(t, []string{"certificate", "ca"}[rounds%2], pods)
+		for range 5 {
+			time.Sleep(max(time.Second, *soakTime/200))
+			heap, goroutines = append(heap, gauge(pods[0], "go_memstats_next_gc_bytes")/2/(1<<20)), append(goroutines, gauge(pods[0], "go_goroutines"))
+		}
+	}
+	third := len(heap) / 3
+	heapFirst, heapLast, first, last := slices.Max(heap[:third]), slices.Min(heap[2*third:]), slices.Max(goroutines[:third]), slices.Min(goroutines[2*third:])
+	t.Logf("%d writes, each read back in three versions, through %d restarts and as many rotations", writes.Load(), rounds)
+	t.Logf("live heap: %.1f to %.1f MiB in the first third, %.1f to %.1f in the last; goroutines: %.0f to %.0f, and %.0f to %.0f",
+		slices.Min(heap[:third]), heapFirst, heapLast, slices.Max(heap[2*third:]), slices.Min(goroutines[:third]), first, last, slices.Max(goroutines[2*third:]))
+	equal(t, "whether the heap and the goroutines stay flat", []bool{true, true}, []bool{heapLast < heapFirst+4, last < first+10})
+}

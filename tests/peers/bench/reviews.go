@@ -1,0 +1,113 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/tests/peers"
+)
+
+// sides are the two handlers, and what they are given.
+type sides struct {
+	documents       *config.Documents
+	ferry, upstream http.Handler
+	cases           []peers.Case
+}
+
+func newSides() *sides {
+	s := &sides{documents: peers.Documents(), upstream: peers.Upstream()}
+	snapshot := s.documents.Compile()
+	s.ferry = peers.Ferry(snapshot)
+	s.cases = peers.Cases(peers.NewCaller(s.ferry, "/convert"), snapshot.Resources[peers.Alerts] != nil)
+	return s
+}
+
+func (s *sides) inTheHandler(measure func(row)) {
+	for _, c := range s.cases {
+		target := map[bool]string{false: "15, and 20 allocations", true: "8"}[c.Keeps]
+		measure(row{name: c.Name, target: target, peer: peers.Timing(s.upstream, c.Reviews()...), ferry: peers.Timing(s.ferry, c.Reviews()...), note: func(peer, ferry testing.BenchmarkResult) string {
+			return fmt.Sprintf("%d bytes; %d and %d allocations", len(c.Objects[0]), peer.AllocsPerOp(), ferry.AllocsPerOp())
+		}})
+	}
+}
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// echo is the least that a handler can do.
+func echo(w http.ResponseWriter, r *http.Request) {
+	body := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(body)
+	body.Reset()
+	must(body.ReadFrom(r.Body))
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(body.Len()))
+	must(w.Write(body.Bytes()))
+}
+
+func (s *sides) overHTTPS(measure func(row)) {
+	var reviews [][]byte
+	for _, c := range s.cases {
+		if len(c.Objects[0]) < 3000 && !c.Keeps {
+			reviews = append(reviews, c.Reviews()...)
+		}
+	}
+	for _, clients := range []int{1, 32} {
+		over := func(handler http.Handler) func(*testing.B) {
+			return func(b *testing.B) {
+				server := httptest.NewTLSServer(handler)
+				defer server.Close()
+				server.Client().Transport.(*http.Transport).MaxIdleConnsPerHost = clients
+				call := func(n int) {
+					var next atomic.Int64
+					var group sync.WaitGroup
+					for range clients {
+						group.Go(func() {
+							for i := int(next.Add(1)); i <= n; i = int(next.Add(1)) {
+								response := must(server.Client().Post(server.URL+"/convert", "application/json", bytes.NewReader(reviews[i%len(reviews)])))
+								must(io.Copy(io.Discard, response.Body))
+								must(0, response.Body.Close())
+							}
+						})
+					}
+					group.Wait()
+				}
+				call(4 * clients) // the handshakes
+				b.ResetTimer()
+				call(b.N)
+				b.StopTimer()
+			}
+		}
+		measure(row{name: fmt.Sprint("HTTPS against an echo, clients ", clients), target: "at most 1.4", inverse: true, peer: over(http.HandlerFunc(echo)), ferry: over(s.ferry)})
+	}
+}
+
+func (s *sides) inOneReview(measure func(row)) {
+	for _, c := range s.cases {
+		if len(c.Objects[0]) > 3000 || c.Keeps {
+			continue
+		}
+		objects := make([][]byte, 10_000)
+		for i := range objects {
+			objects[i] = c.Objects[i%len(c.Objects)]
+		}
+		review := peers.Review(c.To, objects...)
+		measure(row{name: "10,000 of " + c.Name, target: "10, in 3 times the body", peer: peers.Timing(s.upstream, review), ferry: peers.Timing(s.ferry, review), note: func(peer, ferry testing.BenchmarkResult) string {
+			return fmt.Sprintf("allocates %.1f and %.1f times the body", float64(peer.AllocedBytesPerOp())/float64(len(review)), float64(ferry.AllocedBytesPerOp())/float64(len(review)))
+		}})
+	}
+}
+
+func (s *sides) admitting(measure func(row)) {
+	typed := must(peers.Typed())
+	for _, w := range peers.Writes(peers.NewCaller(s.ferry, "/convert")) {
+		measure(row{name: w.Name, target: "2", peer: w.Benchmark(typed), ferry: w.Benchmark(s.ferry)})
+	}
+}
