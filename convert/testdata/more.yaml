@@ -62,3 +62,4 @@ spec:
       cel: {optional: true, up: 'self.orValue(parent.?regex.orValue(false) ? "pattern" : "exact")', down: self}
     - {from: spec.children, to: spec.children, recur: spec}
     - {to: spec.**.secret}
+    - {from: spec.**.tier}

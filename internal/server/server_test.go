@@ -103,7 +103,7 @@ func TestBadRequestsGetAClear4xx(t *testing.T) {
 		"v1beta1":              {"POST", "/convert", jsonType, strings.Replace(conversionReview("a/b"), "/v1", "/v1beta1", 1), 400, "apiextensions.k8s.io/v1"},
 		"no request":           {"POST", "/mutate", jsonType, `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview"}`, 400, "request is missing"},
 		"no desired version":   {"POST", "/convert", jsonType, conversionReview(""), 400, "desiredAPIVersion"},
-		"a number for objects": {"POST", "/convert", jsonType, conversionReview("example.com/v2", backup("v1", "{}"), "7"), 400, "objects[1] is not an object"},
+		"a number for objects": {"POST", "/convert", jsonType, conversionReview("example.com/v2", backup("v1", "{}"), "7"), 400, "request.objects holds what is not an object"},
 		"a list for an object": {"POST", "/validate", jsonType, admissionReview(`"object":[]`), 400, "request.object is not an object"},
 		"a create of nothing":  {"POST", "/mutate", jsonType, admissionReview(`"operation":"CREATE","object":null`), 400, "request.object is missing"},
 		"too deep":             {"POST", "/convert", jsonType, strings.Repeat("[", 20_000), 400, "limit of 10100 levels"},

@@ -31,7 +31,7 @@ func noScratchIsLeft(t *testing.T, group string) {
 func TestFerryPassesConform(t *testing.T) {
 	crd, documents := backup("conversion", "policy", "protection")
 	r := install(t, crd)
-	ferry, _ := startByHand(t, documents)
+	ferry, _ := startByHand(t, strings.ReplaceAll(documents, "keep: false", "keep: true"))
 	result := inCluster("conform", "-f", writeTemp(t, crd), "--ca", filepath.Join(ferry.CertDir, "ca.crt"), "--strict", "--waive", "latency.*", // a test doesn't depend on time
 		"--url", ferry.URL+"/convert", "--validate-url", ferry.URL+"/validate", "--mutate-url", ferry.URL+"/mutate")
 	check(t, refusal(result, "exit 0", "ok   lifecycle.protected", "ok   lifecycle.empty", " 0 failed", " 1 skipped"))

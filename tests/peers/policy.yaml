@@ -31,6 +31,6 @@ spec:
   - path: spec.resourceGroups[*].coveredResources
     rule: '"cpu" in self'
   - path: spec.resourceGroups[*].flavors[*].name
-    rule: self.matches("^[a-z][-a-z]*$")
+    rule: self.matches("^[a-z][-a-z0-9]*$")
   - path: spec.resourceGroups[*].flavors[*].resources[*].nominalQuota
     rule: sign(quantity(string(self))) >= 0

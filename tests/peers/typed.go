@@ -32,7 +32,7 @@ type queueWebhook struct{}
 
 const tierLabel, finalizer = "example.com/tier", "example.com/accounting"
 
-var flavorName = regexp.MustCompile(`^[a-z][-a-z]*$`)
+var flavorName = regexp.MustCompile(`^[a-z][-a-z0-9]*$`)
 
 func (queueWebhook) Default(_ context.Context, q *kueue.ClusterQueue) error {
 	if !metav1.HasLabel(q.ObjectMeta, tierLabel) {
