@@ -1,6 +1,9 @@
 .DEFAULT_GOAL := build
-.PHONY: generate build demo playground cluster test lint bench
+.PHONY: generate build demo playground cluster programs test unit e2e race lint bench fuzz release
 
+VERSION ?= $(shell git describe --tags --always --dirty)
+FUZZTIME ?= 10m
+BENCHSTAT_VERSION := v0.0.0-20260908200009-22c9c6c9d4da
 LINT_VERSION := v2.15.0
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ferry/tools
 LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
@@ -27,11 +30,27 @@ cluster: build bin/demo
 	@bin/demo -playground -empty
 
 # The control plane is built first, where its progress shows and no test's time runs.
-test: bin/demo
+programs: bin/demo
 	@bin/demo -build-only
-	go test -timeout 30m ./...
+
+test: e2e unit race
+
+unit: programs
+	go test -timeout 30m $$(go list ./... | grep -v /tests/e2e)
 	cd tests/peers && go test ./...
 	cd examples/operator && go test ./...
+
+# These tests mostly wait, so they are dealt to three control planes.
+e2e: programs
+	go test -c -o bin/e2e.test ./tests/e2e
+	cd tests/e2e && sed -n 's/^func \(Test[A-Za-z0-9]*\)(t .*/\1/p' *_test.go \
+	  | awk '{ share[NR % 3] = share[NR % 3] "|" $$1 } END { for (i in share) print "^(" substr(share[i], 2) ")$$" }' \
+	  | xargs -P 3 -n 1 ../../bin/e2e.test -test.timeout 30m -test.run
+
+race: programs
+	go test -race ./certs ./protect ./internal/server ./internal/config
+	go test -race ./convert -run Review
+	GORACE=halt_on_error=1 go test -race ./tests/e2e -run Soak
 
 lint: $(LINT)
 	for module in $(MODULES); do (cd $$module && go vet ./... && "$(LINT)" run ./...) || exit 1; done
@@ -39,10 +58,18 @@ lint: $(LINT)
 $(LINT):
 	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
-bench: bin/demo
-	@bin/demo -build-only
-	cd tests/peers && go run ./bench
+bench: programs
+	cd tests/peers && go run ./bench -runs ../../bin/runs.txt
+	go run golang.org/x/perf/cmd/benchstat@$(BENCHSTAT_VERSION) -col /by -filter .unit:ns/op bin/runs.txt
 	go test ./convert -run '^$$' -bench Check -count 3
 	go test ./tests/e2e -run '^$$' -bench . -benchtime 1x
+
+fuzz:
+	for target in schemas:Path internal/config:Documents internal/rawjson:Parse convert:Review convert:EngineEqualsOracle convert:KeptValues; do \
+	  go test ./$${target%:*} -run '^$$' -fuzz Fuzz$${target#*:} -fuzztime $(FUZZTIME) || exit 1; done
+
+release:
+	rm -rf dist
+	go run ./internal/release -version $(VERSION) -o dist
 
 FORCE:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/x509"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -163,5 +164,20 @@ func TestARenewedCertificateWithNoCAWaitsForTrust(t *testing.T) {
 	latest = second
 	if err = errors.Join(err, k.Refresh(t.Context())); err != nil || second.Leaf.Equal(first.Leaf) || !k.TrustedBy(published) {
 		t.Errorf("the bundle pins a certificate that is no longer served: %v", err)
+	}
+}
+
+// The keys are made here, as none belongs in a repository. The names and the encodings are what releases have stored.
+func TestAStoredSecretOpensUnchanged(t *testing.T) {
+	w := newWorld(t)
+	kinds := map[string]string{}
+	for name, text := range w.store.secret.Data {
+		kinds[name], _, _ = strings.Cut(strings.TrimPrefix(string(text), "-----BEGIN "), "-")
+	}
+	writes := w.store.writes
+	w.restart(0)
+	w.step(time.Hour)
+	if want := map[string]string{"ca.crt": "CERTIFICATE", "ca.key": "EC PRIVATE KEY", "tls.crt": "CERTIFICATE", "tls.key": "EC PRIVATE KEY"}; !maps.Equal(want, kinds) || w.store.writes != writes {
+		t.Errorf("the Secret holds %v, and was written %d times more", kinds, w.store.writes-writes)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -78,28 +77,16 @@ func (f *Ferry) PeakMemory() (kib int) {
 }
 
 func (c *ControlPlane) newFerry() (*Ferry, error) {
-	dir, dirErr := os.MkdirTemp(c.Dir, "serve-")
-	addresses, portErr := freeAddresses(2)
-	if err := errors.Join(dirErr, portErr); err != nil {
+	dir, err := os.MkdirTemp(c.Dir, "serve-")
+	if err != nil {
 		return nil, err
 	}
-	return &Ferry{URL: "https://" + addresses[0], OpsURL: "http://" + addresses[1], LogFile: filepath.Join(dir, "log"), dir: dir, address: addresses[0]}, nil
+	address := "127.0.0.1:" + FreePort()
+	return &Ferry{URL: "https://" + address, OpsURL: "http://127.0.0.1:" + FreePort(), LogFile: filepath.Join(dir, "log"), dir: dir, address: address}, nil
 }
 
 func (f *Ferry) listenArgs() []string {
 	return []string{"--listen", f.address, "--ops-listen", strings.TrimPrefix(f.OpsURL, "http://")}
-}
-
-func freeAddresses(n int) (addresses []string, err error) {
-	for range n {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, err
-		}
-		defer listener.Close()
-		addresses = append(addresses, listener.Addr().String())
-	}
-	return addresses, nil
 }
 
 // Launch starts it, or starts it again, and returns at once.

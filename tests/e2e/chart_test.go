@@ -75,7 +75,7 @@ func TestWhatManifestsPrintsForDocumentsIsEnoughForThem(t *testing.T) {
 	crd, documents := backup("conversion", "policy", "protection")
 	r, namespace, dir := install(t, crd), newNamespace(t, ""), t.TempDir()
 	check(t, os.WriteFile(filepath.Join(dir, "all.yaml"), []byte(crd+documents), 0o600))
-	printed := writeTemp(t, webhook(t, "manifests", "-f", dir, "--config-map", "--name", namespace, "-n", namespace, "--values", writeTemp(t, "servicePort: "+freePort())))
+	printed := writeTemp(t, webhook(t, "manifests", "-f", dir, "--config-map", "--name", namespace, "-n", namespace, "--values", writeTemp(t, "servicePort: "+controlplane.FreePort())))
 	check(t, command(plane.Kubectl, "apply", "-f", printed))
 	of := must(plane.FindInstall(ctx, namespace, namespace+"-ferry"))
 	t.Cleanup(func() { check(t, errors.Join(command(plane.Kubectl, "delete", "-f", printed), of.Close())) })

@@ -3,7 +3,6 @@ package e2e
 import (
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"regexp"
 	"slices"
@@ -33,15 +32,9 @@ func helm(args ...string) error {
 	return command(must(controlplane.Program(ctx, "helm", os.Stderr)), args...)
 }
 
-// freePort is for a Service, as 443 would need root.
-func freePort() string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer listener.Close()
-	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
-}
-
+// installShared gives the Service a port of its own, as 443 would need root.
 func installShared() (err error) {
-	if err = helm("install", ferryName, chart, "-n", home, "--create-namespace", "--set", "servicePort="+freePort()); err == nil {
+	if err = helm("install", ferryName, chart, "-n", home, "--create-namespace", "--set", "servicePort="+controlplane.FreePort()); err == nil {
 		err = command(plane.Kubectl, "wait", "--for=condition=Established", "crd", "--all")
 	}
 	if err == nil {

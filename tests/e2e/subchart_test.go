@@ -32,7 +32,7 @@ func newVendorIn(t *testing.T, namespace, values string) *vendor {
 	v := &vendor{resource: install(t, crd), chart: t.TempDir(), documents: documents}
 	check(t, os.CopyFS(filepath.Join(v.chart, "charts", "ferry"), os.DirFS(chart)))
 	v.write("Chart.yaml", "{apiVersion: v2, name: operator, version: 1.0.0, dependencies: [{name: ferry, version: '*'}]}")
-	v.write("values.yaml", fmt.Sprintf(`ferry: {rulesConfigMap: "{{ .Release.Name }}-rules", crds: [%s], servicePort: %s, %s}`, v.name, freePort(), values))
+	v.write("values.yaml", fmt.Sprintf(`ferry: {rulesConfigMap: "{{ .Release.Name }}-rules", crds: [%s], servicePort: %s, %s}`, v.name, controlplane.FreePort(), values))
 	v.write("templates/rules.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}-rules\ndata:\n  rules.yaml: {{ .Files.Get \"rules.yaml\" | quote }}\n")
 	v.write("rules.yaml", documents)
 	check(t, helm("install", namespace, v.chart, "-n", namespace))
