@@ -19,7 +19,7 @@ type item struct {
 // left out, and kept as a stray.
 func (r *run) convertItems(f *field, v *rawjson.Value, p pending) *rawjson.Value {
 	base := r.enter(f.path)
-	first, firstKept := len(r.items), len(r.kept)
+	first, firstKept, firstWaiting := len(r.items), len(r.kept), len(r.waiting)
 	keys := f.keysOf(v)
 	waiting := r.assign(f, v, keys, p)
 
@@ -31,7 +31,9 @@ func (r *run) convertItems(f *field, v *rawjson.Value, p pending) *rawjson.Value
 			s.pending = waiting[i]
 		}
 		r.path = append(r.path, at)
-		if f.keyBy == nil {
+		if f.items.copies(m.Value, s.pending) && m.Value.Kind() == f.items.containerKind() {
+			it.value = m.Value
+		} else if f.keyBy == nil {
 			it.value = r.convertScope(&s)
 		} else if it.key = keys.of[i]; keys.has(i) {
 			r.path[len(r.path)-1] = element{name: it.key, value: m.Value}
@@ -59,7 +61,7 @@ func (r *run) convertItems(f *field, v *rawjson.Value, p pending) *rawjson.Value
 	}
 	p.discard()
 	out := r.collect(f.peer.containerKind(), items)
-	r.items, r.path = r.items[:first], r.path[:base]
+	r.items, r.path, r.waiting = r.items[:first], r.path[:base], r.waiting[:firstWaiting]
 	return out
 }
 
@@ -140,7 +142,8 @@ func (r *run) assign(f *field, v *rawjson.Value, keys itemKeys, p pending) []pen
 		}
 		if found {
 			if waiting == nil {
-				waiting = make([]pending, v.Len())
+				r.waiting = append(r.waiting, make([]pending, v.Len())...)
+				waiting = r.waiting[len(r.waiting)-v.Len():]
 			}
 			waiting[position] = inside
 		}

@@ -67,6 +67,10 @@ func (c *Converter) compileStep(step v1alpha1.Step, at *validation.Path, problem
 	rules := l.readRules(step.Rules, from, to)
 	l.link(rules)
 	l.closeLoops(rules)
+	for _, root := range []*field{l.from.root, l.to.root} {
+		findShortcuts(root)
+		root.walk((*field).indexChildren)
+	}
 	c.limits = append(c.limits, l.limits(rules)...)
 
 	up, down := c.newHop(l.from, l.to), c.newHop(l.to, l.from)

@@ -135,7 +135,7 @@ func (c *Converter) noRoute(from, to string) error {
 // follow converts along a route. Without restore, kept values stay in their annotations.
 func (r *run) follow(c *Converter, route []*hop, in *rawjson.Value, restore bool) *rawjson.Value {
 	r.report, r.plain, r.depth, r.carried = Report{}, false, 0, r.carried[:0]
-	r.path, r.elements, r.kept, r.found, r.items = r.path[:0], r.elements[:0], r.kept[:0], r.found[:0], r.items[:0]
+	r.path, r.elements, r.kept, r.found, r.items, r.waiting = r.path[:0], r.elements[:0], r.kept[:0], r.found[:0], r.items[:0], r.waiting[:0]
 	metadata := in.Get("metadata")
 	if metadata.Kind() != rawjson.Object { // apply sends none, and the API server wants one back
 		metadata = emptyObject

@@ -31,6 +31,7 @@ type field struct {
 	scope    *field   // the root of its scope
 	path     []string // from there
 	children map[string]*field
+	lookup   lookup // of the children, where they are often needed
 	items    *field
 
 	role  role
@@ -50,6 +51,9 @@ type field struct {
 	mentioned bool     // a rule that didn't compile, or an alias, names it
 	anchor    *field   // the parent whose counterpart must exist for a kept value to return; nil is the scope
 	writes    []*field // the other version's fields that guard its kept value
+
+	// differing, on some items, are the names without which one is copied unread.
+	differing *rawjson.Names
 
 	// unmentioned says that it needs a rule and has none, and rival is then the field of its name that differs.
 	unmentioned bool
@@ -124,7 +128,7 @@ func (f *field) child(name string) *field {
 	case f.items != nil:
 		return f.items
 	}
-	return f.children[name]
+	return f.member(name)
 }
 
 // below returns the children and the items, in a fixed order.

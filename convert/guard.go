@@ -37,14 +37,12 @@ func (r *run) contentDigest(f *field, v *rawjson.Value) string {
 }
 
 func (r *run) guard(fields []*field, scope *rawjson.Value) string {
-	if len(fields) == 0 {
-		return ""
+	var room [128]byte
+	guard := room[:0]
+	for _, f := range fields {
+		guard = append(append(guard, r.fieldDigest(f, scope.At(f.path))...), ',')
 	}
-	guard := r.fieldDigest(fields[0], scope.At(fields[0].path))
-	for _, f := range fields[1:] {
-		guard += "," + r.fieldDigest(f, scope.At(f.path))
-	}
-	return strings.TrimRight(guard, ",")
+	return r.arena.Copy(bytes.TrimRight(guard, ","))
 }
 
 func (r *run) holds(guard string, fields []*field, scope *rawjson.Value) bool {
@@ -86,7 +84,7 @@ func appendUndefaulted(dst []byte, f *field, v *rawjson.Value) []byte {
 // appendContent appends v in canonical form, without the fields that hold a default.
 // Leaving defaults out, in place of filling them in, still works after a default has changed.
 func appendContent(dst []byte, f *field, v *rawjson.Value) []byte {
-	if f.children == nil && f.items == nil || v.Kind() != f.containerKind() {
+	if v.Kind() < rawjson.Object || f.children == nil && f.items == nil || v.Kind() != f.containerKind() {
 		return v.AppendCanonical(dst)
 	}
 	list := f.is(schemas.List)

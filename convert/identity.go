@@ -3,7 +3,6 @@ package convert
 import (
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/crdferry/ferry/internal/rawjson"
 	"github.com/crdferry/ferry/schemas"
@@ -135,117 +134,6 @@ func (r *run) appendIdentity(f *field, v *rawjson.Value, path []string) {
 			r.appendIdentity(f.items, m.Value, path[1:])
 		}
 	default:
-		r.appendIdentity(f.children[path[0]], v.Get(path[0]), path[1:])
+		r.appendIdentity(f.member(path[0]), v.Get(path[0]), path[1:])
 	}
-}
-
-// itemIndex finds the items of a list by their digests.
-type itemIndex struct {
-	run       *run
-	items     *field
-	members   []rawjson.Member
-	likeness  []string
-	byLike    map[string]int // the position, or -1 where several share it
-	contents  []string
-	byContent map[string][]int
-	twins     map[string]string // by content
-}
-
-func (r *run) indexItems(items *field, members []rawjson.Member) *itemIndex {
-	x := &itemIndex{run: r, items: items, members: members, likeness: make([]string, len(members)), byLike: make(map[string]int, len(members))}
-	for i, m := range members {
-		like := r.likeness(items, m.Value)
-		x.likeness[i] = like
-		if _, shared := x.byLike[like]; shared || like == "" {
-			x.byLike[like] = -1
-		} else {
-			x.byLike[like] = i
-		}
-	}
-	return x
-}
-
-// readContents digests whole items, which a list with keys seldom needs.
-func (x *itemIndex) readContents() {
-	if x.contents != nil {
-		return
-	}
-	r := x.run
-	x.contents, x.byContent, x.twins = make([]string, len(x.members)), map[string][]int{}, map[string]string{}
-	for i, m := range x.members {
-		content := r.contentDigest(x.items, m.Value)
-		x.contents[i], x.byContent[content] = content, append(x.byContent[content], i)
-	}
-	for content, positions := range x.byContent {
-		if len(positions) > 1 {
-			r.scratch = r.scratch[:0]
-			for _, position := range positions {
-				r.scratch = append(strconv.AppendInt(r.scratch, int64(position), 10), ',')
-			}
-			x.twins[content] = r.digest(r.scratch)
-		}
-	}
-}
-
-// describeItems names the item in each entry that was made inside one, now that the list is complete.
-func (r *run) describeItems(target *field, items []item) {
-	var index *itemIndex
-	for i, it := range items {
-		if it.keptFrom == it.keptTo {
-			continue
-		}
-		if index == nil {
-			index = r.indexItems(target, r.collect(rawjson.Array, items).Members())
-		}
-		selector := index.selector(i)
-		for _, e := range r.kept[it.keptFrom:it.keptTo] {
-			e.path[len(r.path)].name = selector
-		}
-	}
-}
-
-func (x *itemIndex) selector(i int) string {
-	like := x.likeness[i]
-	unique := x.byLike[like] == i
-	if unique && x.items.keyed {
-		return `{"key":"` + like + `"}`
-	}
-	x.readContents()
-	text := `{"index":` + strconv.Itoa(i) + `,"content":"` + x.contents[i]
-	if unique {
-		text += `","like":"` + like
-	}
-	if twins := x.twins[x.contents[i]]; twins != "" {
-		text += `","twins":"` + twins
-	}
-	return text + `"}`
-}
-
-// find returns the position of the item that a selector names, unless that is uncertain.
-func (x *itemIndex) find(selector element) (int, bool) {
-	like := selector.value.Get("key").Text()
-	if content := selector.value.Get("content").Text(); content != "" {
-		x.readContents()
-		same := x.byContent[content]
-		_, stayed := slices.BinarySearch(same, selector.index)
-		if twins := selector.value.Get("twins").Text(); twins != "" {
-			return selector.index, stayed && twins == x.twins[content]
-		}
-		if len(same) == 1 {
-			return same[0], true
-		}
-		if stayed {
-			return selector.index, true
-		}
-		like = selector.value.Get("like").Text()
-	}
-	position, found := x.byLike[like]
-	return position, found && position >= 0
-}
-
-// certainlyGone reports whether an item that wasn't found was deleted, and not merely lost from sight.
-func (x *itemIndex) certainlyGone(selector element) bool {
-	key := selector.value.Get("key").Text()
-	_, exists := x.byLike[key]
-	return len(x.members) == 0 || key != "" && !exists
 }

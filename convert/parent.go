@@ -38,7 +38,7 @@ func (r *run) convertParent(s *scope, f *field, v *rawjson.Value) {
 		s.pinned = append(s.pinned, f)
 	}
 	for _, m := range v.Members() {
-		switch child := f.children[m.Name]; {
+		switch child := f.member(m.Name); {
 		case child != nil:
 			r.convertField(s, child, m.Value)
 		case f.unknownTo != nil && f.unknownTo.children[m.Name] == nil:

@@ -103,11 +103,14 @@ func findWrites(f *field) []*field {
 	return nil
 }
 
+func sameShape(a, b *field) bool {
+	return sameValues(a, b) && a.node.KeepsUnknown() == b.node.KeepsUnknown() && (a.node.Structural.AdditionalProperties == nil) == (b.node.Structural.AdditionalProperties == nil)
+}
+
 // markVerbatim finds the subtrees that can't lose anything, and so are copied unread.
 func markVerbatim(f *field) bool {
-	same := f.peer != nil && sameValues(f, f.peer) && f.codec == nil && f.group == nil && !f.recurs && f.keyBy == nil && f.joins == nil && f.alias == nil && f.unknownTo == nil &&
-		len(f.children) == len(f.peer.children) && f.node.KeepsUnknown() == f.peer.node.KeepsUnknown() &&
-		(f.node.Structural.AdditionalProperties == nil) == (f.peer.node.Structural.AdditionalProperties == nil)
+	same := f.peer != nil && sameShape(f, f.peer) && f.codec == nil && f.group == nil && !f.recurs && f.keyBy == nil && f.joins == nil && f.alias == nil && f.unknownTo == nil &&
+		len(f.children) == len(f.peer.children)
 	for _, child := range f.below() {
 		if !markVerbatim(child) || !same {
 			same = false

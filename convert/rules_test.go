@@ -45,6 +45,10 @@ func TestRules(t *testing.T) {
 		}},
 		"[*] through a map and a list, which moves them": {"m: " + mapOf(list(props("a: S, k: I"))), "o: " + mapOf(list(props("b: S, k: I"))),
 			`{from: "spec.m[*][*].a", to: "spec.o[*][*].b"}`, []view{{"{m: {x: [{a: p, k: 1}, {}], z: []}}", "{o: {x: [{b: p, k: 1}, {}], z: []}}", ""}}},
+		"items that differ in rare fields": {"l: " + list(props("k: S, old: S, in: "+list(props("a: S")))), "l: " + list(props("k: S, in: "+list(props("b: S")))),
+			`{from: "spec.l[*].old"}, {from: "spec.l[*].in[*].a", to: "spec.l[*].in[*].b"}`, []view{
+				{"{l: [{k: old, in: [{}]}]}", "{l: [{k: old, in: [{}]}]}", ""}, {"{l: [{k: p}, {in: [{a: x}]}]}", "{l: [{k: p}, {in: [{b: x}]}]}", ""}, {"{l: [{k: p, old: x}]}", "{l: [{k: p}]}", "v1"},
+			}},
 		"values of different types": {"a: B", "a: {type: string, enum: [Always, Never, Auto]}",
 			"{from: spec.a, to: spec.a, values: [{from: true, to: Always}, {from: false, to: Never}]}", []view{
 				{"{a: false}", "{a: Never}", ""}, {"{}", "{a: Auto}", "v2"},

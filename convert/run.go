@@ -28,6 +28,8 @@ type run struct {
 	found       []entry   // read from the annotations
 	live        []entry
 	items       []item
+	index       itemIndex
+	waiting     []pending // for the items of the collections being converted
 	records     []record
 	annotations []rawjson.Member
 	text        []byte
@@ -99,7 +101,11 @@ func (r *run) convertMapped(s *scope, f *field, v *rawjson.Value) {
 	if !restored {
 		out = r.translate(f, v, pending)
 	}
-	r.put(s, f.peer, out)
+	if path := f.peer.path; out != nil && f.alias == nil && len(path) > 0 { // nothing else writes it, so there is no name to look for
+		s.out = r.arena.Add(s.out, path, out)
+	} else {
+		r.put(s, f.peer, out)
+	}
 
 	switch {
 	case out == nil:
@@ -139,6 +145,8 @@ func (r *run) translate(f *field, v *rawjson.Value, p pending) *rawjson.Value {
 	case f.role == collection:
 		if v.Kind() != f.containerKind() {
 			return nil
+		} else if f.items.copies(v, p) {
+			return v
 		} else if f.recurs {
 			return r.convertRecurring(f, v, p)
 		}

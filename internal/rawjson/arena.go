@@ -150,3 +150,16 @@ func (a *Arena) Set(root *Value, path []string, value *Value) *Value {
 	}
 	return root
 }
+
+// Add is Set for a field that isn't there yet.
+func (a *Arena) Add(root *Value, path []string, value *Value) *Value {
+	root = a.Editable(root)
+	if len(path) == 1 {
+		root.Append(path[0], value)
+	} else if i := root.index(path[0]); i < 0 {
+		root.Append(path[0], a.Add(nil, path[1:], value))
+	} else {
+		root.members[i].Value = a.Add(root.members[i].Value, path[1:], value)
+	}
+	return root
+}

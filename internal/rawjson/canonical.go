@@ -48,7 +48,11 @@ func (v *Value) Sorted() []Member {
 	if v.Kind() != Object || slices.IsSortedFunc(members, byName) {
 		return members
 	}
-	members = slices.Clone(members)
+	if v.arena == nil {
+		members = slices.Clone(members)
+	} else {
+		members = append(v.arena.members.take(len(members)), members...)
+	}
 	slices.SortStableFunc(members, byName)
 	return members
 }
@@ -63,7 +67,7 @@ func (v *Value) AppendCanonical(dst []byte) []byte { return v.appendSorted(dst, 
 
 func (v *Value) appendSorted(dst []byte, roundNumbers bool) []byte {
 	switch {
-	case v.kind == String:
+	case v.kind == String && !isPlainASCII(v.text[1:len(v.text)-1]):
 		return AppendQuote(dst, v.Text())
 	case v.kind == Number && roundNumbers:
 		if n, ok := v.Int(); ok {

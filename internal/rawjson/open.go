@@ -26,8 +26,11 @@ func (c *cursor) more() bool { return c.offset < len(c.container.text)-1 }
 func (c *cursor) next() (m Member) {
 	text, a, i := c.container.text, c.container.arena, c.offset
 	if c.container.kind == Object {
-		end := stringEnd(text, i)
-		m.Name = a.unquote(text[i:end])
+		end := skipPlain(text, i+1) + 1
+		if m.Name = text[i+1 : end-1]; text[end-1] != '"' {
+			end = stringEnd(text, i)
+			m.Name = a.unquote(text[i:end])
+		}
 		i = skipSpace(text, skipSpace(text, end)+1)
 	}
 	kind, own, end := kindOf[text[i]], c.span, i

@@ -3,6 +3,8 @@ package rawjson
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 )
 
 // MaxDepth is how deep a text may nest. The API server stops at 10,000 levels,
@@ -25,6 +27,9 @@ func (a *Arena) ParseString(text string) (*Value, error) {
 		return nil, fmt.Errorf("JSON of %d bytes is past the limit of 2 GiB", len(text))
 	}
 	first := len(a.spans)
+	if len(text) > 1<<20 { // growing by steps would take several times the memory
+		a.spans = slices.Grow(a.spans, min(strings.Count(text, "{")+strings.Count(text, "["), len(text)/8))
+	}
 	s := scanner{text: text, spans: a.spans}
 	start := skipSpace(text, 0)
 	end := s.value(start, 0)
@@ -68,7 +73,7 @@ func (s *scanner) at(i int) byte {
 func (s *scanner) value(i, depth int) int {
 	switch s.at(i) {
 	case '"':
-		return s.string(i)
+		return s.stringFrom(skipPlain(s.text, i+1))
 	case '{':
 		return s.container(i, depth, '}')
 	case '[':
@@ -88,21 +93,31 @@ func (s *scanner) container(start, depth int, closing byte) int {
 		s.err = fmt.Errorf("JSON is nested deeper than the limit of %d levels", MaxDepth)
 		return -1
 	}
-	own := len(s.spans)
+	own, text := len(s.spans), s.text
 	s.spans = append(s.spans, span{})
-	i := skipSpace(s.text, start+1)
+	i := skipSpace(text, start+1)
+	// Strings with no escape and no space around them, which are nearly all, take no further call.
 	for more := s.at(i) != closing; more; {
 		if closing == '}' {
-			if i = s.name(i); i < 0 {
+			if end := skipPlain(text, i+1); end+1 < len(text) && text[i] == '"' && text[end:end+2] == `":` {
+				i = skipSpace(text, end+2)
+			} else if i = s.name(i); i < 0 {
 				return -1
 			}
 		}
-		if i = s.value(i, depth+1); i < 0 {
+		if s.at(i) == '"' {
+			if end := skipPlain(text, i+1); end+2 < len(text) && text[end:end+3] == `","` {
+				i = end + 2
+				continue
+			} else if i = s.stringFrom(end); i < 0 {
+				return -1
+			}
+		} else if i = s.value(i, depth+1); i < 0 {
 			return -1
 		}
-		i = skipSpace(s.text, i)
+		i = skipSpace(text, i)
 		if more = s.at(i) == ','; more {
-			i = skipSpace(s.text, i+1)
+			i = skipSpace(text, i+1)
 		}
 	}
 	if s.at(i) != closing {
@@ -117,7 +132,7 @@ func (s *scanner) name(i int) int {
 	if s.at(i) != '"' {
 		return s.fail(i)
 	}
-	if i = s.string(i); i < 0 {
+	if i = s.stringFrom(skipPlain(s.text, i+1)); i < 0 {
 		return -1
 	}
 	if i = skipSpace(s.text, i); s.at(i) != ':' {
@@ -126,9 +141,9 @@ func (s *scanner) name(i int) int {
 	return skipSpace(s.text, i+1)
 }
 
-func (s *scanner) string(i int) int {
-	for i++; ; {
-		i = skipPlain(s.text, i)
+// stringFrom reads the rest of a string.
+func (s *scanner) stringFrom(i int) int {
+	for ; ; i = skipPlain(s.text, i) {
 		if s.at(i) == '"' {
 			return i + 1
 		}

@@ -119,3 +119,15 @@ func TestStreamReusesMemory(t *testing.T) {
 		t.Errorf("sum = %d with room for %d values, and before = %q", sum, cap(a.values), root.Get("before").Text())
 	}
 }
+
+func TestNamesAreFoundInAnySpelling(t *testing.T) {
+	names := NewNames([]string{"old", ""})
+	for text, absent := range map[string]bool{
+		`[]`: true, `{"bold":"old","a":"x:y"}`: true, `[":"]`: true,
+		`[{"a":{"old":1}}]`: false, `{"old" :1}`: false, `{"\u006fld":1}`: false, `{"":1}`: false,
+	} {
+		if got := names.AbsentFrom(mustParse(t, new(Arena), text)); got != absent {
+			t.Errorf("%s: absent is %t", text, got)
+		}
+	}
+}

@@ -133,9 +133,29 @@ func (k Kind) brackets() (opening, closing byte) {
 
 // AppendQuote appends s as a JSON string.
 func AppendQuote(dst []byte, s string) []byte {
+	if isPlainASCII(s) {
+		return append(append(append(dst, '"'), s...), '"')
+	}
 	// The only error is for invalid UTF-8, which is replaced as the API server does.
 	dst, _ = jsontext.AppendQuote(dst, s)
 	return dst
+}
+
+// special marks the bytes that quoting has to look at.
+var special = func() (table [256]bool) {
+	for c := range table {
+		table[c] = c < ' ' || c == '"' || c == '\\' || c >= 0x80
+	}
+	return table
+}()
+
+func isPlainASCII(s string) bool {
+	for i := range len(s) {
+		if special[s[i]] {
+			return false
+		}
+	}
+	return true
 }
 
 func (a *Arena) unquote(literal string) string {
@@ -144,7 +164,7 @@ func (a *Arena) unquote(literal string) string {
 		return inner
 	}
 	// As in AppendQuote: the syntax was checked by Parse.
-	text, _ := jsontext.AppendUnquote(a.room(len(inner)), literal)
+	text, _ := jsontext.AppendUnquote(a.room(len(literal)), literal)
 	return view(text)
 }
 

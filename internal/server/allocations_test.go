@@ -17,7 +17,7 @@ func (discarding) Write(data []byte) (int, error) { return len(data), nil }
 
 // TestAllocationsOfAReview guards the hot path by what is stable where time is not. The race detector would empty the pools.
 func TestAllocationsOfAReview(t *testing.T) {
-	const most = 10
+	const most = 6
 	handler := newServer("", io.Discard, nil).Webhooks()
 	keeping := backup("v1", `{"image":"a","timeout":"1m30s","legacyFlags":["x"],"notify":["a"]}`)
 	var kept struct {

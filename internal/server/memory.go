@@ -54,6 +54,9 @@ func (e *endpoint) readBody(r *http.Request, x *exchange) (status int, err error
 	}
 	for room := 0; r.ContentLength <= e.limit && int64(len(x.body)) <= most; {
 		if len(x.body) == room {
+			if room >= smallClaim && r.ContentLength > 0 { // it has earned the rest, which spares copies
+				room = int(most)
+			}
 			room = int(min(max(4*int64(room), firstRead), most+1)) // one more, to find the end
 			if status, err := e.server.memory.claim(x, int64(room)); err != nil {
 				return status, err

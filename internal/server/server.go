@@ -91,8 +91,9 @@ func (s *Server) Webhooks() http.Handler {
 			cost: admissionCost, authenticates: s.options.RequireClientCertificate, answer: s.admit(decide),
 		}
 	}
+	converts := &endpoint{path: "/convert", limit: s.options.MaxConversionBytes, limitFlag: "--max-conversion-bytes", cost: conversionCost, answer: s.convert}
 	for _, e := range []*endpoint{
-		{path: "/convert", limit: s.options.MaxConversionBytes, limitFlag: "--max-conversion-bytes", cost: conversionCost, answer: s.convert},
+		converts,
 		admits("/validate", admission.Decider.Validate),
 		admits("/validate/strict", admission.Decider.AdmitCreate),
 		admits("/validate/ferry", admission.Decider.AdmitOwn),
@@ -101,7 +102,13 @@ func (s *Server) Webhooks() http.Handler {
 		e.server, e.observe = s, s.metrics.requestObserver(e.path)
 		router.Method(http.MethodPost, e.path, e)
 	}
-	return router
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost && r.URL.Path == converts.path { // routing would be a twentieth of its cost
+			converts.ServeHTTP(w, r)
+		} else {
+			router.ServeHTTP(w, r)
+		}
+	})
 }
 
 // Ops serves /healthz, /readyz and /metrics.
