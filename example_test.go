@@ -4,10 +4,27 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"net/http"
+	"net/http/httptest"
 	"os"
+
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/crdferry/ferry"
 )
+
+func ExampleFerry_Register() {
+	f, err := ferry.Load(os.DirFS("examples/external-controller"), ferry.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	server := webhook.NewServer(webhook.Options{}) // or a manager's GetWebhookServer()
+	f.Register(server)
+
+	_, path := server.WebhookMux().Handler(httptest.NewRequest(http.MethodPost, "/convert", nil))
+	fmt.Println(path)
+	// Output: /convert
+}
 
 func ExampleFerry_Admit() {
 	f, err := ferry.Load(os.DirFS("examples/external-controller"), ferry.Options{})

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -24,6 +25,8 @@ type Target struct {
 	// CA, as PEM, vouches for all the URLs. ServerName is the name to verify, where it isn't the URL's, as behind a port-forward.
 	CA         []byte
 	ServerName string
+	// CAFile is where CA is, for the commands that replay a failure.
+	CAFile string
 	// ConvertURL, ValidateURL and MutateURL are those of the webhooks. The last two get requests that aren't dry runs.
 	ConvertURL, ValidateURL, MutateURL string
 	// Cluster is one where the webhooks guard the deletion of CRDs in ScratchGroup, which is by default the CRD's group.
@@ -69,6 +72,8 @@ type Result struct {
 	Fields []string `json:"fields,omitempty"`
 	// Requests show the failure, on an object that has been shrunk.
 	Requests []Request `json:"requests,omitempty"`
+
+	caFile, serverName string
 }
 
 // Request is a POST of JSON.
@@ -121,7 +126,7 @@ func Run(ctx context.Context, target Target) (results []Result, err error) {
 		if target.Only != nil && !matches(target.Only, c.id) {
 			continue
 		}
-		result := Result{ID: c.id, Level: c.level, Why: c.why, Status: Passed}
+		result := Result{ID: c.id, Level: c.level, Why: c.why, Status: Passed, caFile: cmp.Or(target.CAFile, "ca.crt"), serverName: target.ServerName}
 		if failure := c.run(s, &result); failure != nil {
 			result.Status, result.Message = Failed, failure.Error()
 			if errors.As(failure, new(skip)) {
@@ -149,7 +154,13 @@ func (r Result) Details() string {
 		if len(request.Body) > 4096 {
 			lines = append(lines, fmt.Sprintf("replay: a request of %d bytes, which the report has as JSON", len(request.Body)))
 		} else {
-			lines = append(lines, fmt.Sprintf("replay: curl --cacert ca.crt --json %s %s", quote(string(request.Body)), quote(request.URL)))
+			address := quote(request.URL)
+			if u, err := url.Parse(request.URL); err == nil && r.serverName != "" {
+				actual := u.Host
+				u.Host = r.serverName
+				address = "--connect-to " + quote("::"+actual) + " " + quote(u.String())
+			}
+			lines = append(lines, fmt.Sprintf("replay: curl --cacert %s --json %s %s", quote(r.caFile), quote(string(request.Body)), address))
 		}
 	}
 	return strings.Join(lines, "\n")

@@ -104,7 +104,7 @@ func (s *session) convert(in object, to *schemas.Version) (object, error) {
 func envelope(t trial) error {
 	answer, err := t.ask(t.to.Name, t.in)
 	if err != nil {
-		return skip(err.Error())
+		return err
 	} else if answer.TypeMeta != conversionType || answer.Response == nil {
 		return fmt.Errorf("the answer is a %q of %q, or has no response", answer.Kind, answer.APIVersion)
 	}
@@ -208,7 +208,7 @@ func (t trial) together(objects, alone []object) error {
 func mixedVersions(t trial) error {
 	i := slices.IndexFunc(t.served(), func(v *schemas.Version) bool { return v != t.from && v != t.to })
 	if i < 0 {
-		return skip("the CRD has only two versions")
+		return skip("with two versions, the only mix is that of protocol.same-version")
 	}
 	other, otherErr := t.convert(t.in, t.served()[i])
 	first, firstErr := t.convert(t.in, t.to)

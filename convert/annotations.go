@@ -63,6 +63,14 @@ func (r *run) readAnnotation(c *Converter, route []*hop, m rawjson.Member, resto
 	return false
 }
 
+// Misplaced reports whether an annotation's kept values are of the side of their step that a version is on.
+// No conversion by c leaves such an annotation, so another webhook has passed it along.
+func (c *Converter) Misplaced(annotation, version string) bool {
+	stored, _ := new(rawjson.Arena).ParseString(annotation) // what is damaged has no route
+	route := c.routes[[2]string{version, stored.Get("to").Text()}]
+	return len(route) > 0 && route[len(route)-1].from.version.Name == stored.Get("from").Text()
+}
+
 func (r *run) readEntries(stored *rawjson.Value, h *hop, budget *int) bool {
 	values := stored.Get("values")
 	if packed := stored.Get("deflate"); packed != nil {

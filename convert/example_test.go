@@ -2,6 +2,8 @@ package convert_test
 
 import (
 	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/crdferry/ferry/convert"
 )
@@ -15,4 +17,13 @@ func ExampleConverter_Convert() {
 	out, _, err := converter.Convert([]byte(`{"apiVersion":"test.example.com/v1","kind":"Job","metadata":{},"spec":{"timeout":"90s"}}`), "v2")
 	fmt.Println(string(out), err)
 	// Output: {"apiVersion":"test.example.com/v2","kind":"Job","metadata":{},"spec":{"timeoutSeconds":90}} <nil>
+}
+
+func ExampleNewFunc() {
+	percent := convert.NewFunc("percent", // for a rule with func: percent
+		func(text string) (int, error) { return strconv.Atoi(strings.TrimSuffix(text, "%")) },
+		func(n int) (string, error) { return fmt.Sprint(n, "%"), nil })
+	out, err := percent.Up([]byte(`"75%"`))
+	fmt.Println(string(out), err)
+	// Output: 75 <nil>
 }

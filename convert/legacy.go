@@ -58,7 +58,12 @@ func (r *run) readLegacy(c *Converter, h *hop, in *rawjson.Value, restore bool) 
 	l := h.legacy
 	text, seal := in.At(l.annotation).Text(), in.At(l.seal).Text()
 	bare := r.arena.Set(r.arena.Set(in, l.annotation, nil), l.seal, nil)
-	if h == l.writer || text == "" || !restore || seal == r.digest([]byte(text)) {
+	if h == l.writer || text+seal == "" || !restore || seal == r.digest([]byte(text)) {
+		return bare
+	}
+	replaced := func(e entry) bool { return e.hop == h && l.covers(e) }
+	if text == "" { // the other webhook had nothing left to hide
+		r.found = slices.DeleteFunc(r.found, replaced)
 		return bare
 	}
 	copied, err := r.arena.ParseString(text)
@@ -81,7 +86,7 @@ func (r *run) readLegacy(c *Converter, h *hop, in *rawjson.Value, restore bool) 
 	alone := *l.writer
 	alone.legacy = nil
 	annotations := other.follow(c, []*hop{&alone}, constant(object), false).At(annotationsPath)
-	mine := slices.DeleteFunc(r.found, func(e entry) bool { return e.hop == h && l.covers(e) })
+	mine := slices.DeleteFunc(r.found, replaced)
 	r.found = mine
 	budget := maxExpandedBytes
 	for _, m := range annotations.Members() {

@@ -8,6 +8,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/check"
+	"github.com/crdferry/ferry/internal/config"
 )
 
 // with returns an object with other labels or annotations.
@@ -93,6 +95,8 @@ func TestALegacyAnnotation(t *testing.T) {
 		equal(t, "after the earlier webhook has written again", job("v2", "{b: 5, extra: newer, l: [{name: q}, {name: p}]}"), f.hop(t, ours, "v2"))
 		annotations(ours)[name] = "{"
 		equal(t, "a damaged copy", read, visibleBut(f.hop(t, ours, "v2"), name))
+		delete(annotations(ours), name)
+		equal(t, "after it has removed the copy", job("v2", "{b: 5, l: [{name: q}, {name: p}]}"), f.hop(t, ours, "v2"))
 		equal(t, "with nothing to keep", job("v1", "{a: 5s}"), f.hop(t, job("v2", "{b: 5}"), "v1"))
 	}
 }
@@ -100,4 +104,11 @@ func TestALegacyAnnotation(t *testing.T) {
 func visibleBut(o object, name string) object {
 	delete(annotations(o), name)
 	return visible(o)
+}
+
+func TestGeneratedLabelsAreOnesThatCanExist(t *testing.T) {
+	f, _ := twoVersions("tier: S", "", `{from: spec.tier, to: 'metadata.labels["tier"]'}`)
+	for _, found := range check.New(&config.Resource{CRD: f.crd, Conversion: f.doc, Converter: f.converter, KeepingAll: f.converter}).Generated(1, 500).Findings {
+		equal(t, found.Message+" is a broken law", false, found.Broken)
+	}
 }

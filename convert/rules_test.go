@@ -123,6 +123,7 @@ func TestRules(t *testing.T) {
 			{`{a: '{"k":'}`, "{}", "v1"}, {`{a: '{"other":1}'}`, "{}", "v1"}, {`{a: 'null'}`, "{}", "v1"},
 		}},
 		"YAML text": {"a: " + free, "a: S", "{from: spec.a, to: spec.a, text: yaml}", []view{
+			{"{}", `{a: "a: 1\n---\nb: 2"}`, "v2"}, {"{}", `{a: "{a: 1} x"}`, "v2"},
 			{`{a: {k: [1], p: "yes"}}`, `{a: "k:\n- 1\np: \"yes\"\n"}`, ""}, {"{a: {k: 1}}", `{a: "k: 1 # why"}`, "v2"}, {"{}", `{a: "k: [1e999"}`, "v2"},
 		}},
 		"text that is no embedded resource": {"a: S", "a: {type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true}",

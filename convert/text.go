@@ -20,7 +20,7 @@ func (l *linker) linkText(r *rule, from, to *field) bool {
 	read := func(run *run, v *rawjson.Value) *rawjson.Value {
 		source := []byte(v.Text())
 		if r.Text == "yaml" {
-			source, _ = yamltext.ToJSON(source) // nothing is no JSON either
+			source = yamltext.Only(source)
 		}
 		if parsed := run.admit(source, value); r.Text != "number" || parsed.Kind() == rawjson.Number {
 			return parsed

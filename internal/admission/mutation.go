@@ -34,7 +34,7 @@ func (d Decider) Mutate(ctx context.Context, req admission.Request) admission.Re
 		return admission.Denied(err.Error())
 	}
 	if req.SubResource == "" {
-		mutated = kept.Tidy(mutated, r.old)
+		mutated = kept.PassAlong(kept.Tidy(mutated, r.old), r.object, r.old)
 	}
 	return admission.Patched("", mutate.Patch(r.object.Whole(), mutated.Whole())...)
 }

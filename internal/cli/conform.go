@@ -15,7 +15,6 @@ import (
 
 func conformCommand() *cobra.Command {
 	var files, names []string
-	var ca string
 	var strict bool
 	var where clusterFlags
 	var target conformance.Target
@@ -34,7 +33,7 @@ It exits 1 if a required check fails, and with --strict if a recommended one doe
 	where.add(cmd)
 	flags := cmd.Flags()
 	flags.StringArrayVar(&names, "crd", nil, "the CRD to test, where -f has several")
-	flags.StringVar(&ca, "ca", "", "a file of the CAs that the API server trusts for these webhooks")
+	flags.StringVar(&target.CAFile, "ca", "", "a file of the CAs that the API server trusts for these webhooks")
 	flags.StringVar(&target.ServerName, "server-name", "", "the name that the certificate must have, such as NAME.NAMESPACE.svc; by default the URL's")
 	flags.StringVar(&target.ConvertURL, "url", "", "the conversion webhook")
 	flags.StringVar(&target.ValidateURL, "validate-url", "", "the validating webhook")
@@ -53,8 +52,10 @@ It exits 1 if a required check fails, and with --strict if a recommended one doe
 		} else if target.CRD = definitions[0].Written; len(definitions) > 1 {
 			return fmt.Errorf("-f has %d CRDs: name one with --crd, such as %s", len(definitions), target.CRD.Name)
 		}
-		if ca != "" {
-			target.CA, err = os.ReadFile(ca)
+		if target.Count < 1 {
+			err = errors.New("--count must be at least 1")
+		} else if target.CAFile != "" {
+			target.CA, err = os.ReadFile(target.CAFile)
 		} else if target.ConvertURL+target.ValidateURL+target.MutateURL != "" {
 			err = errors.New("give the webhooks' CA with --ca")
 		}

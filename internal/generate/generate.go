@@ -12,7 +12,10 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	keys "k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/crdferry/ferry/internal/jsondiff"
+
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -63,7 +66,11 @@ func (g *Generator) Object(crd *schemas.CRD, version *schemas.Version, paths ...
 	object["metadata"] = map[string]any{"name": fmt.Sprint("generated-", g.serial)}
 	for _, path := range paths {
 		if len(path) == 3 && path[0].Name == "metadata" {
-			maps.Copy(object["metadata"].(map[string]any), version.Root.Fields["metadata"].Holding(path[1:], g.value(version.Root.Find(path))).(map[string]any))
+			value := g.value(version.Root.Find(path))
+			if path[1].Name == "labels" && len(keys.IsValidLabelValue(fmt.Sprint(value))) > 0 {
+				value = "a-label"
+			}
+			maps.Copy(object["metadata"].(map[string]any), version.Root.Fields["metadata"].Holding(path[1:], value).(map[string]any))
 		}
 	}
 	if spec := version.Root.Fields["spec"]; spec != nil && object["spec"] == nil && g.random.IntN(8) > 0 {

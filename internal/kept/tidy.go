@@ -1,6 +1,7 @@
 package kept
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
@@ -34,6 +35,26 @@ func Tidy(o, old *Object) *Object {
 		}
 	}
 	return o.WithEntries(stored.Entries())
+}
+
+// PassAlong gives a mutated object back the entries that a write left as they were, if another webhook converts
+// the type, as after a rollback. They only look dead, and are live again in the stored version.
+func PassAlong(mutated, written, old *Object) *Object {
+	before, foreign := old.Entries(), false
+	for _, value := range before {
+		text, _ := value.(string)
+		foreign = foreign || old.converter != nil && old.converter.Misplaced(text, old.Version.Name)
+	}
+	if !foreign {
+		return mutated
+	}
+	entries := maps.Collect(maps.All(mutated.Entries()))
+	for name, value := range written.Entries() {
+		if jsondiff.Equal(value, before[name]) {
+			entries[name] = value
+		}
+	}
+	return mutated.WithEntries(entries)
 }
 
 // converts reports whether the objects are of the kind and version that they are taken for.

@@ -4,6 +4,7 @@ package yamltext
 import (
 	"bytes"
 	"errors"
+	"io"
 
 	yamlv3 "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/yaml"
@@ -15,6 +16,16 @@ func ToJSON(text []byte) ([]byte, error) {
 		return nil, err
 	}
 	return yaml.YAMLToJSON(text)
+}
+
+// Only returns the JSON of a text that is one document to its end, or else nil.
+func Only(text []byte) []byte {
+	documents := yamlv3.NewDecoder(bytes.NewReader(text))
+	if documents.Decode(new(yamlv3.Node)) != nil || !errors.Is(documents.Decode(new(yamlv3.Node)), io.EOF) {
+		return nil
+	}
+	converted, _ := ToJSON(text)
+	return converted
 }
 
 var errAliases = errors.New("excessive aliasing: the aliases stand for more than 1 MiB and ten times the text")

@@ -88,8 +88,9 @@ func TestAHandWrittenWebhookIsReplacedUnderLoadAndPutBack(t *testing.T) {
 	theirs := httptest.NewTLSServer(byHand(&calls))
 	t.Cleanup(theirs.Close)
 	crd := strings.NewReplacer("storage: true", "storage: false", "storage: false", "storage: true").Replace(schematest.CRD("count: {type: integer}", "size: {type: integer}, secret: {type: string}"))
+	crd = strings.Replace(crd, "secret: {type: string}}}", "secret: {type: string}}}, extra: {type: string}", 1) // which the old webhook drops
 	rules := `{apiVersion: crdferry.io/v1alpha1, kind: Conversion, metadata: {name: ks.example.com}, spec: {takeOver: true, steps: [{from: v1, to: v2,
-legacy: {annotation: ` + copyAnnotation + `, version: v2, path: spec}, rules: [{from: spec.count, to: spec.size}, {to: spec.secret}]}]}}`
+legacy: {annotation: ` + copyAnnotation + `, version: v2, path: spec}, rules: [{from: spec.count, to: spec.size}, {to: spec.secret}, {to: extra}]}]}}`
 	ownGroup("example.com", &crd, &rules)
 	r := install(t, crd)
 	putBack := func(bundle []byte) {
@@ -139,7 +140,7 @@ legacy: {annotation: ` + copyAnnotation + `, version: v2, path: spec}, rules: [{
 	goOn()
 	before := calls.Load()
 	r.expect("v2", "idle-0", "spec", `{size: 2, secret: old}`)
-	r.patch("v2", "idle-1", `spec: {secret: new}`)
+	r.patch("v2", "idle-1", `{extra: kept, spec: {secret: new}}`)
 	goOn()
 	equal(t, "the calls of the old webhook", before, calls.Load())
 
@@ -162,5 +163,6 @@ legacy: {annotation: ` + copyAnnotation + `, version: v2, path: spec}, rules: [{
 	check(t, applyDocuments(read(forgetful)))
 	awaitDocuments(t)
 	r.expect("v2", "idle-1", "spec", `{size: 1, secret: newest}`)
+	r.expect("v2", "idle-1", "extra", "kept")
 	r.expect("v2", "idle-2", "spec", `{size: 1, secret: old}`)
 }
