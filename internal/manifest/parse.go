@@ -105,7 +105,7 @@ func split(file string, text []byte) (sources []*source) {
 	}
 	if len(ends) == 0 || len(bytes.TrimSpace(text[ends[len(ends)-1]:])) > 0 {
 		ends = nil
-		for _, match := range documentStart.FindAllIndex(text, -1) {
+		for _, match := range documentStart.FindAllIndex(bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), -1) {
 			ends = append(ends, match[0])
 		}
 		ends = append(ends, len(text))

@@ -49,6 +49,9 @@ func Document(text, value []byte, o Options) ([]byte, error) {
 		return text, err
 	}
 	clean := bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	if bytes.ContainsAny(clean, "\r\u0085\u2028\u2029") && !json.Valid(clean) { // YAML counts these as lines too
+		return nil, errors.New("it has line breaks other than LF and CRLF: save it with one of those")
+	}
 	for _, attempt := range []struct {
 		cautious bool
 		end      string

@@ -37,3 +37,11 @@ func TestDocument(t *testing.T) {
 		}
 	}
 }
+
+func TestOtherLineBreaksAreRefused(t *testing.T) {
+	for _, end := range []string{"\r", "\u0085", "\u2028"} {
+		if _, err := Document([]byte("a: 1"+end+"b: 2"+end), []byte(`{"a":1}`), Options{}); err == nil || !strings.Contains(err.Error(), "line breaks") {
+			t.Errorf("%q: %v", end, err)
+		}
+	}
+}
