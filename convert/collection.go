@@ -31,7 +31,7 @@ func (r *run) convertItems(f *field, v *rawjson.Value, p pending) *rawjson.Value
 			s.pending = waiting[i]
 		}
 		r.path = append(r.path, at)
-		if f.items.copies(m.Value, s.pending) && m.Value.Kind() == f.items.containerKind() {
+		if f.items.copies(m.Value, s.pending) {
 			it.value = m.Value
 		} else if f.keyBy == nil {
 			it.value = r.convertScope(&s)

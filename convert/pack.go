@@ -68,7 +68,7 @@ func (r *run) fit(records []record, used int, source string) (fitted []record, m
 
 // weight counts each value of some JSON as well as its bytes, as a value takes far more memory than its text.
 func weight(text string) int {
-	return len(text) + 32*(strings.Count(text, ",")+strings.Count(text, "[")+strings.Count(text, "{"))
+	return len(text) + 32*rawjson.CountValues(text)
 }
 
 func countFitting(records []record, room int) int {

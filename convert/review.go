@@ -12,6 +12,8 @@ import (
 
 const reviewVersion = "apiextensions.k8s.io/v1"
 
+const largeObject = 16 << 10
+
 // Observer hears of each object that a Reviewer converts. It is called concurrently.
 type Observer func(c *Converter, report Report)
 
@@ -38,20 +40,30 @@ type Subject struct{ CRD, Version string }
 
 // Review appends to dst the answer to a ConversionReview v1. For ErrMalformed there is no answer.
 // Any other error, an unknown kind or version or the end of ctx, is also stated in the answer.
-func (rv *Reviewer) Review(ctx context.Context, dst, body []byte) (answer []byte, subject Subject, err error) {
+//
+// admit, unless it is nil, first hears of each large object. Its error ends the review, with no answer.
+func (rv *Reviewer) Review(ctx context.Context, dst, body []byte, admit func(object string) error) (answer []byte, subject Subject, err error) {
 	r := newRun()
 	defer r.release()
 	request, err := r.readReview(body)
 	if err != nil {
 		return dst, subject, fmt.Errorf("%w: %w", ErrMalformed, err)
 	}
-	desired := request.Get("desiredAPIVersion").Text()
+	desired, objects := request.Get("desiredAPIVersion").Text(), request.Get("objects")
+	if admit != nil && len(body) > largeObject {
+		for object := range objects.Stream() {
+			if len(object.Literal()) > largeObject {
+				if err := admit(object.Literal()); err != nil {
+					return dst, subject, err
+				}
+			}
+		}
+	}
 	answer = append(slices.Grow(dst, len(body)+len(body)/16), `{"apiVersion":"`+reviewVersion+`","kind":"ConversionReview","response":{"uid":`...)
 	answer = request.Get("uid").AppendJSON(answer)
 	head := len(answer)
 	answer = append(answer, `,"result":{"status":"Success"},"convertedObjects":[`...)
 
-	objects := request.Get("objects")
 	if len(body) > 2*shareSize {
 		answer, err = rv.convertInParallel(ctx, answer, objects, desired, &subject)
 	} else {

@@ -34,10 +34,10 @@ func TestALargeReviewGivesWhatEachObjectDoesAlone(t *testing.T) {
 		objects, want = append(objects, string(in)), append(want, string(must(out, err)))
 	}
 	reviewer := convert.NewReviewer(everyCodec().Converters(), nil)
-	answer, _, err := reviewer.Review(t.Context(), nil, review("test.example.com/v3", objects...))
+	answer, _, err := reviewer.Review(t.Context(), nil, review("test.example.com/v3", objects...), nil)
 	equal(t, "whether the objects come in their order", true, strings.HasSuffix(string(must(answer, err)), "["+strings.Join(want, ",")+"]}}"))
 	objects[15_000] = `{"kind":"Unknown"}`
-	answer, _, err = reviewer.Review(t.Context(), nil, review("test.example.com/v3", objects...))
+	answer, _, err = reviewer.Review(t.Context(), nil, review("test.example.com/v3", objects...), nil)
 	equal(t, "whether one failure is the answer", true, err != nil && json.Valid(answer) && len(answer) < 500)
 }
 
@@ -49,7 +49,7 @@ func FuzzReview(f *testing.F) {
 	f.Add(review("more.example.com/v1", fmt.Sprintf(other, "v2", `{"config":{"a":1.50},"port":80,"zones":["a","b"],"secret":"s","children":[{"secret":"t"},null]}`)))
 	reviewer := convert.NewReviewer(everyCodec().Converters(), nil)
 	f.Fuzz(func(t *testing.T, body []byte) {
-		answer, _, err := reviewer.Review(t.Context(), nil, body)
+		answer, _, err := reviewer.Review(t.Context(), nil, body, nil)
 		if errors.Is(err, convert.ErrMalformed) {
 			return
 		}

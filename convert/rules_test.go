@@ -2,6 +2,7 @@ package convert_test
 
 import (
 	"flag"
+	"regexp"
 	"testing"
 
 	"github.com/crdferry/ferry/internal/check"
@@ -12,6 +13,10 @@ var generated = flag.Int("generated", 200, "the number of objects on which TestR
 
 func list(items string) string   { return "{type: array, items: " + items + "}" }
 func props(fields string) string { return "{type: object, properties: {" + fields + "}}" }
+func loose(fields string) string {
+	return "{type: object, x-kubernetes-preserve-unknown-fields: true, properties: {" + fields + "}}"
+}
+
 func mapOf(values string) string { return "{type: object, additionalProperties: " + values + "}" }
 
 const (
@@ -25,10 +30,7 @@ type view struct{ v1, v2, kept string }
 // TestRules pins one-way output, as kept values would make any round trip pass.
 // An object with kept "v1" exists only in v1, so v2 is what that shows, and the reverse.
 func TestRules(t *testing.T) {
-	for name, c := range map[string]struct {
-		v1, v2, rules string
-		views         []view
-	}{
+	for name, c := range map[string]ruleCase{
 		"nest into a new parent": {"a: S", "p: " + props("a: S"), "{from: spec.a, to: spec.p.a}", []view{
 			{"{a: x}", "{p: {a: x}}", ""}, {"{}", "{}", ""}, {"{}", "{p: {}}", "v2"},
 		}},
@@ -168,34 +170,56 @@ func TestRules(t *testing.T) {
 				{"{t: {a: p, sub: [{a: q, u: 1, sub: [{sub: [{a: r}]}]}]}}", "{t: {b: p, subs: [{b: q, u: 1, subs: [{subs: [{b: r}]}]}]}}", ""},
 				{"{t: {sub: [{sub: [{a: q, old: 1, b: taken}]}]}}", "{t: {subs: [{subs: [{b: q}]}]}}", "v1"},
 			}},
+		"unknown fields whose place a child's take": {"l: " + list(loose("k: S, o: "+loose("x: S"))), "l: " + list(loose("k: S, x: S")), `{from: "spec.l[*].o", to: "spec.l[*]"}`, []view{
+			{"{l: [{k: a, extra: 1}]}", "{l: [{k: a}]}", "v1"}, {"{l: [{o: {extra: 1}}]}", "{l: [{extra: 1}]}", ""},
+		}},
 		"null that only one side allows": {"a: {type: string, nullable: true}", "a: S", "", []view{{"{a: null}", "{}", "v1"}}},
 		"unknown fields that only one side keeps": {"p: {type: object, x-kubernetes-preserve-unknown-fields: true, properties: {a: S}}", "p: " + props("a: S"), "", []view{
 			{"{p: {a: x, other: [1]}}", "{p: {a: x}}", "v1"},
 		}},
 	} {
-		t.Run(name, func(t *testing.T) {
-			f, problems := twoVersions(c.v1, c.v2, c.rules)
-			if len(problems) > 0 {
-				t.Fatal(problems.Err())
+		t.Run(name, c.run)
+		t.Run(name+", in a list", c.inList().run)
+	}
+}
+
+type ruleCase struct {
+	v1, v2, rules string
+	views         []view
+}
+
+var pathInRule = regexp.MustCompile(`(from|to|recur): "?spec([^,}" ]*)"?`)
+
+// inList makes each spec the item of a list, where it may be copied unread.
+func (c ruleCase) inList() ruleCase {
+	wrapped := ruleCase{v1: "items: " + list(props(c.v1)), v2: "items: " + list(props(c.v2)), rules: pathInRule.ReplaceAllString(c.rules, `$1: "spec.items[*]$2"`)}
+	for _, v := range c.views {
+		wrapped.views = append(wrapped.views, view{"{items: [" + v.v1 + "]}", "{items: [" + v.v2 + "]}", v.kept})
+	}
+	return wrapped
+}
+
+func (c ruleCase) run(t *testing.T) {
+	f, problems := twoVersions(c.v1, c.v2, c.rules)
+	if len(problems) > 0 {
+		t.Fatal(problems.Err())
+	}
+	for _, found := range check.New(&config.Resource{CRD: f.crd, Conversion: f.doc, Converter: f.converter, KeepingAll: f.converter}).Generated(1, *generated).Findings {
+		if found.Broken {
+			t.Errorf("%s: %v", found.Message, found.Example)
+		}
+	}
+	for _, v := range c.views {
+		specs := map[string]string{"v1": v.v1, "v2": v.v2}
+		for from, to := range map[string]string{"v1": "v2", "v2": "v1"} {
+			if v.kept == to {
+				continue
 			}
-			for _, found := range check.New(&config.Resource{CRD: f.crd, Conversion: f.doc, Converter: f.converter, KeepingAll: f.converter}).Generated(1, *generated).Findings {
-				if found.Broken {
-					t.Errorf("%s: %v", found.Message, found.Example)
-				}
-			}
-			for _, v := range c.views {
-				specs := map[string]string{"v1": v.v1, "v2": v.v2}
-				for from, to := range map[string]string{"v1": "v2", "v2": "v1"} {
-					if v.kept == to {
-						continue
-					}
-					in := job(from, specs[from])
-					there := f.hop(t, in, to)
-					equal(t, specs[from]+" in "+to, job(to, specs[to]), visible(there))
-					equal(t, specs[from]+" needs annotations", v.kept == from, len(kept(there)) > 0)
-					equal(t, specs[from]+" converted back", in, f.hop(t, there, from))
-				}
-			}
-		})
+			in := job(from, specs[from])
+			there := f.hop(t, in, to)
+			equal(t, specs[from]+" in "+to, job(to, specs[to]), visible(there))
+			equal(t, specs[from]+" needs annotations", v.kept == from, len(kept(there)) > 0)
+			equal(t, specs[from]+" converted back", in, f.hop(t, there, from))
+		}
 	}
 }

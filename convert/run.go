@@ -145,8 +145,6 @@ func (r *run) translate(f *field, v *rawjson.Value, p pending) *rawjson.Value {
 	case f.role == collection:
 		if v.Kind() != f.containerKind() {
 			return nil
-		} else if f.items.copies(v, p) {
-			return v
 		} else if f.recurs {
 			return r.convertRecurring(f, v, p)
 		}

@@ -37,7 +37,7 @@ func differingNames(f *field) (names []string, aligned bool) {
 	case f.role == collection:
 		names, aligned = differingNames(f.items)
 		return names, aligned && f.items.peer == p.items && f.items.nullable() == p.items.nullable()
-	case f.role != parent || f.unknownTo != nil && f.unknownTo != p:
+	case f.role != parent || (f.node.KeepsUnknown() || f.unknownTo != nil || p.unknownTo != nil) && (f.unknownTo != p || p.unknownTo != f):
 		return nil, false
 	}
 	for name, other := range f.peer.children {
@@ -55,7 +55,7 @@ func differingNames(f *field) (names []string, aligned bool) {
 	return slices.Compact(slices.Sorted(slices.Values(names))), true
 }
 
-// copies reports whether an item, or a collection of such, is the same in the other version.
+// copies reports whether an item is the same in the other version.
 func (f *field) copies(v *rawjson.Value, p pending) bool {
-	return f.differing != nil && p.empty() && f.differing.AbsentFrom(v)
+	return f.differing != nil && p.empty() && v.Kind() == f.containerKind() && f.differing.AbsentFrom(v)
 }

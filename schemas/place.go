@@ -60,15 +60,15 @@ func (n *Node) appendPlaces(places []Place, path Path, p Place) []Place {
 	return places
 }
 
-// Keyed reports whether the members of a collection can be told from one revision to the next.
-func (n *Node) Keyed() bool {
+// keyed reports whether the members of a collection can be told from one revision to the next.
+func (n *Node) keyed() bool {
 	return n.Type != List && n.Type != Any || n.Structural.XListMapKeys != nil
 }
 
 // Unkeyed returns the first list on a path whose items can't be told from one revision to the next, or nil.
 func (n *Node) Unkeyed(path Path) Path {
 	for i, s := range path {
-		if s.Each && !n.Keyed() {
+		if s.Each && !n.keyed() {
 			return path[:i]
 		}
 		n = n.Member(s)

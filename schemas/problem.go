@@ -106,7 +106,7 @@ func (c *CRD) ResolveVersion(name string, at *field.Path, problems *Problems) *V
 	if name == "" {
 		problems.Add(at, "the version is missing", fix)
 	} else if version == nil {
-		problems.AddDrift(at, fmt.Sprintf("%s has no version %s", c.Name, name), fix)
+		problems.AddDrift(at, fmt.Sprintf("%s has no version %s", c.Name, name), fix+", or add "+name+" to the CRD")
 	}
 	return version
 }

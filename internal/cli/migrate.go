@@ -86,7 +86,7 @@ func describeMigration(r *migrate.Result) string {
 	}
 	switch objects := count(r.Rewritten, "object"); {
 	case r.DryRun:
-		fmt.Fprintf(&text, "%s would be stored as %s, and storedVersions would go from %v to [%[2]s].\n", objects, r.Storage, r.StoredVersions)
+		fmt.Fprintf(&text, "%s would be stored as %s, and storedVersions would be [%[2]s].\n", objects, r.Storage)
 	case len(r.Failures) > 0:
 		fmt.Fprintf(&text, "%s stored as %s. Others failed, so storedVersions is still %v: mend those, and run this again.\n", objects, r.Storage, r.StoredVersions)
 	default:
@@ -103,7 +103,7 @@ func describeMigration(r *migrate.Result) string {
 				v.Version, strings.Join(v.Managers.Names, ", "), v.Managers.Tally, r.Storage)
 		}
 		if v.Kept != nil {
-			fmt.Fprintf(&text, "warning: without %s, no version will show these values, which %s keep in annotations:\n    %s\n", v.Version, v.Kept.Tally, strings.Join(v.Kept.Names, "\n    "))
+			fmt.Fprintf(&text, "warning: without %s, no version will show these values, which are in the annotations of %s:\n    %s\n", v.Version, v.Kept.Tally, strings.Join(v.Kept.Names, "\n    "))
 		}
 	}
 	if len(r.Retiring) == 0 {

@@ -46,6 +46,7 @@ Exit codes: 0 is clean, 1 is findings, 2 is "could not run".`,
 	})
 	root.AddCommand(diffCommand(), scaffoldCommand(), checkCommand(), testCommand(), convertCommand(), validateCommand(), migrateCommand(), doctorCommand(), conformCommand(),
 		serveCommand(), manifestsCommand(), dependentsCommand(), schemaCommand(), versionCommand())
+	root.SetVersionTemplate(currentVersion().String())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

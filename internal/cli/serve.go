@@ -100,7 +100,7 @@ func (f *serveFlags) readLimits() error {
 	limits := server.Options{MaxAdmissionBytes: f.maxAdmission.Value(), MaxConversionBytes: f.maxConversion.Value(), MaxInFlightBytes: 2 << 30}
 	if memory := debug.SetMemoryLimit(-1); memory != math.MaxInt64 {
 		limits.MaxInFlightBytes = memory / 2
-		debug.SetMemoryLimit(memory / 4 * 3) // a container's limit also counts the program's code, and can't be overshot
+		debug.SetMemoryLimit(memory / 3 * 2) // a container's limit also counts the program's code, and can't be overshot
 	}
 	limits.MaxInFlightBytes = cmp.Or(f.maxInFlight.Value(), limits.MaxInFlightBytes)
 	if f.options.Server = limits; min(limits.MaxAdmissionBytes, limits.MaxConversionBytes, limits.MaxInFlightBytes) <= 0 {

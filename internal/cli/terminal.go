@@ -47,6 +47,7 @@ func paint(text string, coloured bool) string {
 type progressBar struct {
 	out   io.Writer
 	shown time.Time
+	last  string
 }
 
 func (p *progressBar) show(done, total int, last bool) {
@@ -58,8 +59,8 @@ func (p *progressBar) show(done, total int, last bool) {
 			end = ""
 		}
 	}
-	if last || time.Since(p.shown) >= period {
-		p.shown = time.Now()
-		fmt.Fprint(p.out, line, end)
+	if (last || time.Since(p.shown) >= period) && line+end != p.last {
+		p.shown, p.last = time.Now(), line+end
+		fmt.Fprint(p.out, p.last)
 	}
 }

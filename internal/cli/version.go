@@ -26,6 +26,10 @@ func currentVersion() versionInfo {
 	return versionInfo{cmp.Or(version, "(devel)"), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
 }
 
+func (v versionInfo) String() string {
+	return fmt.Sprintf("Ferry %s, %s, %s\n", v.Version, v.Go, v.Platform)
+}
+
 func versionCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "version", Short: "Print Ferry's version", Args: cobra.NoArgs}
 	output := addFormatFlag(cmd, "text")
@@ -34,7 +38,7 @@ func versionCommand() *cobra.Command {
 		if output.json() {
 			return writeJSON(cmd.OutOrStdout(), v)
 		}
-		return writeText(cmd.OutOrStdout(), fmt.Sprintf("Ferry %s, %s, %s\n", v.Version, v.Go, v.Platform))
+		return writeText(cmd.OutOrStdout(), v.String())
 	}
 	return cmd
 }

@@ -154,7 +154,7 @@ func (s *Snapshot) NewDrift(before, after *schemas.CRD) (messages []string) {
 		live.CRDs[crd.Name] = crd
 		for key, outcome := range own.compile(live, s.memo).Outcomes {
 			for _, f := range slices.Concat(outcome.Errors, outcome.Drift) {
-				messages = append(messages, fmt.Sprintf("the %s %s doesn't cover this yet: %s", key.Kind, key.Name, f.Message))
+				messages = append(messages, fmt.Sprintf("the %s %s won't match this CRD: %s", key.Kind, key.Name, f.Message))
 			}
 		}
 		slices.Sort(messages)

@@ -160,7 +160,7 @@ func (p *patient) examineObjects(s *survey.Survey) {
 	}
 	for _, version := range s.Kept.Versions() {
 		use := s.Kept[version]
-		message := fmt.Sprintf("%s keep values of %s in annotations: %s", use.Tally, version, strings.Join(use.Names, ", "))
+		message := fmt.Sprintf("values of %s are in the annotations of %s: %s", version, use.Tally, strings.Join(use.Names, ", "))
 		if p.crd.Version(version) == nil {
 			p.report(Note, "kept-values", message, "that version is removed, so no client sees those values", "copy out what you need, and remove the kept.crdferry.io/"+version+".* annotations")
 		} else {

@@ -28,10 +28,13 @@ func (a *Arena) Size() int {
 // slab hands out parts of one chunk. A full chunk is left to those who point into it.
 type slab[T any] []T
 
+// largestChunk bounds the room that is taken and never used.
+const largestChunk = 1 << 16
+
 // take returns an empty slice with room for n elements.
 func (s *slab[T]) take(n int) []T {
 	if cap(*s)-len(*s) < n {
-		*s = make([]T, 0, max(2*cap(*s), n, 64))
+		*s = make([]T, 0, max(min(2*cap(*s), largestChunk), n, 64))
 	}
 	start := len(*s)
 	*s = (*s)[:start+n]
@@ -39,7 +42,7 @@ func (s *slab[T]) take(n int) []T {
 }
 
 func (s *slab[T]) rewind(to slab[T]) {
-	if cap(*s) != cap(to) {
+	if unsafe.SliceData(*s) != unsafe.SliceData(to) {
 		to = nil // all of a newer chunk came after the mark
 	}
 	*s = (*s)[:len(to)]

@@ -3,6 +3,7 @@ package rawjson
 import (
 	"iter"
 	"math/bits"
+	"slices"
 )
 
 // kindOf gives the kind of a valid value by its first byte.
@@ -54,6 +55,9 @@ func (v *Value) open() {
 	a := v.arena
 	a.stack = a.stack[:0]
 	for c := v.cursor(); c.more(); {
+		if len(a.stack) == cap(a.stack) { // append's small steps would leave five times as much to collect
+			a.stack = slices.Grow(a.stack, max(len(a.stack), 16))
+		}
 		a.stack = append(a.stack, c.next())
 	}
 	v.members, v.opened = append(a.members.take(len(a.stack)), a.stack...), true

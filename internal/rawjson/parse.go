@@ -45,6 +45,11 @@ func (a *Arena) ParseString(text string) (*Value, error) {
 	return v, nil
 }
 
+// CountValues is a quick bound on the values in some JSON, which cost far more memory than their text once they are opened.
+func CountValues(text string) int {
+	return strings.Count(text, ",") + strings.Count(text, "[") + strings.Count(text, "{")
+}
+
 // scanner's methods take the offset where something starts, and return the one
 // after its end, or -1 with err set.
 type scanner struct {

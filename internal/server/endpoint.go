@@ -23,8 +23,8 @@ type endpoint struct {
 	observe       func(status int, result outcome, took time.Duration)
 }
 
-// answerFunc appends the reply to dst. Its error says that the body is malformed.
-type answerFunc func(dst, body []byte, r *http.Request) ([]byte, outcome, error)
+// answerFunc appends to the exchange's reply, and returns that. Its error is a refusal, or says that the body is malformed.
+type answerFunc func(x *exchange, r *http.Request) ([]byte, outcome, error)
 
 // outcome is what became of a review. The CRD and the version are empty unless Ferry knows them.
 type outcome struct{ crd, version, name string }
@@ -94,7 +94,10 @@ func (e *endpoint) handle(r *http.Request, x *exchange) (status int, err error) 
 	if status, err = e.readBody(r, x); err != nil {
 		return status, err
 	}
-	if x.reply, x.outcome, err = e.answer(x.reply, x.body, r); err != nil {
+	if x.reply, x.outcome, err = e.answer(x, r); err != nil {
+		if refused, is := errors.AsType[refusal](err); is {
+			return refused.status, err
+		}
 		return http.StatusBadRequest, err
 	}
 	return http.StatusOK, nil

@@ -13,6 +13,10 @@ import (
 const (
 	// A conversion holds the body, its index and the reply. Admission decodes objects, in up to two versions.
 	conversionCost, admissionCost = 4, 16
+	// valueCost is for each value of a large object, which may all be opened or decoded.
+	valueCost = 500
+	// storable is the largest object that the API server takes.
+	storable = 3 << 20
 	// firstRead is all that a client can claim without sending anything.
 	firstRead = 16 << 10
 	// smallClaim is above that of nearly all reviews. Larger ones leave a quarter of the budget to these.
@@ -42,6 +46,25 @@ func (b *budget) claim(x *exchange, total int64) (status int, err error) {
 		x.claimed = total
 	}
 	return http.StatusOK, nil
+}
+
+// refusal is an error with a status of its own.
+type refusal struct {
+	error
+	status int
+}
+
+// claimValues adds to an exchange's claim for objects that are open at once. What the API server may have stored
+// must be read whatever it takes, so for that it asks no more than it can get: enough to have no other like it beside it.
+func (b *budget) claimValues(x *exchange, cost int64, values int, stored bool) error {
+	total := int64(len(x.body))*cost + int64(values)*valueCost
+	if stored {
+		total = min(total, b.limit/8*5)
+	}
+	if status, err := b.claim(x, total); err != nil {
+		return refusal{err, status}
+	}
+	return nil
 }
 
 func (b *budget) release(claimed int64) { b.used.Add(-claimed) }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"runtime"
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -22,14 +23,19 @@ import (
 // instantReview is a size that is converted long before any deadline, which is then not worth setting.
 const instantReview = 512 << 10
 
-func (s *Server) convert(dst, body []byte, r *http.Request) ([]byte, outcome, error) {
+func (s *Server) convert(x *exchange, r *http.Request) ([]byte, outcome, error) {
+	dst, body, large := x.reply, x.body, 0
+	admit := func(object string) error {
+		large++
+		return s.memory.claimValues(x, conversionCost, rawjson.CountValues(object)*min(large, runtime.GOMAXPROCS(0)), len(object) <= storable)
+	}
 	ctx, cancel := r.Context(), func() {}
 	if len(body) > instantReview {
 		ctx, cancel = withDeadline(r)
 	}
 	defer cancel()
-	reply, subject, err := s.state.Load().reviewer.Review(ctx, dst, body)
-	if errors.Is(err, convert.ErrMalformed) {
+	reply, subject, err := s.state.Load().reviewer.Review(ctx, dst, body, admit)
+	if _, refused := errors.AsType[refusal](err); refused || errors.Is(err, convert.ErrMalformed) {
 		return dst, outcome{}, err
 	}
 	// The API server may know of a version, or another replica of a document, a moment before this one does.
@@ -37,7 +43,7 @@ func (s *Server) convert(dst, body []byte, r *http.Request) ([]byte, outcome, er
 		ctx, cancel := withDeadline(r)
 		defer cancel()
 		if _, behind := loader.CatchUp(ctx); behind == nil {
-			reply, subject, err = s.state.Load().reviewer.Review(ctx, dst, body)
+			reply, subject, err = s.state.Load().reviewer.Review(ctx, dst, body, nil)
 		}
 	}
 	if err != nil {
@@ -64,7 +70,13 @@ func (s *Server) admit(decide decision) answerFunc {
 			return decide(s.state.Load().decider, ctx, req)
 		}),
 	}
-	return func(dst, body []byte, r *http.Request) ([]byte, outcome, error) {
+	return func(x *exchange, r *http.Request) ([]byte, outcome, error) {
+		dst, body := x.reply, x.body
+		if len(body) > firstRead {
+			if err := s.memory.claimValues(x, admissionCost, rawjson.CountValues(string(body)), len(body) <= 2*storable); err != nil {
+				return dst, outcome{}, err
+			}
+		}
 		review, err := readAdmissionReview(body)
 		if err != nil {
 			return dst, outcome{}, fmt.Errorf("malformed AdmissionReview: %w", err)

@@ -21,7 +21,7 @@ func TestDoctorNamesWhatIsWrongWithAConverter(t *testing.T) {
 		t.Helper()
 		eventually(t, func() error { return refusal(inCluster("doctor", "*."+r.group, "--timeout=3s"), parts...) })
 	}
-	says("exit 0", "keep values of v1 in annotations: spec.legacyFlags", "0 errors, 0 warnings")
+	says("exit 0", "values of v1 are in the annotations of", ": spec.legacyFlags", "0 errors, 0 warnings")
 	offset := len(read(plane.AuditLog))
 	says("exit 0")
 	equal(t, "whether it wrote", false, strings.Contains(read(plane.AuditLog)[offset:], r.group))

@@ -38,6 +38,10 @@ func creating(spec string) string {
 		`"resource":{"group":"example.com","version":"v1","resource":"backups"},"object":` + backupIn("v1", "", spec) + `}}`
 }
 
+func tiny(items int) string {
+	return backupIn("v2", "", `{"targets":[`+strings.Repeat(`{"path":"a"},`, items)+`{}]}`)
+}
+
 // expanding returns a Backup with a compressed kept value.
 func expanding(value string) string {
 	var packed bytes.Buffer
@@ -88,12 +92,27 @@ func TestUnder256MiBBadRequestsAreRefusedWhileOthersAreServed(t *testing.T) {
 		"a text that expands hugely":  {"/convert", toV1(expanding(`"` + strings.Repeat("x", 100<<20) + `"`)), "kept.crdferry.io/x"},
 		"values that expand hugely":   {"/convert", toV1(expanding("[" + strings.Repeat("0,", 7<<20) + "0]")), "kept.crdferry.io/x"},
 		"the largest that may expand": {"/convert", toV1(expanding("[" + strings.Repeat("0,", 480_000) + "0]")), `"legacyFlags":[0,0`},
+		"an object of tiny values":    {"/convert", toV1(tiny(1 << 20)), "that --max-in-flight-bytes allows"},
 		"YAML aliases that multiply":  {"/validate", creating(`{"schedule":` + aliases + `}`), "excessive aliasing"},
 		"costly CEL":                  {"/validate", creating(`{"legacyFlags":[` + strings.Repeat(`"a",`, 1000) + `"a"]}`), "cost limit"},
 	} {
 		start := time.Now()
 		inParallel(t, 8, 8, func(int) error { return refusal(post(c.path, c.body), c.want) })
 		t.Logf("%s: 8 at once in %s, peak %d MiB", name, time.Since(start).Round(time.Millisecond), ferry.PeakMemory()>>10)
+	}
+
+	for path, body := range map[string]string{"/convert": toV1(tiny(115_000)), "/validate": creating(`{"targets":[` + strings.Repeat(`{"dir":"a"},`, 125_000) + `{}]}`)} {
+		var answered atomic.Int64
+		inParallel(t, 8, 8, func(int) error {
+			err := post(path, body)
+			if refusal(err, "429 the requests under way") != nil {
+				answered.Add(1)
+				return refusal(err, "200 {")
+			}
+			return nil
+		})
+		equal(t, "whether the densest object that etcd takes is answered", true, answered.Load() > 0)
+		t.Logf("%s of the densest object: %d of 8 at once answered, peak %d MiB", path, answered.Load(), ferry.PeakMemory()>>10)
 	}
 
 	before, start := served.Load(), time.Now()

@@ -45,13 +45,17 @@ var facts = []map[string]view{
 	{"v1": {"status.phase", "p%d"}, "v2": {"status.phase", "p%d"}, "v3": {"status.phase", "p%d"}},
 }
 
-// soakClient has an object of its own, and a model of it: the number of each fact, where 0 is absence.
+// soakClient has a model of an object: the number of each fact, where 0 is absence.
 type soakClient struct {
 	*resource
 	name   string
 	random *rand.Rand
 	model  []int
 	serial int
+	// applied is the version in which a fact's last write was an apply, whose manager alone then owns it.
+	applied map[int]string
+	// Of the clients that share the object, this one has the facts that leave this remainder.
+	sharers, place int
 }
 
 func (v view) value(n int) any {
@@ -71,12 +75,14 @@ func (c *soakClient) holding(version string, v view, n int) *unstructured.Unstru
 func (c *soakClient) step() (what string, err error) {
 	fact, version := c.random.IntN(len(facts)), fmt.Sprint("v", 1+c.random.IntN(3))
 	v, shown := facts[fact][version]
-	if !shown {
+	if !shown || fact%c.sharers != c.place {
 		return "nothing", nil
 	}
 	c.serial++
 	n, choice, manager := c.serial, c.random.IntN(20), fmt.Sprint("m", fact)
 	force := metav1.ApplyOptions{FieldManager: manager, Force: true}
+	applied := c.applied[fact]
+	delete(c.applied, fact)
 	switch isStatus := strings.HasPrefix(v.path, "status"); {
 	case c.model == nil && isStatus:
 		return "nothing", nil
@@ -85,15 +91,21 @@ func (c *soakClient) step() (what string, err error) {
 		_, err = c.in(version).Create(ctx, c.holding(version, v, n), metav1.CreateOptions{})
 	case isStatus:
 		what, err = "status", c.tryPatch(version, c.name, fmt.Sprintf("status: {phase: %s}", v.value(n)), "status")
-	case choice == 0 && c.random.IntN(5) == 0:
+	case applied == version && choice%2 == 0 && !strings.Contains(v.format, "{"): // an earlier writer may own parts of an object too
+		what, n = "apply without", 0
+		_, err = c.in(version).Apply(ctx, c.name, c.object(version, c.name, "{}"), force)
+	case choice == 0 && c.sharers == 1 && c.random.IntN(5) == 0:
+		clear(c.applied)
 		c.model = nil
 		return "delete", c.in(version).Delete(ctx, c.name, metav1.DeleteOptions{})
 	case choice < 6:
 		what = "update"
-		o, getErr := c.in(version).Get(ctx, c.name, metav1.GetOptions{})
-		if err = getErr; err == nil {
-			must(0, unstructured.SetNestedField(o.Object, v.value(n), strings.Split(v.path, ".")...))
-			_, err = c.in(version).Update(ctx, o, metav1.UpdateOptions{})
+		for again := true; again; again = apierrors.IsConflict(err) {
+			o, getErr := c.in(version).Get(ctx, c.name, metav1.GetOptions{})
+			if err = getErr; err == nil {
+				must(0, unstructured.SetNestedField(o.Object, v.value(n), strings.Split(v.path, ".")...))
+				_, err = c.in(version).Update(ctx, o, metav1.UpdateOptions{})
+			}
 		}
 	case choice < 13:
 		if choice < 9 {
@@ -101,7 +113,7 @@ func (c *soakClient) step() (what string, err error) {
 		}
 		what, err = "patch", c.tryPatch(version, c.name, string(must(c.holding(version, v, n).MarshalJSON())))
 	default:
-		what = "apply"
+		what, c.applied[fact] = "apply", version
 		_, err = c.in(version).Apply(ctx, c.name, c.holding(version, v, n), force)
 	}
 	c.model[fact] = n
@@ -118,7 +130,7 @@ func (c *soakClient) verify() error {
 		}
 		for fact, n := range c.model {
 			v, shown := facts[fact][version]
-			if defaulted := n == 0 && v.path == "spec.timeout" && at(got.Object, v.path) == "77s"; shown && !defaulted && !cmp.Equal(v.value(n), at(got.Object, v.path)) {
+			if defaulted := n == 0 && v.path == "spec.timeout" && at(got.Object, v.path) == "77s"; shown && fact%c.sharers == c.place && !defaulted && !cmp.Equal(v.value(n), at(got.Object, v.path)) {
 				return fmt.Errorf("%s in %s should be %v: %s", v.path, version, v.value(n), must(got.MarshalJSON()))
 			}
 		}
@@ -145,8 +157,12 @@ func TestSoak(t *testing.T) {
 	var stop atomic.Bool
 	var writes atomic.Int64
 	var clients sync.WaitGroup
-	for i := range 4 {
-		c := &soakClient{resource: r, name: fmt.Sprint("soak-", i), random: rand.New(rand.NewPCG(uint64(i), 0))}
+	r.create("v2", "shared", "{}")
+	for i := range 5 {
+		c := &soakClient{resource: r, name: fmt.Sprint("soak-", i), random: rand.New(rand.NewPCG(uint64(i), 0)), applied: map[int]string{}, sharers: 1}
+		if i < 3 {
+			c.name, c.model, c.sharers, c.place = "shared", make([]int, len(facts)), 3, i
+		}
 		clients.Go(func() {
 			for !stop.Load() {
 				what, err := c.step()
@@ -177,10 +193,15 @@ func TestSoak(t *testing.T) {
 			heap, goroutines = append(heap, gauge(pods[0], "go_memstats_next_gc_bytes")/2/(1<<20)), append(goroutines, gauge(pods[0], "go_goroutines"))
 		}
 	}
-	third := len(heap) / 3
-	heapFirst, heapLast, first, last := slices.Max(heap[:third]), slices.Min(heap[2*third:]), slices.Max(goroutines[:third]), slices.Min(goroutines[2*third:])
+	thirds := func(samples []float64) (first, last float64) {
+		median := func(part []float64) float64 { return slices.Sorted(slices.Values(part))[len(part)/2] }
+		return median(samples[:len(samples)/3]), median(samples[2*len(samples)/3:])
+	}
+	heapFirst, heapLast := thirds(heap)
+	first, last := thirds(goroutines)
 	t.Logf("%d writes, each read back in three versions, through %d restarts and as many rotations", writes.Load(), rounds)
-	t.Logf("live heap: %.1f to %.1f MiB in the first third, %.1f to %.1f in the last; goroutines: %.0f to %.0f, and %.0f to %.0f",
-		slices.Min(heap[:third]), heapFirst, heapLast, slices.Max(heap[2*third:]), slices.Min(goroutines[:third]), first, last, slices.Max(goroutines[2*third:]))
-	equal(t, "whether the heap and the goroutines stay flat", []bool{true, true}, []bool{heapLast < heapFirst+4, last < first+10})
+	t.Logf("medians of the first third and the last: %.1f and %.1f MiB of live heap, %.0f and %.0f goroutines", heapFirst, heapLast, first, last)
+	if *soakTime > 5*time.Minute { // until then, the API server's idle connections add up
+		equal(t, "whether the heap and the goroutines stay flat", []bool{true, true}, []bool{heapLast < heapFirst+2, last < first+10})
+	}
 }

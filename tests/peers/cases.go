@@ -29,14 +29,22 @@ func Cases(ferry *Caller, withAlerts bool) (cases []Case) {
 	}
 	for _, keeps := range []bool{false, true} {
 		for _, kind := range kinds {
-			for _, size := range []string{"2kB", "10kB"} {
+			sizes := []string{"2kB", "10kB"}
+			if keeps && kind.name == "AlertmanagerConfig" {
+				sizes = append(sizes, "10kB throughout")
+			}
+			for _, size := range sizes {
 				name, ways := kind.name+" "+size, [2]string{" up", " down"}
 				if keeps {
 					ways = [2]string{" keeping", " restoring"}
 				}
 				up, down := Case{Name: name + ways[0], To: kind.newer, Keeps: keeps}, Case{Name: name + ways[1], To: kind.older, Keeps: keeps}
 				for i := 1; i <= 8; i++ {
-					old := must(yaml.YAMLToJSON([]byte(strings.ReplaceAll(kind.object(i, size == "10kB", keeps), "#", fmt.Sprint(i)))))
+					text := strings.ReplaceAll(kind.object(i, size != "2kB", keeps), "#", fmt.Sprint(i))
+					if size == "10kB throughout" { // every receiver has a value to keep
+						text = strings.ReplaceAll(text, "maxAlerts: 10", "httpConfig: {bearerTokenSecret: {name: hook, key: token, optional: true}}")
+					}
+					old := must(yaml.YAMLToJSON([]byte(text)))
 					up.Objects, down.Objects = append(up.Objects, old), append(down.Objects, asTheAPIServerSends(must(ferry.Convert(old, up.To))))
 				}
 				cases = append(cases, up, down)

@@ -96,3 +96,14 @@ spec: {cohortName: other, queueingStrategy: StrictFIFO, stopPolicy: Hold, namesp
 		t.Errorf("the fields refused: %v\n%s", fields[0], diff)
 	}
 }
+
+func TestAllocationsOnRealObjects(t *testing.T) {
+	snapshot := Documents().Compile()
+	ferry := NewCaller(Ferry(snapshot), "/convert")
+	for _, c := range Cases(ferry, snapshot.Resources[Alerts] != nil) {
+		review := c.Reviews()[0]
+		if got := testing.AllocsPerRun(100, func() { ferry.Call(review) }); got > 20 {
+			t.Errorf("%s: %.0f allocations, and 20 are allowed", c.Name, got)
+		}
+	}
+}

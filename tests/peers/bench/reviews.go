@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -25,7 +26,9 @@ type sides struct {
 func newSides() *sides {
 	s := &sides{documents: peers.Documents(), upstream: peers.Upstream()}
 	snapshot := s.documents.Compile()
-	s.ferry = peers.Ferry(snapshot)
+	if s.ferry = peers.Ferry(snapshot); snapshot.Resources[peers.Alerts] == nil {
+		log.Print("AlertmanagerConfig is left out: FERRY_CORPUS names no folder with its CRD")
+	}
 	s.cases = peers.Cases(peers.NewCaller(s.ferry, "/convert"), snapshot.Resources[peers.Alerts] != nil)
 	return s
 }
@@ -72,7 +75,9 @@ func (s *sides) overHTTPS(measure func(row)) {
 						group.Go(func() {
 							for i := int(next.Add(1)); i <= n; i = int(next.Add(1)) {
 								response := must(server.Client().Post(server.URL+"/convert", "application/json", bytes.NewReader(reviews[i%len(reviews)])))
-								must(io.Copy(io.Discard, response.Body))
+								if must(io.Copy(io.Discard, response.Body)); response.StatusCode != http.StatusOK {
+									log.Fatal(response.Status)
+								}
 								must(0, response.Body.Close())
 							}
 						})
