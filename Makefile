@@ -59,14 +59,16 @@ $(LINT):
 	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 bench: programs
-	cd tests/peers && go run ./bench -runs ../../bin/runs.txt
+	cd tests/peers && go run ./bench -runs ../../bin/runs.txt -chart ../../bin/speed.svg
 	go run golang.org/x/perf/cmd/benchstat@$(BENCHSTAT_VERSION) -col /by -filter .unit:ns/op bin/runs.txt
 	go test ./convert -run '^$$' -bench Check -count 3
 	go test ./tests/e2e -run '^$$' -bench . -benchtime 1x
 
+# Only Ferry's own code gets counters. With those of Kubernetes' libraries, each run is many times as slow.
 fuzz:
 	for target in schemas:Path internal/config:Documents internal/rawjson:Parse convert:Review convert:EngineEqualsOracle convert:KeptValues; do \
-	  go test ./$${target%:*} -run '^$$' -fuzz Fuzz$${target#*:} -fuzztime $(FUZZTIME) || exit 1; done
+	  go test -c -gcflags './...=-d=libfuzzer' -o bin/fuzz.test ./$${target%:*} && (cd $${target%:*} && "$(CURDIR)/bin/fuzz.test" -test.run '^$$' \
+	    -test.fuzz Fuzz$${target#*:} -test.fuzztime $(FUZZTIME) -test.fuzzminimizetime 100x -test.fuzzcachedir "$(CURDIR)/bin/fuzz") || exit 1; done
 
 release:
 	rm -rf dist

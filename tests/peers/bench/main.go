@@ -22,6 +22,7 @@ type row struct {
 	name, target string
 	peer, ferry  func(*testing.B)
 	inverse      bool
+	charted      bool
 	// note adds to the line, from the last runs.
 	note func(peer, ferry testing.BenchmarkResult) string
 }
@@ -39,6 +40,7 @@ func main() {
 	only := flag.String("only", "", "a pattern for the rows to run")
 	rounds := flag.Int("rounds", 6, "the runs of each side, which alternate so that a busy moment falls on both")
 	runs := flag.String("runs", os.DevNull, "the file for benchstat")
+	picture := flag.String("chart", os.DevNull, "the file for a chart of the handler's times")
 	must(0, flag.Set("test.benchtime", "300ms"))
 	flag.Parse()
 
@@ -46,9 +48,13 @@ func main() {
 	fmt.Printf("Medians of %d rounds; %s, %s/%s, %d cores\n", *rounds, runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	fmt.Fprintln(table, "case\tpeer\tFerry\tratio\trange\ttarget\t")
 	wanted := regexp.MustCompile(*only).MatchString
+	var bars []bar
 	measure := func(r row) {
-		if wanted(r.name) {
-			r.measure(*rounds, file, table)
+		if !wanted(r.name) {
+			return
+		}
+		if times := r.measure(*rounds, file, table); r.charted {
+			bars = append(bars, times)
 		}
 	}
 	s := newSides()
@@ -63,9 +69,10 @@ func main() {
 	}
 	must(0, table.Flush())
 	must(0, file.Close())
+	must(0, os.WriteFile(*picture, []byte(chart(bars)), 0o644))
 }
 
-func (r row) measure(rounds int, runs, table io.Writer) {
+func (r row) measure(rounds int, runs, table io.Writer) bar {
 	fmt.Fprintf(os.Stderr, "measuring %s...\n", r.name)
 	var theirs, ours, ratios []float64
 	var peer, own testing.BenchmarkResult
@@ -89,6 +96,7 @@ func (r row) measure(rounds int, runs, table io.Writer) {
 		note = r.note(peer, own)
 	}
 	fmt.Fprintf(table, "%s\t%.1f µs\t%.1f µs\t%.2f\t%.2f to %.2f\t%s\t%s\n", r.name, median(theirs), median(ours), ratio, slices.Min(ratios), slices.Max(ratios), r.target, note)
+	return bar{r.name, median(theirs), median(ours)}
 }
 
 func microseconds(r testing.BenchmarkResult) float64 { return r.T.Seconds() * 1e6 / float64(r.N) }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -36,7 +37,8 @@ func newSides() *sides {
 func (s *sides) inTheHandler(measure func(row)) {
 	for _, c := range s.cases {
 		target := map[bool]string{false: "15, and 20 allocations", true: "8"}[c.Keeps]
-		measure(row{name: c.Name, target: target, peer: peers.Timing(s.upstream, c.Reviews()...), ferry: peers.Timing(s.ferry, c.Reviews()...), note: func(peer, ferry testing.BenchmarkResult) string {
+		charted := strings.HasSuffix(c.Name, " up") || strings.HasSuffix(c.Name, " keeping")
+		measure(row{name: c.Name, target: target, charted: charted, peer: peers.Timing(s.upstream, c.Reviews()...), ferry: peers.Timing(s.ferry, c.Reviews()...), note: func(peer, ferry testing.BenchmarkResult) string {
 			return fmt.Sprintf("%d bytes; %d and %d allocations", len(c.Objects[0]), peer.AllocsPerOp(), ferry.AllocsPerOp())
 		}})
 	}
