@@ -154,7 +154,7 @@ func TestOfTwoServersWithOneNameTheLeaderRegisters(t *testing.T) {
 	crd, documents := backup("conversion")
 	r := install(t, crd)
 	first, name := startByHand(t, documents)
-	second, _ := startByHand(t, documents, "--name", name)
+	second, _ := startByHand(t, documents, "--name", name, "--cert-overlap=5s")
 	converter := func() error {
 		return errors.New(at(r.definition(), "spec.conversion.webhook.clientConfig.url").(string))
 	}

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 // Each of these is a way in which hand-written conversion webhooks have failed in the field.
@@ -107,12 +106,12 @@ func TestPartialAppliesConvertAndInventNothing(t *testing.T) {
 
 func TestAnUnparsableValueIsKeptAndCounted(t *testing.T) {
 	r := serveJobs(t, "v1")
-	watcher := must(r.in("v2").Watch(ctx, metav1.ListOptions{}))
+	watcher := must(r.in("v2").Watch(ctx, metav1.ListOptions{ResourceVersion: "0"}))
 	defer watcher.Stop()
 	equal(t, "values left out", 0, r.metric("ferry_conversion_values_left_out_total"))
 	r.create("v1", "j", `{timeout: a-secret-fortnight, retries: 1}`)
 
-	seen := (<-watcher.ResultChan()).Object.(*unstructured.Unstructured)
+	seen := nextEvent(t, watcher)
 	equal(t, "the spec that the watch saw", any(parse(`{retries: 1}`)), seen.Object["spec"])
 	must(r.in("v2").Update(ctx, seen, metav1.UpdateOptions{}))
 	r.expect("v1", "j", "spec.timeout", "a-secret-fortnight")

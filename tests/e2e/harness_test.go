@@ -21,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/yaml"
 
@@ -251,4 +252,19 @@ func (r *resource) apply(manager, version, name, spec string) {
 func (r *resource) expect(version, name, path, want string) {
 	r.t.Helper()
 	equal(r.t, fmt.Sprintf("%s of %s in %s", path, name, version), parse("value: " + want)["value"], at(r.get(version, name), path))
+}
+
+// nextEvent is for a watch from resourceVersion 0: with an old etcd, one from the newest fails while its type is quiet.
+func nextEvent(t testing.TB, watcher watch.Interface) *unstructured.Unstructured {
+	t.Helper()
+	select {
+	case event := <-watcher.ResultChan():
+		if o, isObject := event.Object.(*unstructured.Unstructured); isObject {
+			return o
+		}
+		t.Fatalf("the watch gives %v", event.Object)
+	case <-time.After(time.Minute):
+		t.Fatal("the watch gives no event")
+	}
+	return nil
 }

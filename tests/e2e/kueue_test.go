@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -70,12 +69,7 @@ func (q queueTest) shows(step string, want queue, withStatus bool) {
 		}
 		list := must(q.in(version).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + q.name}))
 		equal(q.t, step+": the list in "+version, got, list.Items[0].Object)
-		select {
-		case event := <-watcher.ResultChan():
-			equal(q.t, step+": the watch in "+version, got, event.Object.(*unstructured.Unstructured).Object)
-		case <-time.After(time.Minute):
-			q.t.Fatalf("%s: no event in %s", step, version)
-		}
+		equal(q.t, step+": the watch in "+version, got, nextEvent(q.t, watcher).Object)
 	}
 }
 
@@ -86,7 +80,7 @@ func TestKueue(t *testing.T) {
 		home, old := versions[0], versions[0] == "v1beta1"
 		q := queueTest{r, "made-in-" + home, map[string]watch.Interface{}}
 		for _, version := range versions {
-			q.watches[version] = must(r.in(version).Watch(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + q.name}))
+			q.watches[version] = must(r.in(version).Watch(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + q.name, ResourceVersion: "0"}))
 			defer q.watches[version].Stop()
 		}
 		cohort, pending := "first", 1
