@@ -1,11 +1,10 @@
 package convert
 
 import (
-	"cmp"
+	"hash/maphash"
+	"math/bits"
 	"slices"
-	"sort"
 	"strconv"
-	"strings"
 
 	"github.com/crdferry/ferry/internal/rawjson"
 )
@@ -19,24 +18,38 @@ type itemIndex struct {
 	twins          []string // at the first position of identical items, once it is known
 }
 
-// digests holds one for each item.
+// digests holds one for each item, in a table that unlike a map is refilled without allocating.
 type digests struct {
 	of     []string
-	sorted []int // the positions, by digest and then in order
+	firsts []int // by hash: one more than the first position with a digest
+	next   []int // the next position with the same one, or -1
 }
+
+var seed = maphash.MakeSeed()
 
 func (d *digests) fill(members []rawjson.Member, digest func(*rawjson.Value) string) {
-	d.of, d.sorted = d.of[:0], d.sorted[:0]
-	for i, m := range members {
-		d.of, d.sorted = append(d.of, digest(m.Value)), append(d.sorted, i)
+	n := len(members)
+	d.of, d.next = append(d.of[:0], make([]string, n)...), append(d.next[:0], make([]int, n)...)
+	d.firsts = append(d.firsts[:0], make([]int, 2<<bits.Len(uint(n)))...)
+	for i, m := range slices.Backward(members) {
+		d.of[i] = digest(m.Value)
+		place := d.place(d.of[i])
+		d.next[i], *place = *place-1, i+1
 	}
-	slices.SortFunc(d.sorted, func(a, b int) int { return cmp.Or(strings.Compare(d.of[a], d.of[b]), a-b) })
 }
 
-// positions returns those of the items that have a digest.
-func (d *digests) positions(digest string) []int {
-	rest := d.sorted[sort.Search(len(d.sorted), func(i int) bool { return d.of[d.sorted[i]] >= digest }):]
-	return rest[:sort.Search(len(rest), func(i int) bool { return d.of[rest[i]] != digest })]
+func (d *digests) place(digest string) *int {
+	for i := maphash.String(seed, digest); ; i++ {
+		if place := &d.firsts[i&uint64(len(d.firsts)-1)]; *place == 0 || d.of[*place-1] == digest {
+			return place
+		}
+	}
+}
+
+// first returns the first position with a digest, or -1, and whether it is the only one.
+func (d *digests) first(digest string) (position int, alone bool) {
+	position = *d.place(digest) - 1
+	return position, position >= 0 && d.next[position] < 0
 }
 
 func (r *run) indexItems(items *field, members []rawjson.Member) *itemIndex {
@@ -54,27 +67,26 @@ func (x *itemIndex) readContents() {
 	}
 }
 
-// twinsAt digests the positions of identical items, if there are several.
-func (x *itemIndex) twinsAt(positions []int) string {
-	if len(positions) < 2 {
+// twinsOf digests the positions of the items with some content, if there are several.
+func (x *itemIndex) twinsOf(content string) string {
+	first, alone := x.content.first(content)
+	if first < 0 || alone {
 		return ""
 	}
-	if r := x.run; x.twins[positions[0]] == "" {
+	if r := x.run; x.twins[first] == "" {
 		r.scratch = r.scratch[:0]
-		for _, position := range positions {
+		for position := first; position >= 0; position = x.content.next[position] {
 			r.scratch = append(strconv.AppendInt(r.scratch, int64(position), 10), ',')
 		}
-		x.twins[positions[0]] = r.digest(r.scratch)
+		x.twins[first] = r.digest(r.scratch)
 	}
-	return x.twins[positions[0]]
+	return x.twins[first]
 }
 
 // only returns the position of the one item with a likeness.
 func (x *itemIndex) only(like string) (int, bool) {
-	if positions := x.likes.positions(like); len(positions) == 1 && like != "" {
-		return positions[0], true
-	}
-	return 0, false
+	position, alone := x.likes.first(like)
+	return position, alone && like != ""
 }
 
 // describeItems names the item in each entry that was made inside one, now that the list is complete.
@@ -107,7 +119,7 @@ func (x *itemIndex) selector(i int) string {
 	if unique {
 		text = append(append(text, `","like":"`...), like...)
 	}
-	if twins := x.twinsAt(x.content.positions(x.content.of[i])); twins != "" {
+	if twins := x.twinsOf(x.content.of[i]); twins != "" {
 		text = append(append(text, `","twins":"`...), twins...)
 	}
 	return x.run.arena.Copy(append(text, `"}`...))
@@ -118,13 +130,12 @@ func (x *itemIndex) find(selector element) (int, bool) {
 	like := selector.value.Get("key").Text()
 	if content := selector.value.Get("content").Text(); content != "" {
 		x.readContents()
-		same := x.content.positions(content)
-		_, stayed := slices.BinarySearch(same, selector.index)
+		stayed := selector.index < len(x.members) && x.content.of[selector.index] == content
 		if twins := selector.value.Get("twins").Text(); twins != "" {
-			return selector.index, stayed && twins == x.twinsAt(same)
+			return selector.index, stayed && twins == x.twinsOf(content)
 		}
-		if len(same) == 1 {
-			return same[0], true
+		if position, alone := x.content.first(content); alone {
+			return position, true
 		}
 		if stayed {
 			return selector.index, true
@@ -137,5 +148,6 @@ func (x *itemIndex) find(selector element) (int, bool) {
 // certainlyGone reports whether an item that wasn't found was deleted, and not merely lost from sight.
 func (x *itemIndex) certainlyGone(selector element) bool {
 	key := selector.value.Get("key").Text()
-	return len(x.members) == 0 || key != "" && len(x.likes.positions(key)) == 0
+	position, _ := x.likes.first(key)
+	return len(x.members) == 0 || key != "" && position < 0
 }

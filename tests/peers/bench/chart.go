@@ -14,13 +14,13 @@ type bar struct {
 
 // chart draws the times to one scale, as SVG.
 func chart(bars []bar) string {
-	const left, width, step, top = 270, 380, 34, 44
+	const left, width, step, top = 320, 380, 34, 44
 	longest := 0.0
 	for _, b := range bars {
 		longest = max(longest, b.peer)
 	}
 	var svg strings.Builder
-	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="740" height="%d" font-family="sans-serif" font-size="12" fill="#222">
+	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="790" height="%d" font-family="sans-serif" font-size="12" fill="#222">
 <rect width="100%%" height="100%%" fill="#fff"/>
 <text x="12" y="24" font-size="14">One review in the handler: <tspan fill="#666">the project's own Go</tspan> and <tspan fill="#0a62b8" font-weight="bold">Ferry</tspan>. Shorter is better.</text>
 `, top+step*len(bars))
