@@ -52,11 +52,12 @@ It exits 1 if a required check fails, and with --strict if a recommended one doe
 		} else if target.CRD = definitions[0].Written; len(definitions) > 1 {
 			return fmt.Errorf("-f has %d CRDs: name one with --crd, such as %s", len(definitions), target.CRD.Name)
 		}
-		if target.Count < 1 {
+		switch {
+		case target.Count < 1:
 			err = errors.New("--count must be at least 1")
-		} else if target.CAFile != "" {
+		case target.CAFile != "":
 			target.CA, err = os.ReadFile(target.CAFile)
-		} else if target.ConvertURL+target.ValidateURL+target.MutateURL != "" {
+		case target.ConvertURL+target.ValidateURL+target.MutateURL != "":
 			err = errors.New("give the webhooks' CA with --ca")
 		}
 		if err == nil && where.given() {

@@ -64,7 +64,8 @@ func (f *liveFlags) run(cmd *cobra.Command, documents *config.Documents, args []
 	}
 	if reports == nil {
 		return errors.New("--live needs a Conversion in -f")
-	} else if output.json() {
+	}
+	if output.json() {
 		err = writeJSON(cmd.OutOrStdout(), reports)
 	} else {
 		err = writeText(cmd.OutOrStdout(), text.String())
