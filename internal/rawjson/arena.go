@@ -28,13 +28,14 @@ func (a *Arena) Size() int {
 // slab hands out parts of one chunk. A full chunk is left to those who point into it.
 type slab[T any] []T
 
-// largestChunk bounds the room that is taken and never used.
-const largestChunk = 1 << 16
+// largestChunkBytes bounds the room that is taken and never used.
+const largestChunkBytes = 1 << 20
 
 // take returns an empty slice with room for n elements.
 func (s *slab[T]) take(n int) []T {
 	if cap(*s)-len(*s) < n {
-		*s = make([]T, 0, max(min(2*cap(*s), largestChunk), n, 64))
+		largest := largestChunkBytes / int(unsafe.Sizeof((*s)[0]))
+		*s = make([]T, 0, max(min(2*cap(*s), largest), n, 64))
 	}
 	start := len(*s)
 	*s = (*s)[:start+n]

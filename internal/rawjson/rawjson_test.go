@@ -131,3 +131,18 @@ func TestNamesAreFoundInAnySpelling(t *testing.T) {
 		}
 	}
 }
+
+func TestAReusedArenaHoldsAllAnnotationsWithoutAllocating(t *testing.T) {
+	var arena Arena
+	text := make([]byte, 256)
+	fill := func() {
+		arena.Reset()
+		for range 2 << 10 { // twice what an object's annotations can hold
+			arena.Copy(text)
+		}
+	}
+	fill()
+	if got := testing.AllocsPerRun(10, fill); got > 0 {
+		t.Errorf("%.0f allocations in each use", got)
+	}
+}
