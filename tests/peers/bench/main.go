@@ -38,7 +38,7 @@ func main() {
 	controlplane.RunChild()
 	testing.Init()
 	only := flag.String("only", "", "a pattern for the rows to run")
-	rounds := flag.Int("rounds", 6, "the runs of each side, which alternate so that a busy moment falls on both")
+	rounds := flag.Int("rounds", 10, "the runs of each side, which alternate so that a busy moment falls on both")
 	runs := flag.String("runs", os.DevNull, "the file for benchstat")
 	picture := flag.String("chart", os.DevNull, "the file for a chart of the handler's times")
 	must(0, flag.Set("test.benchtime", "300ms"))
