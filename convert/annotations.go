@@ -16,7 +16,8 @@ var annotationsPath = []string{"metadata", "annotations"}
 
 // readAnnotations takes the entries that a route restores into r.found, and returns the
 // annotations that stay: the user's, those of other steps, and damaged or foreign ones.
-func (r *run) readAnnotations(c *Converter, route []*hop, annotations *rawjson.Value, restore bool) (stay []rawjson.Member, changed bool) {
+func (r *run) readAnnotations(c *Converter, route []*hop, in *rawjson.Value, restore bool) (stay []rawjson.Member, changed bool) {
+	annotations := in.At(annotationsPath)
 	all := annotations.Members()
 	if annotations.Kind() != rawjson.Object {
 		return nil, false
@@ -24,7 +25,8 @@ func (r *run) readAnnotations(c *Converter, route []*hop, annotations *rawjson.V
 	budget := maxExpandedBytes
 	stay = all
 	for i, m := range all {
-		if strings.HasPrefix(m.Name, v1alpha1.KeptPrefix) && r.readAnnotation(c, route, m, restore, &budget) {
+		readable := strings.HasPrefix(m.Name, v1alpha1.KeptPrefix) && !awaitsStatus(m.Name, in, route[0].from.version)
+		if readable && r.readAnnotation(c, route, m, restore, &budget) {
 			if !changed {
 				stay, changed = r.annotations[:0], true
 				stay = append(stay, all[:i]...)
@@ -43,7 +45,8 @@ func (r *run) readAnnotations(c *Converter, route []*hop, annotations *rawjson.V
 // readAnnotation reports whether the route uses an annotation up.
 func (r *run) readAnnotation(c *Converter, route []*hop, m rawjson.Member, restore bool, budget *int) bool {
 	if m.Name == overflowAnnotation {
-		return m.Value.Text() == route[len(route)-1].to.version.Name
+		// One that names the object's own version was copied from another object.
+		return m.Value.Text() == route[len(route)-1].to.version.Name || m.Value.Text() == route[0].from.version.Name
 	}
 	stored, err := r.arena.ParseString(m.Value.Text())
 	if format := stored.Get("format"); err != nil || format == nil || format.Literal() != formatVersion ||
@@ -68,7 +71,8 @@ func (r *run) readAnnotation(c *Converter, route []*hop, m rawjson.Member, resto
 func (c *Converter) Misplaced(annotation, version string) bool {
 	stored, _ := new(rawjson.Arena).ParseString(annotation) // what is damaged has no route
 	route := c.routes[[2]string{version, stored.Get("to").Text()}]
-	return len(route) > 0 && route[len(route)-1].from.version.Name == stored.Get("from").Text()
+	own := stored.Get("group").Text() == c.crd.Group && stored.Get("kind").Text() == c.crd.Kind
+	return own && len(route) > 0 && route[len(route)-1].from.version.Name == stored.Get("from").Text()
 }
 
 func (r *run) readEntries(stored *rawjson.Value, h *hop, budget *int) bool {

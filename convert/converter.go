@@ -143,7 +143,7 @@ func (r *run) follow(c *Converter, route []*hop, in *rawjson.Value, restore bool
 	if len(route) == 0 {
 		return r.arena.Set(in, annotationsPath[:1], metadata)
 	}
-	stay, changed := r.readAnnotations(c, route, metadata.Get("annotations"), restore)
+	stay, changed := r.readAnnotations(c, route, in, restore)
 	out := in
 	if c.editsMetadata && changed {
 		out = r.arena.Set(r.arena.Set(in, annotationsPath[:1], metadata), annotationsPath, r.object(stay))

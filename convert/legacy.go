@@ -70,6 +70,9 @@ func (r *run) readLegacy(c *Converter, h *hop, in *rawjson.Value, restore bool) 
 	if err != nil || !decodable(copied, deepestMade) {
 		return r.arena.Set(in, l.seal, nil) // it stays, for a person to mend
 	}
+	if kind := copied.Get("kind").Text(); l.path == nil && kind != "" && kind != c.crd.Kind {
+		return bare // a controller has copied it from a parent
+	}
 	bare.Freeze()
 	r.hop = h
 	original := r.arena.Set(r.convertPlain(h.from.root, h.to.root, bare), l.path, copied)

@@ -13,6 +13,8 @@ const (
 const (
 	// KeptPrefix starts the name of each annotation that holds what a version can't express.
 	KeptPrefix = "kept." + Group + "/"
+	// AwaitingStatusPrefix starts the name of a kept annotation that isn't read until its object has a status.
+	AwaitingStatusPrefix = KeptPrefix + "awaiting-status."
 	// AllowDeleteAnnotation lets the deletion of a CRD, a namespace or a Conversion through, if its value is that one's name.
 	AllowDeleteAnnotation = Group + "/allow-delete"
 	// AllowUpdateAnnotation lets one update of a CRD through: that from the generation which is its value.
