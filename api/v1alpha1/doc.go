@@ -19,6 +19,8 @@ const (
 	AllowDeleteAnnotation = Group + "/allow-delete"
 	// AllowUpdateAnnotation lets one update of a CRD through: that from the generation which is its value.
 	AllowUpdateAnnotation = Group + "/allow-update"
+	// ReleaseAnnotation lets a CRD's conversion block be changed to None or to another webhook, if its value is "true".
+	ReleaseAnnotation = Group + "/release"
 	// ProtectLabel refuses the deletion of an instance of a protected type, and of its namespace, if its value is "true".
 	ProtectLabel = Group + "/protect"
 	// RotateAnnotation asks, on the Secret of self-managed certificates, for a new "certificate" or a new "ca".

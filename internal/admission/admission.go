@@ -31,6 +31,8 @@ type Decider struct {
 	Cluster Cluster
 	Loader  Loader
 	Gate    *protect.Gate
+	// Registers says that this Ferry writes the conversion blocks and the webhook configurations.
+	Registers bool
 	// Rearm asks for the Leases to be made again.
 	Rearm func()
 	// Count counts a decision of protection.

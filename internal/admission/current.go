@@ -16,6 +16,8 @@ import (
 type Loader interface {
 	// CatchUp returns a snapshot as recent as the call.
 	CatchUp(ctx context.Context) (*config.Snapshot, error)
+	// Refresh reads the cluster again if the plans at the plain path may have changed.
+	Refresh(ctx context.Context)
 	// Try compiles a document alone against the cluster's CRDs, as a change from old, which may be nil.
 	Try(ctx context.Context, old, document *manifest.Document) (*config.Snapshot, error)
 }

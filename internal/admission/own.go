@@ -14,19 +14,32 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/manifest"
 	"github.com/crdferry/ferry/schemas"
 )
 
-// ProbeAnswer is the refusal by which a leader learns that the API server reaches Ferry.
-const ProbeAnswer = "this answers Ferry's own probe"
+const (
+	// ProbeAnswer starts the refusal by which a leader learns that the API server reaches Ferry.
+	ProbeAnswer = "this answers Ferry's own probe"
+	// ProbeEngine follows it, and then the Engine, from a replica that goes by the CRDs' records.
+	ProbeEngine = ", from the engine "
+)
+
+// Engine differs between releases that convert differently.
+func Engine() string { return convert.Digest(nil) }
+
+// AnswersProbe reports whether a response is to a probe.
+func AnswersProbe(response admission.Response) bool {
+	return !response.Allowed && response.Result != nil && strings.HasPrefix(response.Result.Message, ProbeAnswer)
+}
 
 // AdmitOwn judges what concerns Ferry itself: its documents, their CRDs, its Service and its probe.
 func (d Decider) AdmitOwn(ctx context.Context, req admission.Request) admission.Response {
 	var old metav1.PartialObjectMetadata
 	switch resource := req.Resource.Resource; {
 	case resource == "leases":
-		return admission.Denied(ProbeAnswer)
+		return admission.Denied(ProbeAnswer + ProbeEngine + Engine())
 	case d.Loader == nil:
 		return admission.Denied(noCluster)
 	case req.Operation != admissionv1.Delete && req.Resource.Group == v1alpha1.Group:

@@ -66,6 +66,9 @@ resources that its documents name.`,
 	flags.StringVar(&f.issuer, "issuer", "", "Issuer/NAME or ClusterIssuer/NAME for cert-manager (default: a CA of Ferry's own)")
 	flags.StringVar(&o.Certificates.ClientCA, "client-ca", "", "a file of CAs; /validate and /mutate then need a client certificate from one")
 	flags.DurationVar(&o.ShutdownDelay, "shutdown-delay", 0, "how long to go on serving after SIGTERM, with /readyz failing (default 5s with --service)")
+	// A write lasts 34 s at most, and an API server may see the CRD's change a little late.
+	flags.DurationVar(&o.RulesOverlap, "rules-overlap", 40*time.Second,
+		"how long a CRD's earlier rules still answer the requests that began under them")
 	flags.Var(&f.maxAdmission, "max-admission-bytes", "the limit on the body of an admission request")
 	flags.Var(&f.maxConversion, "max-conversion-bytes", "the limit on the body of a conversion request")
 	flags.Var(&f.maxInFlight, "max-in-flight-bytes", "the limit on the memory of all requests under way (default: half of GOMEMLIMIT, or 2Gi)")
@@ -82,6 +85,9 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 	}
 	if o.Register = o.Register && f.given() && o.Address != nil; f.service != "" && !cmd.Flags().Changed("shutdown-delay") {
 		o.ShutdownDelay = 5 * time.Second
+	}
+	if o.RulesOverlap < time.Second {
+		return errors.New("--rules-overlap must be at least 1s")
 	}
 	if err := cmp.Or(f.readLimits(), f.readCertificates(), f.readDocuments(cmd)); err != nil {
 		return err

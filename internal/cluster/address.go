@@ -1,13 +1,13 @@
 package cluster
 
 import (
-	"fmt"
 	"net/url"
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
+
+	"github.com/crdferry/ferry/internal/plans"
 )
 
 // Address says how the API server reaches Ferry.
@@ -38,24 +38,5 @@ func (a *Address) converter() string {
 	if a == nil {
 		return ""
 	}
-	return describe(a.clientConfig("/convert"))
-}
-
-func describe(config *apiextensionsv1.WebhookClientConfig) string {
-	switch {
-	case config == nil:
-		return ""
-	case config.URL != nil:
-		return *config.URL
-	}
-	service := config.Service
-	return fmt.Sprintf("%s/%s:%d%s", service.Namespace, service.Name, ptr.Deref(service.Port, 443), ptr.Deref(service.Path, ""))
-}
-
-// webhookOf returns nil for a CRD with no conversion webhook.
-func webhookOf(crd *apiextensionsv1.CustomResourceDefinition) *apiextensionsv1.WebhookClientConfig {
-	if c := crd.Spec.Conversion; c != nil && c.Strategy == apiextensionsv1.WebhookConverter && c.Webhook != nil {
-		return c.Webhook.ClientConfig
-	}
-	return nil
+	return plans.Describe(a.clientConfig(plans.PlainPath))
 }

@@ -59,7 +59,8 @@ func (a *Armer) arm(ctx context.Context, v *view) (failures error) {
 	awaitLive := sync.OnceValue(func() error {
 		ctx, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()
-		return a.loader.client.probe(ctx, g.Latest, probeWebhook+"."+v1alpha1.Group)
+		_, err := a.loader.client.probe(ctx, g.Latest, probeWebhook+"."+v1alpha1.Group)
+		return err
 	})
 	for _, crd := range v.crds {
 		ref, registration := protect.CRDRef{Name: crd.Name, UID: crd.UID}, g.Registrations[crd.Name]

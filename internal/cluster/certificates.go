@@ -13,12 +13,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
+
+	"github.com/crdferry/ferry/internal/plans"
 )
 
 const injectAnnotation = cmapi.WantInjectAnnotation
 
 // CertificateName is that of the Certificate that cert-manager issues for Ferry, and of its Secret.
-func (s Scope) CertificateName() string { return s.Name + "-tls" }
+func (s Scope) CertificateName() string { return plans.CertificateName(s.Name) }
 
 func (s Scope) ownInjection() string { return s.Home + "/" + s.CertificateName() }
 

@@ -53,7 +53,7 @@ func (r *Registrar) registerAdmission(ctx context.Context, v *view) (wrote bool,
 		record, _ := json.Marshal(g) // strings always encode
 		annotations[gatesAnnotation] = string(record)
 	}
-	mutating := r.mutating(v.snapshot)
+	mutating := append(r.mutating(v.snapshot), r.keeping(v.snapshot)...)
 	for i := range mutating { // a later webhook may add an item, or end a kept value
 		mutating[i].ReinvocationPolicy = new(registrationv1.IfNeededReinvocationPolicy)
 	}

@@ -10,69 +10,118 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/internal/plans"
 )
 
-// registerConversion takes the next step for one CRD, if there is one. reached says whether the API server can call Ferry.
-func (r *Registrar) registerConversion(ctx context.Context, v *view, crd *apiextensionsv1.CustomResourceDefinition, reached func() error) (wrote bool, err error) {
-	resource, current, ours := v.snapshot.Resources[crd.Name], webhookOf(crd), r.client.calls(crd, r.address)
+// registerConversion takes the next step for one CRD, if there is one.
+func (r *Registrar) registerConversion(
+	ctx context.Context, v *view, crd *apiextensionsv1.CustomResourceDefinition, replicas *census,
+) (wrote bool, err error) {
+	resource, ours := v.snapshot.Resources[crd.Name], r.client.calls(crd, r.address)
 	if crd.DeletionTimestamp != nil && !ours {
 		return false, nil
-	} else if resource == nil || resource.Converter == nil {
-		if ours && crd.DeletionTimestamp == nil && len(crd.Spec.Versions) == 1 && v.snapshot.Outcomes[config.Key{Kind: "Conversion", Name: crd.Name}] == nil {
+	}
+	if resource == nil || resource.Converter == nil {
+		unneeded := len(crd.Spec.Versions) == 1 && v.snapshot.Outcomes[config.Key{Kind: "Conversion", Name: crd.Name}] == nil
+		if ours && crd.DeletionTimestamp == nil && unneeded {
 			return true, r.unregister(ctx, crd)
 		}
 		return false, nil
 	}
-	othersInject, arrived := r.injectedByOthers(crd), describe(current) == r.address.converter()
+	if !ours {
+		if err := whyLeftAlone(v.snapshot, crd); err != nil {
+			return false, err
+		}
+	}
+
+	current := plans.WebhookOf(crd)
+	arrived := plans.Plain(plans.Describe(current)) == r.address.converter()
 	trusted := current != nil && r.Keeper.TrustedBy(current.CABundle)
-	switch {
-	case current != nil && !ours && !resource.Conversion.Spec.TakeOver:
-		return false, obstacle{"AnotherWebhook", fmt.Sprintf("the CRD points at another webhook, %s: to replace that, set spec.takeOver on the Conversion", describe(current))}
-	case !arrived && unreached(resource) != "":
-		return false, obstacle{"NoRoute", "the CRD is left as it is until the steps reach its version " + unreached(resource)}
-	case !arrived && current != nil && !ours && len(v.snapshot.Outcomes[config.Key{Kind: "Conversion", Name: crd.Name}].Drift) > 0:
-		return false, obstacle{"Drift", "the other webhook stays until the rules match the CRD"}
-	case othersInject && !trusted && (current != nil || !r.UsersCertificate):
+	if r.injectedByOthers(crd) && !trusted && (current != nil || !r.UsersCertificate) {
 		return false, obstacle{"Untrusted", "cert-manager's injector writes the CRD's caBundle, and that doesn't trust Ferry's certificate: " +
 			"serve the injected certificate, or remove the CRD's cert-manager.io/inject-ca-from annotation"}
-	case !arrived:
-		if err := reached(); err != nil {
+	}
+	if !arrived {
+		if _, err := replicas.take(ctx, thoroughProbes); err != nil {
 			return false, obstacle{"Unreachable", "the CRD is left as it is until the API server can call Ferry: " + err.Error()}
 		}
 	}
-	wanted, bundle := r.address.clientConfig("/convert"), r.Keeper.CABundle()
+
+	record, heldBack := r.nextRecord(ctx, v, crd, replicas)
+	wanted := r.blockFor(crd, record)
 	switch {
 	case current != nil && !arrived && !trusted:
-		return true, r.merge(ctx, crd, jsonObject{}, jsonObject{"webhook": jsonObject{"clientConfig": jsonObject{"caBundle": slices.Concat(current.CABundle, []byte("\n"), bundle)}}})
-	case current != nil && !arrived: // an apply would leave another manager's URL beside the Service
-		return true, r.merge(ctx, crd, jsonObject{registeredAnnotation: r.mark()}, jsonObject{"webhook": jsonObject{
-			"clientConfig": jsonObject{"url": wanted.URL, "service": wanted.Service}, "conversionReviewVersions": []string{"v1"},
-		}})
-	case !othersInject && r.injectFrom == "":
-		wanted.CABundle = bundle
-	}
-	if !arrived || crd.Annotations[registeredAnnotation] != r.mark() || !r.injectionInStep(crd) || wanted.CABundle != nil && !bytes.Equal(bundle, current.CABundle) {
+		bundle := slices.Concat(current.CABundle, []byte("\n"), r.Keeper.CABundle())
+		return true, r.merge(ctx, crd, jsonObject{}, jsonObject{"webhook": jsonObject{"clientConfig": jsonObject{"caBundle": bundle}}})
+	case current != nil && !arrived:
+		return true, r.redirect(ctx, crd, wanted)
+	case !arrived || record.State != v.records[crd.Name].State || !wanted.isOn(crd) || !r.injectionInStep(crd):
 		return true, r.applyConversion(ctx, crd, wanted)
-	} else if !trusted {
+	case !trusted:
 		return false, obstacle{"Untrusted", "cert-manager's injector has yet to write the CRD's caBundle"}
 	}
-	return false, nil
+	return false, heldBack
 }
 
-// unreached returns a served version that can't be converted, or "".
-func unreached(resource *config.Resource) string {
-	for _, v := range resource.CRD.Versions {
-		if v.Served && !resource.Converter.Reaches(resource.CRD.Storage().Name, v.Name) {
-			return v.Name
-		}
+// whyLeftAlone returns what keeps a CRD that doesn't call Ferry from being pointed at it, or nil.
+func whyLeftAlone(snapshot *config.Snapshot, crd *apiextensionsv1.CustomResourceDefinition) error {
+	resource, other := snapshot.Resources[crd.Name], plans.Describe(plans.WebhookOf(crd))
+	switch unreached := resource.Unreached(); {
+	case plans.Released(crd):
+		return obstacle{"Released", "the CRD is left as it is while it has the annotation " + v1alpha1.ReleaseAnnotation}
+	case other != "" && !resource.Conversion.Spec.TakeOver:
+		return obstacle{"AnotherWebhook", fmt.Sprintf(
+			"the CRD points at another webhook, %s: to replace that, set spec.takeOver on the Conversion", other)}
+	case len(unreached) > 0:
+		return obstacle{"NoRoute", "the CRD is left as it is until the steps reach its version " + unreached[0].Name}
+	case other != "" && len(snapshot.Outcomes[config.Key{Kind: "Conversion", Name: crd.Name}].Drift) > 0:
+		return obstacle{"Drift", "the other webhook stays until the rules match the CRD"}
 	}
-	return ""
+	return nil
 }
 
-func (r *Registrar) mark() string { return r.client.Name + " " + r.address.converter() }
+// block is what Ferry writes on a CRD. It has no caBundle where an injector writes that.
+type block struct {
+	webhook apiextensionsv1.WebhookConversion
+	mark    string
+	record  *plans.Record
+}
 
-func (r *Registrar) applyConversion(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition, client *apiextensionsv1.WebhookClientConfig) error {
+func (r *Registrar) blockFor(crd *apiextensionsv1.CustomResourceDefinition, record *plans.Record) block {
+	client := r.address.clientConfig(record.Path())
+	if !r.injectedByOthers(crd) && r.injectFrom == "" {
+		client.CABundle = r.Keeper.CABundle()
+	}
+	return block{
+		webhook: apiextensionsv1.WebhookConversion{ClientConfig: client, ConversionReviewVersions: record.ReviewVersions()},
+		mark:    record.Mark(r.client.Name, r.address.converter()),
+		record:  record,
+	}
+}
+
+// isOn is for a CRD that has a webhook. It leaves out the record.
+func (b block) isOn(crd *apiextensionsv1.CustomResourceDefinition) bool {
+	wanted, current := b.webhook.ClientConfig, crd.Spec.Conversion.Webhook
+	if wanted.CABundle != nil && !bytes.Equal(wanted.CABundle, current.ClientConfig.CABundle) {
+		return false
+	}
+	// Until there is a record to write, the caches are spared any other change.
+	return b.record.Label == "" || crd.Annotations[plans.MarkAnnotation] == b.mark &&
+		plans.Describe(wanted) == plans.Describe(current.ClientConfig) &&
+		slices.Equal(b.webhook.ConversionReviewVersions, current.ConversionReviewVersions)
+}
+
+func (b block) annotations() map[string]string {
+	annotations := map[string]string{plans.MarkAnnotation: b.mark}
+	if b.record.Label != "" {
+		annotations[plans.RecordAnnotation] = b.record.Text()
+	}
+	return annotations
+}
+
+func (r *Registrar) applyConversion(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition, b block) error {
 	var body struct {
 		metav1.PartialObjectMetadata `json:",inline"`
 		Spec                         struct {
@@ -80,15 +129,26 @@ func (r *Registrar) applyConversion(ctx context.Context, crd *apiextensionsv1.Cu
 		} `json:"spec"`
 	}
 	body.SetGroupVersionKind(crdResource.GroupVersion().WithKind("CustomResourceDefinition"))
-	if body.Name, body.Annotations = crd.Name, (map[string]string{registeredAnnotation: r.mark()}); r.injectFrom != "" && !r.injectedByOthers(crd) {
+	body.Name, body.Annotations = crd.Name, b.annotations()
+	if r.injectFrom != "" && !r.injectedByOthers(crd) {
 		body.Annotations[injectAnnotation] = r.injectFrom
 	}
 	requireRevision(&body, revisionOf(crd))
-	body.Spec.Conversion = apiextensionsv1.CustomResourceConversion{
-		Strategy: apiextensionsv1.WebhookConverter, Webhook: &apiextensionsv1.WebhookConversion{ClientConfig: client, ConversionReviewVersions: []string{"v1"}},
-	}
+	body.Spec.Conversion.Strategy, body.Spec.Conversion.Webhook = apiextensionsv1.WebhookConverter, &b.webhook
 	_, err := patch(ctx, r.client.metadata.Resource(crdResource), crd.Name, types.ApplyPatchType, body)
 	return err
+}
+
+// redirect changes the address by a merge, as an apply would leave another manager's URL beside the Service.
+func (r *Registrar) redirect(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition, b block) error {
+	annotations := jsonObject{}
+	for name, value := range b.annotations() {
+		annotations[name] = value
+	}
+	return r.merge(ctx, crd, annotations, jsonObject{"webhook": jsonObject{
+		"clientConfig":             jsonObject{"url": b.webhook.ClientConfig.URL, "service": b.webhook.ClientConfig.Service},
+		"conversionReviewVersions": b.webhook.ConversionReviewVersions,
+	}})
 }
 
 // jsonObject is a part of a merge patch, where nil removes a field.
@@ -96,7 +156,7 @@ type jsonObject = map[string]any
 
 // unregister is for a CRD with one version, which needs no converter.
 func (r *Registrar) unregister(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) error {
-	annotations := jsonObject{registeredAnnotation: nil}
+	annotations := jsonObject{plans.MarkAnnotation: nil, plans.RecordAnnotation: nil}
 	if !r.injectedByOthers(crd) {
 		annotations[injectAnnotation] = nil
 	}

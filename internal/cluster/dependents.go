@@ -7,16 +7,14 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/plans"
 )
-
-// registeredAnnotation holds the name of a Ferry and the address that it gave a CRD, which is its own while it has that address.
-const registeredAnnotation = v1alpha1.Group + "/registered"
 
 // calls reports whether a CRD's converter is this Ferry, at an address that may be nil or at one that it once had.
 func (c *Client) calls(crd *apiextensionsv1.CustomResourceDefinition, address *Address) bool {
-	current := describe(webhookOf(crd))
-	return current != "" && (current == address.converter() || crd.Annotations[registeredAnnotation] == c.Name+" "+current)
+	current := plans.Plain(plans.Describe(plans.WebhookOf(crd)))
+	marked := plans.Plain(crd.Annotations[plans.MarkAnnotation]) == c.Name+" "+current
+	return current != "" && (current == address.converter() || marked)
 }
 
 // Dependent is a CRD whose converter is Ferry.
@@ -36,7 +34,7 @@ func (c *Client) Dependents(ctx context.Context, address *Address) (dependents [
 			}
 			for _, crd := range page.Items {
 				if c.calls(&crd, address) && crd.DeletionTimestamp == nil {
-					d := Dependent{Name: crd.Name, Address: describe(webhookOf(&crd))}
+					d := Dependent{Name: crd.Name, Address: plans.Describe(plans.WebhookOf(&crd))}
 					for _, v := range crd.Spec.Versions {
 						d.Versions = append(d.Versions, v.Name)
 					}

@@ -65,9 +65,9 @@ func (g gates) with(names []string) gates {
 	return next
 }
 
-// probe returns once a dry run on a Lease with a label is refused in the expected words. The API server loads a configuration
-// whole, so all its other webhooks are then in effect. That needs no right to create users' objects.
-func (c *Client) probe(ctx context.Context, label, expected string) error {
+// probe returns the refusal once a dry run on a Lease with a label is refused in the expected words. The API server
+// loads a configuration whole, so all its other webhooks are then in effect. That needs no right to users' objects.
+func (c *Client) probe(ctx context.Context, label, expected string) (refusal string, err error) {
 	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{GenerateName: c.Name + "-probe-", Labels: map[string]string{probeLabel: label}}}
 	cause := errors.New("the API server hasn't loaded the webhook configuration yet")
 	if wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 2*time.Second, true, func(context.Context) (bool, error) {
@@ -75,7 +75,7 @@ func (c *Client) probe(ctx context.Context, label, expected string) error {
 		cause = cmp.Or(err, cause)
 		return err != nil && strings.Contains(err.Error(), expected), nil
 	}) != nil {
-		return cause
+		return "", cause
 	}
-	return nil
+	return cause.Error(), nil
 }

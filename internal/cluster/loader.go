@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"log/slog"
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -28,7 +27,9 @@ type Loader struct {
 	address *Address // nil for none
 	// registers says that the webhook configurations are this Ferry's to read.
 	registers bool
+	timing    Timing
 	log       *slog.Logger
+	trust     trust
 
 	files       atomic.Pointer[config.Documents] // nil where the documents are in the cluster
 	view        atomic.Pointer[view]
@@ -45,11 +46,17 @@ type load struct {
 }
 
 // NewLoader reads the cluster once. Without files, the documents are the cluster's. address may be nil.
-func NewLoader(ctx context.Context, client *Client, files *config.Documents, address *Address, registers bool, log *slog.Logger) (*Loader, error) {
-	l := &Loader{client: client, address: address, registers: registers, log: log, due: newSignal(), next: &load{done: make(chan struct{})}}
+func NewLoader(
+	ctx context.Context, client *Client, files *config.Documents, address *Address, registers bool, timing Timing, log *slog.Logger,
+) (*Loader, error) {
+	l := &Loader{
+		client: client, address: address, registers: registers, timing: timing, log: log,
+		trust: trust{epoch: time.Now()}, due: newSignal(), next: &load{done: make(chan struct{})},
+	}
 	l.files.Store(files)
 	v, err := l.read(ctx, &view{})
 	l.view.Store(v)
+	l.trust.extend(l.trust.epoch, l.lifetimeOf(v))
 	return l, err
 }
 
@@ -88,13 +95,14 @@ func (l *Loader) Run(ctx context.Context, use func(*config.Snapshot)) error {
 		l.next = &load{done: make(chan struct{})}
 		l.mutex.Unlock()
 
-		last := l.view.Load()
+		last, began := l.view.Load(), time.Now()
 		v, err := l.read(ctx, last)
 		if wait, current.err = reloadAfter, err; err == nil {
 			if v.snapshot != last.snapshot {
 				use(v.snapshot)
 			}
 			l.view.Store(v)
+			l.trust.extend(began, l.lifetimeOf(v))
 			for _, subscriber := range l.subscribers {
 				subscriber.raise()
 			}
@@ -135,10 +143,12 @@ func (l *Loader) read(ctx context.Context, last *view) (v *view, err error) {
 	if err == nil {
 		err = v.readCRDs(ctx, l.client, l.address, last)
 	}
-	if v.snapshot = last.snapshot; err == nil && (v.documents != last.documents || !maps.Equal(v.live.CRDs, last.live.CRDs) || !slices.Equal(v.live.Dependents, last.live.Dependents)) {
-		v.snapshot = v.documents.Recompile(&v.live, last.snapshot)
+	if err != nil {
+		return v, err
 	}
-	return v, err
+	v.readRecords(l, last)
+	v.compile(last)
+	return v, nil
 }
 
 // Try compiles a document alone against the cluster's CRDs, as a change from old, which may be nil.

@@ -12,7 +12,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/crdferry/ferry/certs"
-	"github.com/crdferry/ferry/internal/admission"
 	"github.com/crdferry/ferry/internal/config"
 )
 
@@ -34,6 +33,8 @@ type Registrar struct {
 
 	wake        signal
 	permissions permissions
+	sightings   map[string]sighting // by CRD
+	mixedAt     time.Time           // when a replica of another release may last have been in the Service
 	mutex       sync.Mutex
 	leads       bool
 	obstacles   map[config.Key]obstacle
@@ -84,6 +85,7 @@ func (r *Registrar) setState(leads bool, obstacles map[config.Key]obstacle) {
 func (r *Registrar) lead(ctx context.Context, settled func()) {
 	r.setState(true, nil)
 	defer r.setState(false, nil)
+	r.sightings, r.mixedAt = map[string]sighting{}, time.Now()
 	for tick, behind := time.Tick(time.Second), true; ctx.Err() == nil; {
 		var err error
 		if behind {
@@ -115,9 +117,10 @@ func (r *Registrar) pass(ctx context.Context, v *view) (behind bool) {
 		var wrote bool
 		wrote, ofAdmission = r.registerAdmission(ctx, v)
 		behind = moved(wrote, ofAdmission)
-		reached := sync.OnceValue(func() error { return r.client.probe(ctx, r.reachLabel(), admission.ProbeAnswer) })
+		replicas := &census{Registrar: r}
+		maps.DeleteFunc(r.sightings, func(name string, _ sighting) bool { return v.records[name] == nil })
 		for _, name := range slices.Sorted(maps.Keys(v.definitions)) {
-			wrote, err := r.registerConversion(ctx, v, v.definitions[name], reached)
+			wrote, err := r.registerConversion(ctx, v, v.definitions[name], replicas)
 			if ofConversions[name], behind = err, behind || moved(wrote, err); wrote && err == nil {
 				r.log.Info("changed the conversion block of a CRD", "crd", name)
 			}

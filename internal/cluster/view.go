@@ -18,6 +18,7 @@ import (
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/manifest"
+	"github.com/crdferry/ferry/internal/plans"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -31,7 +32,10 @@ type view struct {
 	// definitions are those of the CRDs that documents name, or that this Ferry has registered.
 	definitions map[string]*apiextensionsv1.CustomResourceDefinition
 	live        config.Live
-	snapshot    *config.Snapshot
+	// records are those of the CRDs that call this Ferry. One that hasn't changed is the same pointer.
+	records map[string]*plans.Record
+	// compiled goes by the documents alone, and snapshot, which is served, by the records too.
+	compiled, snapshot *config.Snapshot
 }
 
 // documentObject is one of Ferry's documents, as the cluster holds it.
@@ -85,7 +89,7 @@ func (v *view) readCRDs(ctx context.Context, c *Client, address *Address, last *
 	v.definitions, v.live.CRDs = map[string]*apiextensionsv1.CustomResourceDefinition{}, map[string]*schemas.CRD{}
 	for _, meta := range v.crds {
 		name := meta.Name
-		if !needed.Has(name) && !strings.HasPrefix(meta.Annotations[registeredAnnotation], c.Name+" ") {
+		if !needed.Has(name) && !strings.HasPrefix(meta.Annotations[plans.MarkAnnotation], c.Name+" ") {
 			continue
 		}
 		before := last.definitions[name]
@@ -111,6 +115,35 @@ func (v *view) readCRDs(ctx context.Context, c *Client, address *Address, last *
 	return nil
 }
 
+// readRecords passes over them where Ferry doesn't register, as nobody then keeps them up.
+func (v *view) readRecords(l *Loader, last *view) {
+	v.records = map[string]*plans.Record{}
+	for name, definition := range v.definitions {
+		switch {
+		case !l.client.calls(definition, l.address):
+		case definition == last.definitions[name]:
+			v.records[name] = last.records[name]
+		case l.registers:
+			v.records[name] = plans.Read(definition, l.client.Name)
+		default:
+			v.records[name] = plans.Unrecorded(definition)
+		}
+	}
+}
+
+// compile reuses the last view's snapshots where it can.
+func (v *view) compile(last *view) {
+	v.compiled, v.snapshot = last.compiled, last.snapshot
+	sameCRDs := maps.Equal(v.live.CRDs, last.live.CRDs) && slices.Equal(v.live.Dependents, last.live.Dependents)
+	if v.documents != last.documents || !sameCRDs {
+		v.compiled = v.documents.Recompile(&v.live, last.compiled)
+	}
+	sameRecord := func(a, b *plans.Record) bool { return a.State == b.State && len(a.Steps) == len(b.Steps) }
+	if v.compiled != last.compiled || !maps.EqualFunc(v.records, last.records, sameRecord) {
+		v.snapshot = v.compiled.Following(v.records, last.snapshot)
+	}
+}
+
 // bundles returns each caBundle with which the API server calls an address.
 func (v *view) bundles(address *Address) (bundles [][]byte) {
 	for _, configuration := range v.configurations {
@@ -123,7 +156,7 @@ func (v *view) bundles(address *Address) (bundles [][]byte) {
 		if r := v.snapshot.Resources[name]; r == nil || r.Converter == nil {
 			continue
 		}
-		if current := webhookOf(definition); current != nil && describe(current) == address.converter() {
+		if current := plans.WebhookOf(definition); plans.Plain(plans.Describe(current)) == address.converter() && current != nil {
 			bundles = append(bundles, current.CABundle)
 		}
 	}

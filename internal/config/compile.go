@@ -36,9 +36,8 @@ func (d *Documents) compile(live *Live, before memo) *Snapshot {
 		Resources: map[string]*Resource{}, Restrictions: map[string][]Restriction{}, Outcomes: map[Key]*Outcome{},
 		Types: newTypes(d.crds), Errors: slices.Clone(d.unplaced), memo: newMemo(),
 	}
-	var installed map[string]*schemas.CRD
 	if live != nil {
-		installed, s.Dependents = live.CRDs, live.Dependents
+		s.installed, s.Dependents = live.CRDs, live.Dependents
 	}
 	c := compiler{d, s, live, before}
 	for _, p := range inOrder(d.protections) {
@@ -46,7 +45,7 @@ func (d *Documents) compile(live *Live, before memo) *Snapshot {
 	}
 	s.unplacedErrors = len(s.Errors) > 0
 	for _, name := range d.CRDNames() {
-		crd := installed[name]
+		crd := s.installed[name]
 		if source := d.crds[name]; crd == nil && source != nil {
 			crd = c.schemasIn(source)
 		}

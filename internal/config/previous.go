@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/manifest"
 	"github.com/crdferry/ferry/schemas"
 )
@@ -69,7 +70,7 @@ func (s *Snapshot) refuseLostRoutes(previous *Snapshot) {
 				fmt.Sprintf("the CRD %s still needs this Conversion: it has several versions, and calls Ferry to convert them", name),
 				"first remove all versions but one from the CRD, or point it at another webhook"))
 		} else if r != nil && r.Converter != nil && len(outcome.Errors) == 0 {
-			if from, to := lostRoute(before, r); from != "" {
+			if from, to := lostRoute(before.Converter, r.Converter); from != "" {
 				lost := manifest.Findings{outcome.Source.Finding(specPath.Child("steps"),
 					fmt.Sprintf("the steps no longer lead from %s to %s, which the CRD still has", from, to), "remove the version from the CRD first")}
 				s.Errors, outcome.Errors = append(s.Errors, lost...), lost
@@ -78,10 +79,10 @@ func (s *Snapshot) refuseLostRoutes(previous *Snapshot) {
 	}
 }
 
-func lostRoute(before, after *Resource) (from, to string) {
-	for _, from := range after.CRD.VersionNames() {
-		for _, to := range after.CRD.VersionNames() {
-			if before.Converter.Reaches(from, to) && !after.Converter.Reaches(from, to) {
+func lostRoute(before, after *convert.Converter) (from, to string) {
+	for _, from := range after.CRD().VersionNames() {
+		for _, to := range after.CRD().VersionNames() {
+			if before != nil && before.Reaches(from, to) && !after.Reaches(from, to) {
 				return from, to
 			}
 		}

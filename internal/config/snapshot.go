@@ -34,8 +34,12 @@ type Snapshot struct {
 	Outcomes map[Key]*Outcome
 	// Dependents are those of Live.
 	Dependents []string
+	// Plans are those that the records of CRDs name, by id. See Following.
+	Plans map[string]*convert.Converter
 
 	unplacedErrors bool
+	installed      map[string]*schemas.CRD
+	recorded       map[inputs]plan
 	inEffect       *Documents
 	memo           memo
 }
@@ -64,8 +68,19 @@ type Resource struct {
 	Policies   []Policy
 	// SchemaChanged is when this server last saw the CRD's versions change in the cluster.
 	SchemaChanged time.Time
+	// LosesRoute says that the Conversion doesn't join two versions that the recorded plan does.
+	LosesRoute bool
 
 	hasErrors bool
+	// plain answers at the plain path, unless it is nil.
+	plain *convert.Converter
+}
+
+// Unreached returns the versions that the converter doesn't join to the storage version.
+func (r *Resource) Unreached() []*schemas.Version {
+	return slices.DeleteFunc(slices.Clone(r.CRD.Versions), func(v *schemas.Version) bool {
+		return r.Converter.Reaches(r.CRD.Storage().Name, v.Name)
+	})
 }
 
 // Protection is a compiled Protection.
@@ -155,10 +170,14 @@ func (s *Snapshot) Servable() bool {
 	})
 }
 
-// Impaired reports whether some CRD that calls Ferry has no Conversion, or one with an error.
+// Impaired reports whether some CRD that calls Ferry has neither a Conversion nor a recorded plan, or has a
+// Conversion with an error.
 func (s *Snapshot) Impaired() bool {
 	return slices.ContainsFunc(s.Dependents, func(name string) bool {
 		outcome := s.Outcomes[Key{conversionKind, name}]
-		return outcome == nil || len(outcome.Errors) > 0
+		if outcome == nil {
+			return s.Resources[name] == nil || s.Resources[name].Converter == nil
+		}
+		return len(outcome.Errors) > 0
 	})
 }

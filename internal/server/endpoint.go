@@ -34,6 +34,7 @@ type exchange struct {
 	body, reply []byte
 	outcome     outcome
 	claimed     int64 // of the budget
+	hangUp      bool
 }
 
 var exchanges = sync.Pool{New: func() any { return new(exchange) }}
@@ -50,7 +51,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x := exchanges.Get().(*exchange)
 	*x = exchange{body: x.body[:0], reply: x.reply[:0]}
 	status, err := e.handle(r, x)
-	if e.server.draining.Load() {
+	if x.hangUp || e.server.draining.Load() {
 		w.Header().Set("Connection", "close")
 	}
 	if err != nil {

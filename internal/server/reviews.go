@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,7 +35,11 @@ func (s *Server) convert(x *exchange, r *http.Request) ([]byte, outcome, error) 
 		ctx, cancel = withDeadline(r)
 	}
 	defer cancel()
-	reply, subject, err := s.state.Load().reviewer.Review(ctx, dst, body, admit)
+	reviewer, err := s.reviewerFor(r)
+	if err != nil {
+		return dst, outcome{}, err
+	}
+	reply, subject, err := reviewer.Review(ctx, dst, body, admit)
 	if _, refused := errors.AsType[refusal](err); refused || errors.Is(err, convert.ErrMalformed) {
 		return dst, outcome{}, err
 	}
@@ -43,7 +48,7 @@ func (s *Server) convert(x *exchange, r *http.Request) ([]byte, outcome, error) 
 		ctx, cancel := withDeadline(r)
 		defer cancel()
 		if _, behind := loader.CatchUp(ctx); behind == nil {
-			reply, subject, err = s.state.Load().reviewer.Review(ctx, dst, body, nil)
+			reply, subject, err = cmp.Or(s.state.Load().at(r.URL.Path), reviewer).Review(ctx, dst, body, nil)
 		}
 	}
 	if err != nil {
@@ -85,6 +90,7 @@ func (s *Server) admit(decide decision) answerFunc {
 		defer cancel()
 		response := hook.Handle(ctx, webhook.AdmissionRequest{AdmissionRequest: *review.Request})
 		result := s.outcomeOf(review.Request, response)
+		x.hangUp = admission.AnswersProbe(response) // so that the next one may reach another replica
 		review.Request, review.Response = nil, &response.AdmissionResponse
 		reply, err := json.Marshal(review)
 		return append(dst, reply...), result, err

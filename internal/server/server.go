@@ -44,8 +44,10 @@ type Server struct {
 }
 
 type state struct {
-	reviewer *convert.Reviewer
-	decider  admission.Decider
+	// plain answers at the plain path, and each of byPlan at the path with its id.
+	plain   *convert.Reviewer
+	byPlan  map[string]*convert.Reviewer
+	decider admission.Decider
 }
 
 // New returns a server that isn't ready yet.
@@ -59,11 +61,18 @@ func New(options Options, snapshot *config.Snapshot) *Server {
 func (s *Server) Use(snapshot *config.Snapshot) {
 	s.metrics.problems.WithLabelValues("error").Set(float64(len(snapshot.Errors)))
 	s.metrics.problems.WithLabelValues("drift").Set(float64(len(snapshot.Drift)))
-	converters := snapshot.Converters()
 	decider := s.options.Decider
 	decider.Snapshot, decider.Log = snapshot, s.options.Log
 	decider.Count = func(guard, outcome string) { s.metrics.protections.WithLabelValues(guard, outcome).Inc() }
-	s.state.Store(&state{convert.NewReviewer(converters, s.metrics.observer(converters)), decider})
+	byPlan := map[string]*convert.Reviewer{}
+	for id, converter := range snapshot.Plans {
+		byPlan[id] = s.reviewer(converter)
+	}
+	s.state.Store(&state{s.reviewer(snapshot.PlainConverters()...), byPlan, decider})
+}
+
+func (s *Server) reviewer(converters ...*convert.Converter) *convert.Reviewer {
+	return convert.NewReviewer(converters, s.metrics.observer(converters))
 }
 
 // SetReady lets /readyz pass, until Drain.
@@ -98,9 +107,13 @@ func (s *Server) Webhooks() http.Handler {
 		admits("/validate/strict", admission.Decider.AdmitCreate),
 		admits("/validate/ferry", admission.Decider.AdmitOwn),
 		admits("/mutate", admission.Decider.Mutate),
+		admits("/mutate/ferry", admission.Decider.KeepConversion),
 	} {
 		e.server, e.observe = s, s.metrics.requestObserver(e.path)
 		router.Method(http.MethodPost, e.path, e)
+	}
+	if s.options.Decider.Loader != nil {
+		router.Method(http.MethodPost, converts.path+"/{plan}", converts)
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost && r.URL.Path == converts.path { // routing would be a twentieth of its cost

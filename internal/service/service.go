@@ -28,6 +28,8 @@ type Options struct {
 	Files             *config.Files
 	Listen, OpsListen string
 	ShutdownDelay     time.Duration
+	// RulesOverlap is how long a CRD's earlier rules still answer the requests that began under them.
+	RulesOverlap time.Duration
 	// Server is complete but for its Decider, Log and RequireClientCertificate.
 	Server       server.Options
 	Certificates CertificateOptions
@@ -105,12 +107,17 @@ func (s *service) load(stop, ctx context.Context) (snapshot *config.Snapshot, er
 		if s.client, err = cluster.NewClient(s.Cluster, s.Scope); err != nil {
 			return nil, err
 		}
-		if s.loader, err = cluster.NewLoader(stop, s.client, s.Documents, s.Address, s.Register, s.Log); err != nil {
+		timing := cluster.Timing{Overlap: s.RulesOverlap, Drain: s.ShutdownDelay}
+		s.loader, err = cluster.NewLoader(stop, s.client, s.Documents, s.Address, s.Register, timing, s.Log)
+		if err != nil {
 			return nil, err
 		}
 		objects := cluster.NewObjects(ctx, s.client)
 		snapshot, s.armer = s.loader.Snapshot(), cluster.NewArmer(s.loader)
-		options.Decider = admission.Decider{Lookup: objects, Mapper: objects, Cluster: s.client, Loader: s.loader, Gate: s.armer.Gate, Rearm: s.armer.Rearm}
+		options.Decider = admission.Decider{
+			Lookup: objects, Mapper: objects, Cluster: s.client, Loader: s.loader,
+			Gate: s.armer.Gate, Rearm: s.armer.Rearm, Registers: s.Register,
+		}
 	}
 	if s.Documents != nil && !snapshot.Servable() {
 		return nil, snapshot.Errors

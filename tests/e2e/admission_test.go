@@ -90,10 +90,11 @@ func TestRegistrationNamesOnlyWhatTheDocumentsDo(t *testing.T) {
 	}
 	rules, versions := state()
 	writes := "[CREATE UPDATE] [" + r.group + "] [backups backups/status] "
+	updates := "[UPDATE] [apiextensions.k8s.io] [customresourcedefinitions] "
 	equal(t, "the rules", []string{
-		writes + "Fail", writes + "Ignore", writes + "Fail", writes + "Ignore",
+		writes + "Fail", writes + "Ignore", updates + "Fail", updates + "Ignore", writes + "Fail", writes + "Ignore",
 		"[DELETE UPDATE] [apiextensions.k8s.io] [customresourcedefinitions] Fail", "[DELETE] [" + r.group + "] [backups] Fail", "[DELETE] [] [namespaces] Fail",
-		"[CREATE] [coordination.k8s.io] [leases] Fail", "[UPDATE] [apiextensions.k8s.io] [customresourcedefinitions] Ignore",
+		"[CREATE] [coordination.k8s.io] [leases] Fail", updates + "Ignore",
 	}, rules)
 
 	check(t, ferry.Stop())

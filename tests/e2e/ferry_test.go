@@ -106,13 +106,16 @@ func awaitCondition(t testing.TB, kind, name, which string, parts ...string) {
 	})
 }
 
+// passing are the reasons that go away by themselves.
+var passing = regexp.MustCompile("Unreachable|Switching")
+
 // awaitDocuments returns once the leader has judged each, and the API server has loaded the webhooks.
 func awaitDocuments(t testing.TB) {
 	t.Helper()
 	eventually(t, func() error {
 		for kind := range config.Plurals {
 			for _, document := range must(documentsOf(kind).List(ctx, metav1.ListOptions{})).Items {
-				if ready := condition(&document, "Ready"); ready == "" || strings.Contains(ready, "Unreachable") {
+				if ready := condition(&document, "Ready"); ready == "" || passing.MatchString(ready) {
 					return fmt.Errorf("the %s %s is not registered: %s", kind, document.GetName(), ready)
 				}
 			}

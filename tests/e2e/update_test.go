@@ -132,7 +132,8 @@ func TestTheGuardOnUpdatesOfAConvertedCRD(t *testing.T) {
 		"a version with no step yet":        {replace: []string{versions, fmt.Sprintf(v3, false)}, warning: "no step reaches version v3"},
 		"a storage version with no step":    {replace: []string{"storage: true", "storage: false", versions, fmt.Sprintf(v3, true)}, refusal: "no step of the Conversion reaches it from v2"},
 	})
-	_, err := client.Resource(crds).Patch(ctx, r.name, "application/merge-patch+json", toJSON(`spec: {conversion: {strategy: None, webhook: null}}`), metav1.PatchOptions{})
+	toNone := toJSON(`{metadata: {annotations: {crdferry.io/release: "true"}}, spec: {conversion: {strategy: None}}}`)
+	_, err := client.Resource(crds).Patch(ctx, r.name, "application/merge-patch+json", toNone, metav1.PatchOptions{})
 	check(t, refusal(err, "conversion would be None, but v1 and v2 differ in [spec.encryption"))
 }
 

@@ -1,0 +1,53 @@
+package admission
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"reflect"
+
+	"gomodules.xyz/jsonpatch/v2"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/plans"
+)
+
+const blockKept = "Ferry has kept the CRD's conversion block. To give it up, add the annotation " +
+	v1alpha1.ReleaseAnnotation + `: "true"`
+
+// KeepConversion mends an update of a CRD that calls Ferry, which would lose the conversion block or a part of it.
+func (d Decider) KeepConversion(ctx context.Context, req admission.Request) admission.Response {
+	var old, updated apiextensionsv1.CustomResourceDefinition
+	if utiljson.Unmarshal(req.OldObject.Raw, &old) != nil || utiljson.Unmarshal(req.Object.Raw, &updated) != nil {
+		return badObject
+	}
+	if !d.Registers || plans.Describe(plans.WebhookOf(&old)) == "" {
+		return admission.Allowed("")
+	}
+	takeOver := false
+	if address := plans.Describe(plans.WebhookOf(&updated)); address != "" && !plans.Released(&updated) {
+		snapshot, err := d.Loader.CatchUp(ctx) // a rollback removes takeOver a moment before
+		if err != nil {
+			return admission.Errored(http.StatusInternalServerError, fmt.Errorf("can't read the CRD's Conversion: %w", err))
+		}
+		r := snapshot.Resources[old.Name]
+		takeOver = r != nil && r.Conversion != nil && r.Conversion.Spec.TakeOver
+	}
+
+	mended := updated.DeepCopy()
+	overruled := plans.Mend(&old, mended, takeOver)
+	var patch []jsonpatch.Operation
+	if !reflect.DeepEqual(mended.Spec.Conversion, updated.Spec.Conversion) {
+		patch = append(patch, jsonpatch.NewOperation("add", "/spec/conversion", mended.Spec.Conversion))
+	}
+	if !reflect.DeepEqual(mended.Annotations, updated.Annotations) {
+		patch = append(patch, jsonpatch.NewOperation("add", "/metadata/annotations", mended.Annotations))
+	}
+	if overruled {
+		return admission.Patched("", patch...).WithWarnings(blockKept)
+	}
+	return admission.Patched("", patch...)
+}

@@ -1,0 +1,85 @@
+package cluster
+
+import (
+	"context"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/internal/plans"
+)
+
+// Timing says how long the parts of a change take.
+type Timing struct {
+	// Overlap is how long requests that began under one plan may go on, once their CRD calls another.
+	Overlap time.Duration
+	// Drain is how long a replica answers after it has left the Service.
+	Drain time.Duration
+}
+
+// sighting is when this leader first saw a CRD's record in some state.
+type sighting struct {
+	state plans.State
+	at    time.Time
+}
+
+func (r *Registrar) stood(crd string, state plans.State) time.Duration {
+	if seen, known := r.sightings[crd]; !known || seen.state != state {
+		r.sightings[crd] = sighting{state, time.Now()}
+	}
+	return time.Since(r.sightings[crd].at)
+}
+
+// nextRecord returns the record that a CRD is to have now. The error says why that isn't of its Conversion's steps.
+func (r *Registrar) nextRecord(
+	ctx context.Context, v *view, crd *apiextensionsv1.CustomResourceDefinition, replicas *census,
+) (*plans.Record, error) {
+	record, callsFerry := v.records[crd.Name]
+	if !callsFerry {
+		record = &plans.Record{}
+	}
+	resource := v.snapshot.Resources[crd.Name]
+	steps := resource.Conversion.Spec.Steps
+	recorded, hasSteps := record.Steps[record.Current]
+	outcome := v.snapshot.Outcomes[config.Key{Kind: "Conversion", Name: crd.Name}]
+	// A replica that started with a broken document has no last good state but the record.
+	broken := outcome != nil && len(outcome.Errors) > 0 && !outcome.Superseded
+	if hasSteps && (broken || resource.LosesRoute) {
+		steps = recorded
+	}
+
+	next := record
+	var err error
+	if probes := probesFor(record, plans.Label(steps)); probes > 0 {
+		var found plans.Replicas
+		found, err = replicas.take(ctx, probes)
+		if found == plans.Alike && callsFerry && replicas.draining() {
+			found = plans.Unsure
+		}
+		next = record.Toward(crd, steps, found)
+	}
+	if stood := r.stood(crd.Name, record.State); next.State == record.State {
+		next = record.After(stood, r.timing.Overlap)
+	}
+
+	switch {
+	case resource.LosesRoute:
+		return next, obstacle{"NoRoute", "the earlier rules stay in effect until the steps reach each version that those do"}
+	case !hasSteps || next.Current == plans.ID(crd.Name, steps):
+		return next, nil
+	case err != nil:
+		return next, obstacle{"Unreachable", "the earlier rules stay in effect until the API server can call Ferry: " + err.Error()}
+	}
+	return next, obstacle{"Switching", "the earlier rules stay in effect until a rollout, or earlier switches, have ended"}
+}
+
+func probesFor(record *plans.Record, wantedLabel string) int {
+	switch {
+	case record.Label != wantedLabel:
+		return thoroughProbes
+	case record.Stage != plans.Settled: // a rollback may bring a replica that can't answer the path
+		return passingProbes
+	}
+	return 0
+}
