@@ -35,6 +35,16 @@ func Check(t testing.TB, fsys fs.FS, o Options) {
 	} else if documents.Count() == 0 {
 		t.Error("there is no Conversion, Policy or Protection in the files")
 	}
+	for _, finding := range snapshot.Unreadable {
+		t.Error(finding)
+	}
+	for _, finding := range snapshot.Warnings {
+		if o.Strict {
+			t.Error(finding)
+		} else {
+			t.Log("warning:", finding)
+		}
+	}
 	for _, r := range snapshot.SortedResources() {
 		if r.Converter == nil {
 			continue

@@ -19,10 +19,9 @@ type Checker struct {
 // New returns a Checker for a resource that has a converter.
 func New(r *config.Resource) *Checker {
 	c := &Checker{Resource: r, routes: map[*schemas.Version][]*route{}}
-	inUse := func(v *schemas.Version) bool { return v.Served || v.Storage }
 	for _, from := range r.CRD.Versions {
 		for _, to := range r.CRD.Versions {
-			if from != to && inUse(to) && r.Converter.Reaches(from.Name, to.Name) {
+			if from != to && r.Converter.Reaches(from.Name, to.Name) {
 				c.routes[from] = append(c.routes[from], newRoute(r, from, to))
 			}
 		}

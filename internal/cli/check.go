@@ -76,7 +76,7 @@ is there today, and shows where the rules would give something else. A differenc
 		report := checkReport{
 			Documents: documents.Count(),
 			// Empty and not nil, so that JSON has lists.
-			Errors:    append(append(manifest.Findings{}, snapshot.Errors...), findings...),
+			Errors:    append(manifest.Findings{}, slices.Concat(snapshot.Errors, snapshot.Unreadable, findings)...),
 			Warnings:  append(manifest.Findings{}, snapshot.Warnings...),
 			Limits:    append(manifest.Findings{}, snapshot.Limits...),
 			Generated: []check.Report{},

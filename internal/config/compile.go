@@ -127,6 +127,7 @@ func (c compiler) compileConversion(l loaded[v1alpha1.Conversion]) {
 		keeping = keepingAll(converter, l.doc, c.Funcs)
 	}
 	r.Conversion, r.Converter, r.KeepingAll = l.doc, converter, keeping
+	c.reportUnserved(l.source, converter)
 	for _, limit := range converter.Limits() {
 		c.snapshot.Limits = append(c.snapshot.Limits, l.source.Finding(limit.Field, limit.Message, ""))
 	}

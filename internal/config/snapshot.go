@@ -26,6 +26,8 @@ type Snapshot struct {
 	Errors manifest.Findings
 	// Drift are mismatches with a cluster's CRDs, which leave the rest of their document in effect.
 	Drift manifest.Findings
+	// Unreadable name stored versions that no step reaches. The documents load, but don't pass a check.
+	Unreadable manifest.Findings
 	// Warnings are likely mistakes.
 	Warnings manifest.Findings
 	// Limits name the rules that the limits of conversion touch.

@@ -20,19 +20,44 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	certutil "k8s.io/client-go/util/cert"
 
+	"github.com/crdferry/ferry/internal/plans"
 	"github.com/crdferry/ferry/internal/survey"
 	"github.com/crdferry/ferry/schemas"
 )
 
 const outage = "reads and writes of the type fail, and the garbage collector and the deletion of namespaces can stop for the whole cluster"
 
-// examineConversion reports whether the objects can be read.
-func (p *patient) examineConversion(ctx context.Context) bool {
-	inUse := slices.DeleteFunc(slices.Clone(p.crd.Versions), func(v *schemas.Version) bool {
+// otherVersionsInUse returns those but the storage version that are served, or that objects may be stored in.
+func (p *patient) otherVersionsInUse() []*schemas.Version {
+	return slices.DeleteFunc(slices.Clone(p.crd.Versions), func(v *schemas.Version) bool {
 		return v.Storage || !v.Served && !slices.Contains(p.definition.Status.StoredVersions, v.Name)
 	})
-	if c := p.definition.Spec.Conversion; len(inUse) > 0 && c != nil && c.Webhook != nil && c.Webhook.ClientConfig != nil {
-		return p.examineConverter(ctx, c.Webhook.ClientConfig)
+}
+
+// examineUnserved looks for managers of versions that aren't served. Each write is still converted to their version.
+func (p *patient) examineUnserved(ctx context.Context, managers survey.Uses) {
+	named := false
+	for _, v := range p.crd.Versions {
+		use := managers[v.Name]
+		if use == nil || v.Served || v.Storage {
+			continue
+		}
+		named = true
+		p.report(Warning, "managed-fields",
+			fmt.Sprintf("the managedFields of %s name %s, which isn't served, for %s", use.Tally, v.Name, strings.Join(use.Names, ", ")),
+			"a write erases all of an object's managedFields if it can't be converted to "+v.Name+", and removing that version breaks server-side apply",
+			fmt.Sprintf("webhook migrate %s --retire %s", p.crd.Name, v.Name))
+	}
+	if client := plans.WebhookOf(p.definition); named && client != nil && len(p.otherVersionsInUse()) == 0 {
+		p.examineConverter(ctx, client)
+	}
+}
+
+// examineConversion reports whether the objects can be read.
+func (p *patient) examineConversion(ctx context.Context) bool {
+	inUse := p.otherVersionsInUse()
+	if client := plans.WebhookOf(p.definition); len(inUse) > 0 && client != nil {
+		return p.examineConverter(ctx, client)
 	}
 	for _, v := range inUse {
 		if paths := schemas.Differences(v, p.crd.Storage()); len(paths) > 0 {

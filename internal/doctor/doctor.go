@@ -146,6 +146,7 @@ func (p *patient) examine(ctx context.Context) {
 	if objects, err := survey.Take(ctx, p.metadata, crd); err != nil {
 		p.unchecked("its objects", err)
 	} else {
+		p.examineUnserved(ctx, objects.Managers)
 		p.examineObjects(objects)
 		p.examineProtection(objects.All)
 	}

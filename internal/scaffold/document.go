@@ -78,13 +78,14 @@ func encode[T v1alpha1.Step | v1alpha1.Rule](arena *rawjson.Arena, value T) *raw
 	return parsed
 }
 
-// withMissingSteps joins each version that the steps don't reach to the one before it.
+// withMissingSteps joins each version that the steps don't reach to the one before it. One that isn't served
+// needs a step too, as objects may be stored in it, or name it in their managedFields.
 func withMissingSteps(crd *schemas.CRD, steps []v1alpha1.Step) []v1alpha1.Step {
 	var bare v1alpha1.Conversion
 	for _, step := range steps {
 		bare.Spec.Steps = append(bare.Spec.Steps, v1alpha1.Step{From: step.From, To: step.To})
 	}
-	versions := slices.DeleteFunc(crd.OldestFirst(), func(v *schemas.Version) bool { return !v.Served && !v.Storage })
+	versions := crd.OldestFirst()
 	for i := 1; i < len(versions); i++ {
 		next := v1alpha1.Step{From: versions[i-1].Name, To: versions[i].Name}
 		if converter, _ := convert.Compile(crd, &bare); converter != nil && !converter.Reaches(next.From, next.To) {
