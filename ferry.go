@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -45,17 +46,25 @@ type Ferry struct {
 }
 
 // Load compiles the CRDs and Ferry's documents in all YAML and JSON files of fsys. Its error names each mistake, with file and line.
+// Files that hold none of them are an error too.
 func Load(fsys fs.FS, options Options) (*Ferry, error) {
 	documents, err := config.LoadFS(fsys, options.Funcs)
 	if err != nil {
 		return nil, err
 	}
-	snapshot := documents.Compile()
+	snapshot, log := documents.Compile(), cmp.Or(options.Log, slog.Default())
 	switch {
 	case len(snapshot.Errors) > 0:
 		return nil, snapshot.Errors
 	case len(snapshot.Protections) > 0:
 		return nil, errors.New("a Protection needs webhook serve, beside a cluster")
+	case documents.Count() == 0 && len(documents.CRDs()) == 0:
+		return nil, errors.New("the files hold no CRD, Conversion or Policy: check the path that is embedded")
+	case documents.Count() == 0:
+		log.Warn("the files hold CRDs, but no Conversion or Policy, so Ferry converts nothing and checks only their schemas")
+	}
+	for _, finding := range slices.Concat(snapshot.Unreadable, snapshot.Warnings) {
+		log.Warn(finding.Message, "file", finding.File, "line", finding.Line, "fix", finding.Fix)
 	}
 	decider := admission.Decider{Snapshot: snapshot, Lookup: options.Lookup}
 	if options.Cluster != nil {
@@ -68,7 +77,7 @@ func Load(fsys fs.FS, options Options) (*Ferry, error) {
 	}
 	handler := server.New(server.Options{
 		MaxAdmissionBytes: server.DefaultMaxAdmissionBytes, MaxConversionBytes: server.DefaultMaxConversionBytes,
-		Decider: decider, Log: cmp.Or(options.Log, slog.Default()),
+		Decider: decider, Log: log,
 	}, snapshot).Webhooks()
 	return &Ferry{&offline.Server{Decider: decider}, handler}, nil
 }

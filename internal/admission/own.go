@@ -15,7 +15,9 @@ import (
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
+	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/manifest"
+	"github.com/crdferry/ferry/protect"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -49,8 +51,16 @@ func (d Decider) AdmitOwn(ctx context.Context, req admission.Request) admission.
 	case utiljson.Unmarshal(req.OldObject.Raw, &old) != nil:
 		return badObject
 	}
+	conversions := config.Plurals["Conversion"] + "." + v1alpha1.Group
+	if req.Resource.Group == apiextensionsv1.GroupName && old.Name != conversions {
+		return d.keepDocuments(ctx, req)
+	}
+	override := fmt.Sprintf("To delete it regardless, run `kubectl annotate %s %s %s=%[2]s`",
+		resourceOf(&req.AdmissionRequest), old.Name, v1alpha1.AllowDeleteAnnotation)
 	snapshot, err := d.Loader.CatchUp(ctx)
-	if err != nil { // as it will during an uninstall, once the roles are gone
+	if err != nil && req.Resource.Resource != "services" {
+		return admission.Denied(fmt.Sprintf("can't tell whether a CRD needs this %s: %v. %s", req.Kind.Kind, err, override))
+	} else if err != nil { // as during an uninstall, once the roles are gone
 		snapshot = d.Snapshot
 	}
 	dependents := snapshot.Dependents
@@ -64,8 +74,18 @@ func (d Decider) AdmitOwn(ctx context.Context, req admission.Request) admission.
 	if req.Resource.Resource == "services" {
 		return admission.Allowed("").WithWarnings(needs)
 	}
-	return admission.Denied(fmt.Sprintf("%s. First remove all versions but one, or point the CRD at another webhook. To delete it regardless, run `kubectl annotate %s %s %s=%[3]s`",
-		needs, resourceOf(&req.AdmissionRequest), old.Name, v1alpha1.AllowDeleteAnnotation))
+	return admission.Denied(needs + ". First remove all versions but one, or point the CRD at another webhook. " + override)
+}
+
+// keepDocuments refuses the deletion of one of Ferry's own CRDs that has instances, as that would end what they guard.
+func (d Decider) keepDocuments(ctx context.Context, req admission.Request) admission.Response {
+	var crd apiextensionsv1.CustomResourceDefinition
+	if utiljson.Unmarshal(req.OldObject.Raw, &crd) != nil {
+		return badObject
+	}
+	return d.respond(req, guardDeletion, crd.Name, v1alpha1.Deny, func() protect.Verdict {
+		return protect.CheckDeletion(ctx, d.Cluster, &crd, nil)
+	})
 }
 
 func (d Decider) admitDocument(ctx context.Context, req admission.Request) admission.Response {

@@ -66,7 +66,7 @@ func (d Decider) protectCRD(ctx context.Context, req admission.Request) admissio
 		})
 	}
 	if action == "" && d.Cluster != nil {
-		if registration, _ := d.Cluster.Registration(ctx, old.Name); registration != "" {
+		if registration, err := d.registration(ctx, old.Name, strict); registration != "" || err != nil {
 			action = v1alpha1.Deny // see seal
 		}
 	}
@@ -77,11 +77,8 @@ func (d Decider) protectCRD(ctx context.Context, req admission.Request) admissio
 
 // seal goes by what is registered as well as by the documents, as during a rollout another replica's may be newer.
 func (d Decider) seal(ctx context.Context, req admission.Request, crd metav1.Object, strict bool) error {
-	registration, err := d.Cluster.Registration(ctx, crd.GetName())
-	if !strict && registration == "" && (err == nil || apierrors.IsForbidden(err)) {
-		return nil
-	}
-	if err != nil {
+	registration, err := d.registration(ctx, crd.GetName(), strict)
+	if err != nil || !strict && registration == "" {
 		return err
 	}
 	err = d.Gate.Seal(ctx, protect.CRDRef{Name: crd.GetName(), UID: crd.GetUID()}, registration, isDryRun(req))
@@ -89,6 +86,15 @@ func (d Decider) seal(ctx context.Context, req admission.Request, crd metav1.Obj
 		d.Rearm()
 	}
 	return err
+}
+
+// registration returns that of the hook on a CRD's creates. A Ferry that registers nothing needs no right to read it.
+func (d Decider) registration(ctx context.Context, crd string, strict bool) (string, error) {
+	registration, err := d.Cluster.Registration(ctx, crd)
+	if apierrors.IsForbidden(err) && !d.Registers && !strict {
+		return "", nil
+	}
+	return registration, err
 }
 
 func isDryRun(req admission.Request) bool { return req.DryRun != nil && *req.DryRun }

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -38,7 +39,13 @@ func (c *Client) readGates(ctx context.Context) (g gates, err error) {
 	} else if err != nil {
 		return g, err
 	}
-	return gatesOf(configuration), nil
+	if record, found := configuration.Annotations[gatesAnnotation]; found {
+		err = json.Unmarshal([]byte(record), &g)
+	}
+	if err != nil {
+		return gates{}, fmt.Errorf("the annotation %s of the %s %s is damaged: %w", gatesAnnotation, validatingKind, c.Name, err)
+	}
+	return g, nil
 }
 
 func gatesOf(configuration metav1.Object) (g gates) {

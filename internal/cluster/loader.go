@@ -148,6 +148,12 @@ func (l *Loader) read(ctx context.Context, last *view) (v *view, err error) {
 	}
 	v.readRecords(l, last)
 	v.compile(last)
+	if last.snapshot == nil && len(v.missing) == len(config.Plurals) && len(v.snapshot.Converters()) == 0 {
+		return v, errNotInstalled
+	}
+	if len(v.missing) > 0 && !slices.Equal(v.missing, last.missing) {
+		l.log.Error(errNotInstalled.Error(), "missing", v.missing)
+	}
 	return v, nil
 }
 

@@ -50,9 +50,17 @@ func (r *Registrar) own(v *view) []webhook {
 		add("documents", closed, rule(v1alpha1.Group, slices.Sorted(maps.Values(config.Plurals)), writes...),
 			`request.operation == "CREATE" || object.metadata.generation != oldObject.metadata.generation`)
 		add("conversions", closed, rule(v1alpha1.Group, []string{conversions.Resource}, registrationv1.Delete), notOverridden)
-		add("crds", closed, onCRDs(registrationv1.Delete), fmt.Sprintf("oldObject.metadata.name == %q", conversions), notOverridden)
+		add("crds", closed, onCRDs(registrationv1.Delete), "oldObject.metadata.name in "+celList(ownCRDs()), notOverridden)
 	}
 	return webhooks
+}
+
+// ownCRDs returns the names of those of Ferry's documents, sorted.
+func ownCRDs() (names []string) {
+	for _, plural := range slices.Sorted(maps.Values(config.Plurals)) {
+		names = append(names, plural+"."+v1alpha1.Group)
+	}
+	return names
 }
 
 // probing returns a webhook that meets only the dry runs of Client.probe.

@@ -27,8 +27,10 @@ type view struct {
 	// configurations are by kind, and empty where there is none.
 	configurations map[string]*configuration
 	objects        map[config.Key]documentObject
-	documents      *config.Documents
-	crds           []metav1.PartialObjectMetadata
+	// missing are the CRDs of Ferry's documents that the cluster lacks, sorted.
+	missing   []string
+	documents *config.Documents
+	crds      []metav1.PartialObjectMetadata
 	// definitions are those of the CRDs that documents name, or that this Ferry has registered.
 	definitions map[string]*apiextensionsv1.CustomResourceDefinition
 	live        config.Live
@@ -52,10 +54,9 @@ func (v *view) readDocuments(ctx context.Context, c *Client, last *view) error {
 	for kind, plural := range config.Plurals {
 		list, err := read[struct{ Items []json.RawMessage }](ctx, c, "/apis", v1alpha1.APIVersion, plural)
 		switch {
-		case apierrors.IsNotFound(err) && last.snapshot == nil:
-			return errNotInstalled
 		case apierrors.IsNotFound(err): // also for a moment while the API server starts, which must not undo anything
-			if _, err = c.CRD(ctx, plural+"."+v1alpha1.Group); apierrors.IsNotFound(err) {
+			if _, err = c.CRD(ctx, plural+"."+v1alpha1.Group); apierrors.IsNotFound(err) || apierrors.IsForbidden(err) && last.snapshot == nil {
+				v.missing = append(v.missing, plural+"."+v1alpha1.Group)
 				continue
 			}
 			return errors.Join(fmt.Errorf("the API server doesn't serve %s yet", plural), err)
@@ -70,6 +71,7 @@ func (v *view) readDocuments(ctx context.Context, c *Client, last *view) error {
 			v.objects[config.Key{Kind: kind, Name: object.Name}], sources = object, append(sources, manifest.FromCluster(item))
 		}
 	}
+	slices.Sort(v.missing)
 	v.documents = last.documents
 	if v.documents == nil || !maps.EqualFunc(v.objects, last.objects, func(a, b documentObject) bool { return a.UID == b.UID && a.Generation == b.Generation }) {
 		v.documents = config.New(sources, nil)

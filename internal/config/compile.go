@@ -157,7 +157,14 @@ func (c compiler) compileProtection(l loaded[v1alpha1.Protection]) {
 	if spec.Strict && p.Hook.FailurePolicy == admissionregistrationv1.Ignore {
 		problems.Add(specPath.Child("strict"), "strict can't hold with failurePolicy: Ignore, which lets a deletion through unchecked", "remove one of the two")
 	}
-	if c.report(l.origin, "", slices.Concat(l.problems, problems), nil) {
+	if !c.report(l.origin, "", slices.Concat(l.problems, problems), nil) {
+		// It guards what can be told of it, or a mistake at a restart would end all that it protects.
+		p.Selection = salvageSelection(spec)
+		p.Strict = p.Strict && p.Hook.FailurePolicy == admissionregistrationv1.Fail
+		if p.Selection != nil && c.live != nil {
+			c.snapshot.Protections = append(c.snapshot.Protections, p)
+		}
+	} else {
 		c.snapshot.Protections = append(c.snapshot.Protections, p)
 		covers := func(crd *manifest.Document) bool { return selection.Has(&metav1.ObjectMeta{Name: crd.Name}) }
 		if spec.Selector == nil && len(c.crds) > 0 && !slices.ContainsFunc(inOrder(c.crds), covers) {
@@ -170,6 +177,7 @@ func (c compiler) compileProtection(l loaded[v1alpha1.Protection]) {
 func readAction(action v1alpha1.Action, problems *schemas.Problems) v1alpha1.Action {
 	if !slices.Contains(actions, action) {
 		problems.Add(specPath.Child("action"), fmt.Sprintf("%q is not an action", action), "use Deny, Warn or Audit")
+		return v1alpha1.Deny
 	}
 	return cmp.Or(action, v1alpha1.Deny)
 }

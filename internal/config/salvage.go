@@ -6,6 +6,7 @@ import (
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
+	"github.com/crdferry/ferry/protect"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -30,4 +31,19 @@ func salvage(crd *schemas.CRD, doc *v1alpha1.Conversion) (*convert.Converter, *v
 			rest.Spec.Steps[step].Rules = slices.Delete(slices.Clone(rest.Spec.Steps[step].Rules), rule, rule+1)
 		}
 	}
+}
+
+// salvageSelection compiles that of a Protection without the globs, or the selector, that have errors. It may be nil.
+func salvageSelection(spec v1alpha1.ProtectionSpec) *protect.Selection {
+	compile := func(spec v1alpha1.ProtectionSpec) *protect.Selection {
+		selection, _ := protect.Compile(&v1alpha1.Protection{Spec: spec}) // the problems are reported of the whole
+		return selection
+	}
+	invalid := func(glob string) bool { return compile(v1alpha1.ProtectionSpec{CRDs: []string{glob}}) == nil }
+	spec.CRDs = slices.DeleteFunc(slices.Clone(spec.CRDs), invalid)
+	spec.Exclude = slices.DeleteFunc(slices.Clone(spec.Exclude), invalid)
+	if compile(v1alpha1.ProtectionSpec{Selector: spec.Selector}) == nil {
+		spec.Selector = nil
+	}
+	return compile(spec)
 }
