@@ -72,8 +72,8 @@ func (c *soakClient) holding(version string, v view, n int) *unstructured.Unstru
 }
 
 // step makes one write, and returns what it was.
-func (c *soakClient) step() (what string, err error) {
-	fact, version := c.random.IntN(len(facts)), fmt.Sprint("v", 1+c.random.IntN(3))
+func (c *soakClient) step(versions []string) (what string, err error) {
+	fact, version := c.random.IntN(len(facts)), versions[c.random.IntN(len(versions))]
 	v, shown := facts[fact][version]
 	if !shown || fact%c.sharers != c.place {
 		return "nothing", nil
@@ -120,8 +120,8 @@ func (c *soakClient) step() (what string, err error) {
 	return fmt.Sprintf("%s of %s in %s to %d", what, v.path, version, n), err
 }
 
-func (c *soakClient) verify() error {
-	for _, version := range []string{"v1", "v2", "v3"} {
+func (c *soakClient) verify(versions []string) error {
+	for _, version := range versions {
 		got, err := c.in(version).Get(ctx, c.name, metav1.GetOptions{})
 		if c.model == nil && apierrors.IsNotFound(err) {
 			continue
@@ -147,7 +147,7 @@ func gauge(pod *controlplane.Ferry, name string) float64 {
 func TestSoak(t *testing.T) {
 	crd, conversion := read("../../convert/testdata/crd.yaml"), read("../../convert/testdata/conversion.yaml")
 	ownGroup("test.example.com", &crd, &conversion)
-	r, args := install(t, crd), []string{"--cert-overlap=10s", "--shutdown-delay=1s"}
+	r, args := install(t, crd), []string{"--cert-overlap=10s", "--shutdown-delay=1s", shortOverlap}
 	useShared(t, conversion)
 	r.ferry = startPod(t, shared, args...)
 	awaitDocuments(t)
@@ -157,39 +157,60 @@ func TestSoak(t *testing.T) {
 	var stop atomic.Bool
 	var writes atomic.Int64
 	var clients sync.WaitGroup
-	r.create("v2", "shared", "{}")
-	for i := range 5 {
-		c := &soakClient{resource: r, name: fmt.Sprint("soak-", i), random: rand.New(rand.NewPCG(uint64(i), 0)), applied: map[int]string{}, sharers: 1}
-		if i < 3 {
-			c.name, c.model, c.sharers, c.place = "shared", make([]int, len(facts)), 3, i
-		}
+	served := &serving{versions: jobVersions}
+	write := func(name string, try func(versions []string) error) {
 		clients.Go(func() {
 			for !stop.Load() {
-				what, err := c.step()
-				if what == "nothing" {
-					continue
-				} else if writes.Add(1); err == nil {
-					err = c.verify()
-				}
-				if err != nil {
-					t.Errorf("%s, at step %d, a %s: %v", c.name, c.serial, what, err)
+				if err := served.during(try); err != nil {
+					t.Errorf("%s: %v", name, err)
 					stop.Store(true)
 				}
 				time.Sleep(20 * time.Millisecond)
 			}
 		})
 	}
+	r.create("v2", "shared", "{}")
+	for i := range 5 {
+		c := &soakClient{resource: r, name: fmt.Sprint("soak-", i), random: rand.New(rand.NewPCG(uint64(i), 0)), applied: map[int]string{}, sharers: 1}
+		if i < 3 {
+			c.name, c.model, c.sharers, c.place = "shared", make([]int, len(facts)), 3, i
+		}
+		write(c.name, func(versions []string) error {
+			what, err := "nothing", error(nil)
+			for what == "nothing" {
+				what, err = c.step(versions)
+			}
+			if writes.Add(1); err == nil {
+				err = c.verify(versions)
+			}
+			if err != nil {
+				return fmt.Errorf("at step %d, a %s: %w", c.serial, what, err)
+			}
+			return nil
+		})
+	}
+	for i := range 2 {
+		l := newLabeller(r, fmt.Sprint("labelled-", i))
+		write(l.prefix, func(versions []string) error {
+			writes.Add(1)
+			return l.step(versions)
+		})
+	}
 	defer clients.Wait()
 	defer stop.Store(true)
 	var heap, goroutines []float64
 	rounds := 0
-	for end := time.Now().Add(*soakTime); time.Now().Before(end) && !stop.Load(); rounds++ {
+	for end := time.Now().Add(*soakTime); (rounds < 2 || time.Now().Before(end)) && !stop.Load(); rounds++ {
+		unserved := []string{"v1", "v3"}[rounds%2]
+		correctDelay(r, conversion, []string{"milliseconds", "seconds"}[rounds%2])
+		served.without(r, crd, unserved)
 		old := pods[1]
 		pods[1] = startPod(t, shared, args...)
 		check(t, old.Stop())
 		rotate(t, []string{"certificate", "ca"}[rounds%2], pods)
+		served.all(r, crd)
 		for range 5 {
-			time.Sleep(max(time.Second, *soakTime/200))
+			time.Sleep(max(time.Second/2, *soakTime/400))
 			heap, goroutines = append(heap, gauge(pods[0], "go_memstats_next_gc_bytes")/2/(1<<20)), append(goroutines, gauge(pods[0], "go_goroutines"))
 		}
 	}
@@ -199,7 +220,8 @@ func TestSoak(t *testing.T) {
 	}
 	heapFirst, heapLast := thirds(heap)
 	first, last := thirds(goroutines)
-	t.Logf("%d writes, each read back in three versions, through %d restarts and as many rotations", writes.Load(), rounds)
+	t.Logf("%d writes, each read back, through %d rounds of a corrected rule, a version that isn't served, "+
+		"two replacements of the CRD, a restart and a rotation", writes.Load(), rounds)
 	t.Logf("medians of the first third and the last: %.1f and %.1f MiB of live heap, %.0f and %.0f goroutines", heapFirst, heapLast, first, last)
 	if *soakTime > 5*time.Minute { // until then, the API server's idle connections add up
 		equal(t, "whether the heap and the goroutines stay flat", []bool{true, true}, []bool{heapLast < heapFirst+2, last < first+10})
