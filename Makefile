@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := build
-.PHONY: generate build demo playground cluster programs test unit e2e race lint bench fuzz release
+.PHONY: generate build demo playground cluster programs test unit e2e race lint bench fuzz soak upgrade release
 
 VERSION ?= $(shell git describe --tags --always --dirty)
 FUZZTIME ?= 10m
@@ -51,6 +51,12 @@ race: programs
 	go test -race ./certs ./protect ./internal/server ./internal/config
 	go test -race ./convert -run Review
 	GORACE=halt_on_error=1 go test -race ./tests/e2e -run Soak
+
+soak: programs
+	go test ./tests/e2e -run Soak -soak.time=20m -v -timeout 30m
+
+upgrade: programs
+	go test ./tests/e2e -run LastRelease -upgrade.rounds=10 -upgrade.objects=300 -v -timeout 30m
 
 lint: $(LINT)
 	for module in $(MODULES); do (cd $$module && go vet ./... && "$(LINT)" run ./...) || exit 1; done

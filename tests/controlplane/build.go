@@ -33,6 +33,9 @@ func BuildAll(ctx context.Context, progress io.Writer) error {
 			return err
 		}
 	}
+	if _, err := BuildLastRelease(ctx, progress); !errors.Is(err, ErrNoHistory) {
+		return err
+	}
 	return nil
 }
 

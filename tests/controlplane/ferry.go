@@ -25,6 +25,8 @@ type Ferry struct {
 	CertDir string
 	LogFile string
 	Args    []string
+	// Program is the binary of another release to run, or empty for this one.
+	Program string
 
 	dir, address string
 	// service is the one that it is behind, or nil.
@@ -34,8 +36,12 @@ type Ferry struct {
 	running atomic.Bool
 }
 
-// ferryEnv is set in a process that is to be Ferry.
-const ferryEnv = "FERRY_RUN_COMMAND"
+const (
+	// ferryEnv is set in a process that is to be Ferry.
+	ferryEnv = "FERRY_RUN_COMMAND"
+	// programEnv holds its Program.
+	programEnv = "FERRY_RUN_PROGRAM"
+)
 
 // runFerry is cmd/webhook, but that it also ends when its parent does.
 func runFerry() {
@@ -44,6 +50,9 @@ func runFerry() {
 		waitForParent()
 		cancel()
 	}()
+	if program := os.Getenv(programEnv); program != "" {
+		os.Exit(runProgram(ctx, program, os.Args[1:]))
+	}
 	os.Exit(cli.Run(ctx, os.Args[1:], nil, os.Stdout, os.Stderr))
 }
 
@@ -101,6 +110,7 @@ func (f *Ferry) Launch() error {
 		return err
 	}
 	process.Stdout, process.Stderr = log, log
+	process.Env = append(process.Env, programEnv+"="+f.Program)
 	if err := process.Start(); err != nil {
 		return err
 	}
@@ -169,6 +179,8 @@ func (f *Ferry) Wait() error {
 
 // Kill ends it as a crash would.
 func (f *Ferry) Kill() {
-	_ = f.process.Process.Kill() // as in Stop
+	if f.Running() {
+		_ = syscall.Kill(-f.process.Process.Pid, syscall.SIGKILL) // its own group, which has its Program too
+	}
 	<-f.ended
 }
