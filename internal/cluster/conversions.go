@@ -68,7 +68,8 @@ func (r *Registrar) registerConversion(
 // whyLeftAlone returns what keeps a CRD that doesn't call Ferry from being pointed at it, or nil.
 func whyLeftAlone(snapshot *config.Snapshot, crd *apiextensionsv1.CustomResourceDefinition) error {
 	resource, other := snapshot.Resources[crd.Name], plans.Describe(plans.WebhookOf(crd))
-	switch unreached := resource.Unreached(); {
+	unreached, outcome := resource.Unreached(), snapshot.Outcomes[config.Key{Kind: "Conversion", Name: crd.Name}]
+	switch {
 	case plans.Released(crd):
 		return obstacle{"Released", "the CRD is left as it is while it has the annotation " + v1alpha1.ReleaseAnnotation}
 	case other != "" && !resource.Conversion.Spec.TakeOver:
@@ -76,7 +77,7 @@ func whyLeftAlone(snapshot *config.Snapshot, crd *apiextensionsv1.CustomResource
 			"the CRD points at another webhook, %s: to replace that, set spec.takeOver on the Conversion", other)}
 	case len(unreached) > 0:
 		return obstacle{"NoRoute", "the CRD is left as it is until the steps reach its version " + unreached[0].Name}
-	case other != "" && len(snapshot.Outcomes[config.Key{Kind: "Conversion", Name: crd.Name}].Drift) > 0:
+	case other != "" && (outcome == nil || len(outcome.Drift) > 0):
 		return obstacle{"Drift", "the other webhook stays until the rules match the CRD"}
 	}
 	return nil

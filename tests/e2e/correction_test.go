@@ -4,6 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -15,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic/dynamicinformer"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/crdferry/ferry/internal/schematest"
@@ -199,9 +204,25 @@ func TestAPatchUnderWayEndsWithTheRulesThatItBeganWith(t *testing.T) {
 	r.expect("v1", "a", "spec.wait", "90ms")
 }
 
-func TestReplicasWithDifferentFilesConvertAlike(t *testing.T) {
+// withStalledWatches returns a kubeconfig for the control plane, through which no watch ever gives an event.
+func withStalledWatches(t *testing.T) string {
+	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(plane.Config.Host)))
+	proxy.Transport = must(rest.TransportFor(plane.Config))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Has("watch") {
+			<-r.Context().Done()
+			return
+		}
+		proxy.ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	return writeTemp(t, `{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c}}],
+clusters: [{name: c, cluster: {server: "`+server.URL+`"}}]}`)
+}
+
+func TestAReplicaWithOldFilesAndStalledWatchesConvertsAsTheOthers(t *testing.T) {
 	r := installTimers(t)
-	stale, name := startByHand(t, r.rules("seconds"), shortOverlap)
+	stale, name := startByHand(t, r.rules("seconds"), shortOverlap, "--kubeconfig", withStalledWatches(t))
 	r.ferry = stale
 	r.awaitConversion("v1")
 	r.create("v2", "a", `{waitFor: 90}`)
@@ -214,6 +235,8 @@ func TestReplicasWithDifferentFilesConvertAlike(t *testing.T) {
 	r.awaitCached("a", "milliseconds")
 	check(t, r.labelAndVerify("a", 1))
 	r.awaitPlainPath()
-	check(t, r.labelAndVerify("a", 2))
-	r.expect("v1", "a", "spec.wait", "90ms")
+	for round := range 10 { // the API server takes the path up during these
+		check(t, r.labelAndVerify("a", 2+round))
+		r.expect("v1", "a", "spec.wait", "90ms")
+	}
 }
