@@ -10,6 +10,7 @@ import (
 
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/manifest"
+	"github.com/crdferry/ferry/internal/plans"
 )
 
 // Loader is where snapshots come from, beside a cluster.
@@ -43,6 +44,16 @@ func (d Decider) read(ctx context.Context, review *admissionv1.AdmissionRequest,
 	}
 	if converts() { // another replica may be the one to convert it
 		time.Sleep(time.Until(r.resource.SchemaChanged.Add(replicaLag)))
+		holdForInformers(ctx, r.resource)
 	}
 	return r, err
+}
+
+// holdForInformers leaves a request at least half of its time.
+func holdForInformers(ctx context.Context, resource *config.Resource) {
+	wait := plans.Hold(time.Since(resource.Switched))
+	if deadline, bounded := ctx.Deadline(); bounded && wait > 0 {
+		wait = min(wait, time.Until(deadline)/2)
+	}
+	time.Sleep(wait)
 }

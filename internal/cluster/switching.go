@@ -59,8 +59,11 @@ func (r *Registrar) nextRecord(
 		}
 		next = record.Toward(crd, steps, found)
 	}
-	if stood := r.stood(crd.Name, record.State); next.State == record.State {
-		next = record.After(stood, r.timing.Overlap)
+	if next.State == record.State {
+		next = record.After(r.stood(crd.Name, record.State), r.timing.Overlap)
+	} else if next.Stage == plans.Beginning { // it can't wait for the next tick
+		r.sightings[crd.Name] = sighting{next.State, time.Now()}
+		time.AfterFunc(plans.RenewAt, r.wake.raise)
 	}
 
 	switch {
@@ -78,7 +81,7 @@ func probesFor(record *plans.Record, wantedLabel string) int {
 	switch {
 	case record.Label != wantedLabel:
 		return thoroughProbes
-	case record.Stage != plans.Settled: // a rollback may bring a replica that can't answer the path
+	case record.Stage == plans.Overlapping: // a rollback may bring a replica that can't answer the path
 		return passingProbes
 	}
 	return 0

@@ -29,7 +29,7 @@ func (t *trust) extend(from time.Time, lifetime time.Duration) {
 
 func (l *Loader) lifetimeOf(v *view) time.Duration {
 	for _, record := range v.records {
-		if record.Stage == plans.Overlapping {
+		if record.Stage == plans.Beginning || record.Stage == plans.Overlapping {
 			return min(l.timing.Overlap, plans.ReturnAfter)
 		}
 	}

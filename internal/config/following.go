@@ -3,6 +3,7 @@ package config
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
@@ -22,17 +23,28 @@ func (s *Snapshot) Following(records map[string]*plans.Record, previous *Snapsho
 	next.Resources = maps.Clone(s.Resources)
 	next.Plans = map[string]*convert.Converter{}
 	next.recorded = map[inputs]plan{}
-	var before map[inputs]plan
-	if previous != nil {
-		before = previous.recorded
+	if previous == nil {
+		previous = &Snapshot{}
 	}
 	for name, record := range records {
 		if r := s.withoutPlans(name, record); r != nil {
-			next.follow(r, record, before)
+			next.follow(r, record, previous.recorded)
+			r.noteSwitch(record, previous.Resources[name])
 			next.Resources[name] = r
 		}
 	}
 	return &next
+}
+
+func (r *Resource) noteSwitch(record *plans.Record, before *Resource) {
+	r.planID = record.Current
+	switch {
+	case before == nil:
+	case before.planID != r.planID && record.Stage == plans.Beginning:
+		r.Switched = time.Now()
+	default:
+		r.Switched = before.Switched
+	}
 }
 
 // withoutPlans returns a copy of a CRD's resource, or nil if it isn't to be converted. The record stands in for a

@@ -70,10 +70,14 @@ type Resource struct {
 	Policies   []Policy
 	// SchemaChanged is when this server last saw the CRD's versions change in the cluster.
 	SchemaChanged time.Time
+	// Switched is when this server last saw a switch to another plan begin.
+	Switched time.Time
 	// LosesRoute says that the Conversion doesn't join two versions that the recorded plan does.
 	LosesRoute bool
 
 	hasErrors bool
+	// planID is that of Converter in the CRD's record.
+	planID string
 	// plain answers at the plain path, unless it is nil.
 	plain *convert.Converter
 }

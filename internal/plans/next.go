@@ -61,7 +61,7 @@ func (r *Record) Toward(crd metav1.Object, steps []v1alpha1.Step, replicas Repli
 	case len(r.Steps) >= mostPlans:
 		return r
 	default:
-		next.Label, next.Current, next.Stage = label, id, Overlapping
+		next.Label, next.Current, next.Stage = label, id, Beginning
 		next.Steps[id] = steps
 	}
 	if !fits(next.Text(), crd.GetAnnotations()) {
@@ -74,6 +74,8 @@ func (r *Record) Toward(crd metav1.Object, steps []v1alpha1.Step, replicas Repli
 func (r *Record) After(stood, overlap time.Duration) *Record {
 	next := *r
 	switch {
+	case r.Stage == Beginning && stood >= RenewAt:
+		next.Stage = Overlapping
 	case r.Stage == Overlapping && stood >= overlap:
 		next.Stage, next.Plain = Returning, r.Current
 		next.Steps = maps.Clone(r.Steps)

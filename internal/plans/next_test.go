@@ -38,7 +38,7 @@ func TestToward(t *testing.T) {
 		plans    int
 	}{
 		"a first record needs no path":           {&Record{}, crd, Alike, inPlace, 1},
-		"a correction takes its own path":        {settled, crd, Alike, State{label, rightID, wrongID, Overlapping}, 2},
+		"a correction takes its own path":        {settled, crd, Alike, State{label, rightID, wrongID, Beginning}, 2},
 		"nothing changes while it isn't known":   {settled, crd, Unsure, settled.State, 1},
 		"a replica without paths gets none":      {settled, crd, Pathless, mixed, 0},
 		"a rollback ends a switch":               {switching, crd, Pathless, mixed, 0},
@@ -64,6 +64,7 @@ func TestThePlainPathHasTheNewPlanBeforeTheCRDReturnsToIt(t *testing.T) {
 		stood       time.Duration
 		path, plain string
 	}{
+		{RenewAt, own, old},
 		{overlap - 1, own, old}, {overlap, own, r.Current}, {ReturnAfter - 1, own, r.Current}, {ReturnAfter, PlainPath, r.Current},
 	} {
 		r = r.After(want.stood, overlap)

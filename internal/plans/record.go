@@ -31,7 +31,9 @@ type Stage string
 const (
 	// Settled is no switch: the CRD calls the plain path, which has the current plan.
 	Settled Stage = ""
-	// Overlapping has the CRD call the current plan's own path, while requests under way end with the earlier plans.
+	// Beginning has the CRD call the current plan's own path. It lasts until RenewAt.
+	Beginning Stage = "beginning"
+	// Overlapping lets the requests under way end with the earlier plans.
 	Overlapping Stage = "overlapping"
 	// Returning gives the plain path the current plan, and every replica the time to learn that.
 	Returning Stage = "returning"
@@ -77,8 +79,11 @@ func (s State) Path() string {
 
 // ReviewVersions returns the CRD's conversionReviewVersions.
 func (s State) ReviewVersions() []string {
-	if s.Label == "" {
+	switch {
+	case s.Label == "":
 		return []string{"v1"}
+	case s.Stage == Beginning: // so that its end changes the list again
+		return []string{"v1", s.Label + "-" + string(Beginning)}
 	}
 	return []string{"v1", s.Label}
 }

@@ -135,22 +135,20 @@ func TestACorrectedRuleChangesNoStoredValue(t *testing.T) {
 	r.awaitCached("idle", "milliseconds")
 
 	store := r.informer("v1")
-	awaitInformer := func(unit string) {
-		eventually(t, func() error {
-			seen, found, _ := store.GetByKey("default/idle")
-			if !found {
-				return errors.New("the informer lacks the object")
-			}
-			return differs("what the informer has", any(ninety[unit]), at(seen.(*unstructured.Unstructured).Object, "spec.wait"))
-		})
+	informerHas := func(unit string) error {
+		seen, found, _ := store.GetByKey("default/idle")
+		if !found {
+			return errors.New("the informer lacks the object")
+		}
+		return differs("what the informer has", any(ninety[unit]), at(seen.(*unstructured.Unstructured).Object, "spec.wait"))
 	}
-	awaitInformer("milliseconds")
+	eventually(t, func() error { return informerHas("milliseconds") })
 	check(t, applyDocuments(r.rules("seconds")))
 	awaitDocuments(t)
+	eventually(t, func() error { return informerHas("seconds") })
 	check(t, r.labelAndVerify("idle", 0))
-	awaitInformer("seconds")
 
-	stop := r.label(20)
+	stop, informed := r.label(20), false
 	for i, unit := range []string{"milliseconds", "seconds", "milliseconds"} {
 		check(t, applyDocuments(r.rules(unit)))
 		awaitDocuments(t)
@@ -162,10 +160,13 @@ func TestACorrectedRuleChangesNoStoredValue(t *testing.T) {
 		}
 		if i != 1 { // the next correction then comes within the overlap
 			r.awaitPlainPath()
+			informed = informed || informerHas(unit) == nil
 		}
 		check(t, r.labelAndVerify("idle", i+1))
 	}
 	stop()
+	// On a busy type a starved machine can miss the moment, so one of the corrections is enough.
+	equal(t, "whether the informer listed again beside the writers", true, informed)
 }
 
 func TestAPatchUnderWayEndsWithTheRulesThatItBeganWith(t *testing.T) {
