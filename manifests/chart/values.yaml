@@ -20,7 +20,7 @@ apiGroups: []
 extraRules: []
 # Lets it read namespaces and the objects of `crds`, and ask what a user may read.
 lookups: true
-# False leaves CRDs and webhook configurations to you.
+# False leaves CRDs and webhook configurations to you, and so dropping the API server's caches when rules change.
 register: true
 # NAME[:PORT] of a Service of yours in this namespace, through which the API server reaches Ferry.
 existingService: ""
