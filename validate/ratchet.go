@@ -138,8 +138,26 @@ func (e *entry) findings(r *run) []finding {
 	found := e.excuse(r, e.evaluate(r, r.call), func() map[string]any { return r.req.Old })
 	if r.req.Mutate != nil {
 		found = e.excuse(r, found, r.mutatedOld)
+		found = e.excuseTransitions(r, found)
 	}
 	return found
+}
+
+// excuseTransitions drops the findings that the write wouldn't have if the stored object had been mutated already.
+func (e *entry) excuseTransitions(r *run, found []finding) []finding {
+	if len(found) == 0 || r.call.Spent() || jsondiff.Equal(r.mutatedOld(), r.req.Old) {
+		return found
+	}
+	call := r.newCall(r.req.Object, r.mutatedOld())
+	remaining := e.evaluate(r, call)
+	if call.Spent() {
+		return found
+	}
+	return slices.DeleteFunc(found, func(f finding) bool {
+		return !slices.ContainsFunc(remaining, func(other finding) bool {
+			return other.place.ID == f.place.ID && other.key == f.key
+		})
+	})
 }
 
 // excuse drops the findings that an update which changed nothing of before would have.
