@@ -5,10 +5,12 @@ import (
 
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	schemacel "k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"k8s.io/apiserver/pkg/cel/common"
 )
 
 type checker struct {
@@ -31,5 +33,18 @@ func (v *Version) Violations(ctx context.Context, object, old map[string]any) fi
 		before = old
 	}
 	ofRules, _ := c.rules.Validate(ctx, nil, s, object, before, celconfig.RuntimeCELCostBudget)
+	return append(violations, ofRules...)
+}
+
+// UpdateViolations is Violations for an update, which the API server excuses for invalid values that it leaves alone.
+func (v *Version) UpdateViolations(ctx context.Context, object, old map[string]any) field.ErrorList {
+	c, s := v.checker(), v.Root.Structural
+	pair := common.NewCorrelatedObject(object, old, &model.Structural{Structural: s})
+	violations := validation.ValidateCustomResourceUpdate(nil, object, old, c.openAPI, validation.WithRatcheting(pair))
+	if len(listtype.ValidateListSetsAndMaps(nil, s, old)) == 0 {
+		violations = append(violations, listtype.ValidateListSetsAndMaps(nil, s, object)...)
+	}
+	budget := int64(celconfig.RuntimeCELCostBudget)
+	ofRules, _ := c.rules.Validate(ctx, nil, s, object, old, budget, schemacel.WithRatcheting(pair))
 	return append(violations, ofRules...)
 }
