@@ -66,9 +66,9 @@ func (d Decider) readOnce(ctx context.Context, review *admissionv1.AdmissionRequ
 		return nil, fmt.Errorf("%s has no version %.100q %w", name, review.Resource.Version, errUnknownVersion)
 	}
 	var objectErr, oldErr error
-	r.object, objectErr = kept.Read(review.Object.Raw, version, r.resource.KeepingAll)
+	r.object, objectErr = kept.Read(review.Object.Raw, version, r.resource.KeepingAll, r.resource.Conversion)
 	if review.Operation != admissionv1.Create {
-		r.old, oldErr = kept.Read(review.OldObject.Raw, version, r.resource.KeepingAll)
+		r.old, oldErr = kept.Read(review.OldObject.Raw, version, r.resource.KeepingAll, r.resource.Conversion)
 	}
 	if review.Operation == admissionv1.Delete {
 		r.object = r.old

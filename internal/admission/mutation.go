@@ -18,7 +18,8 @@ import (
 	"github.com/crdferry/ferry/mutate"
 )
 
-// Mutate mends what an apply across versions leaves behind, applies the mutations of every policy for the resource, and removes dead kept values.
+// Mutate mends what writes across versions leave behind, applies the mutations
+// of every policy for the resource, and removes dead kept values.
 func (d Decider) Mutate(ctx context.Context, req admission.Request) admission.Response {
 	if req.Operation != admissionv1.Create && req.Operation != admissionv1.Update || req.SubResource == "scale" {
 		return admission.Allowed("")
@@ -29,14 +30,43 @@ func (d Decider) Mutate(ctx context.Context, req admission.Request) admission.Re
 	} else if r == nil {
 		return admission.Allowed("")
 	}
-	mutated, err := r.mutate(ctx, r.refillEmptied())
+	written := r.mend(ctx)
+	mutated, err := r.mutate(ctx, written)
 	if err != nil {
 		return admission.Denied(err.Error())
 	}
-	if req.SubResource == "" {
+	var warnings []string
+	if req.SubResource == "" && r.resource.Converter != nil {
 		mutated = kept.PassAlong(kept.Tidy(mutated, r.old), r.object, r.old)
+		mutated, warnings = r.awaitStatus(ctx, written, mutated)
+		warnings = slices.Concat(warnings, r.droppedMarker(), r.answerMigration(req))
 	}
-	return admission.Patched("", mutate.Patch(r.object.Whole(), mutated.Whole())...)
+	return admission.Patched("", mutate.Patch(r.object.Whole(), mutated.Whole())...).WithWarnings(warnings...)
+}
+
+// mend returns the object as it would have been written if the type had one version.
+func (r *request) mend(ctx context.Context) *kept.Object {
+	object := r.refillEmptied()
+	if r.review.SubResource == "" {
+		object = kept.DisarmCopies(object, r.old)
+		object = kept.FinishApply(object, r.old, r.object.JSON())
+	}
+	return r.surface(ctx, object)
+}
+
+// surface shows the stored object's kept values whose fields have gained a rule.
+func (r *request) surface(ctx context.Context, object *kept.Object) *kept.Object {
+	if r.review.SubResource == "status" {
+		return kept.SurfaceStatus(ctx, object, r.old)
+	}
+	return kept.Surface(ctx, object, r.old)
+}
+
+func (r *request) answerMigration(req admission.Request) []string {
+	if r.old == nil || !isDryRun(req) || !bytes.Contains(req.Options.Raw, []byte(kept.Migrator)) {
+		return nil
+	}
+	return []string{kept.Answer(r.old)}
 }
 
 func (r *request) refillEmptied() *kept.Object {
@@ -116,6 +146,12 @@ func (r *request) applyPolicy(ctx context.Context, p config.Policy, object *kept
 		result, err := mutator.Mutate(ctx, req)
 		if err == nil && jsondiff.Shared(result, req.Object) {
 			continue
+		}
+		if err == nil && old != nil {
+			result = r.withoutHarmfulBackfill(ctx, trial{mutator, req, seen, old}, result)
+			if jsondiff.Equal(result, req.Object) {
+				continue
+			}
 		}
 		if err = errors.Join(err, unknown); err != nil {
 			return nil, err

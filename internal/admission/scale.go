@@ -8,9 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/crdferry/ferry/admit"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/reference"
 )
@@ -32,7 +30,7 @@ func (r *request) fromScale(ctx context.Context) (*request, error) {
 	if before == after && before != 0 {
 		return nil, nil
 	}
-	ref := admit.Ref{Resource: schema.GroupVersionResource(r.review.Resource), Namespace: r.review.Namespace, Name: r.review.Name}
+	ref := r.ref()
 	stored, err := reference.Name{Ref: ref}.Get(ctx, current{r.lookups})
 	if stored == nil {
 		return nil, errors.Join(fmt.Errorf("a write to /scale can't be checked without the object %s", ref), err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -108,7 +109,10 @@ func (d Decider) Judge(ctx context.Context, review *admissionv1.AdmissionRequest
 
 func (r *request) judge(ctx context.Context) (j Judgement, err error) {
 	if r.resource.Converter != nil && r.review.Operation != admissionv1.Delete {
-		if j.Refusal = r.lacksRoom(); j.Refusal != "" {
+		if j.Refusal = r.lacksRoom(ctx); j.Refusal != "" {
+			return j, nil
+		}
+		if j.Refusal = r.forgesStatus(ctx); j.Refusal != "" {
 			return j, nil
 		}
 		forged, warning := kept.Check(ctx, r.object, r.old)
@@ -147,44 +151,66 @@ func (r *request) judge(ctx context.Context) (j Judgement, err error) {
 	return j, nil
 }
 
-// lacksRoom also looks at the old object, as a writer may have left its overflow marker out.
-func (r *request) lacksRoom() string {
-	for _, stored := range r.resource.CRD.Versions {
-		if !stored.Storage {
-			continue
-		}
-		for _, o := range []*kept.Object{r.object, r.old} {
-			if o == r.old && !o.Marked() || !o.Overflows(stored) {
-				continue
-			}
-			if err := r.resource.Converter.CheckWrite(o.JSON()); err != nil {
-				return err.Error()
-			}
-		}
+// violations doesn't blame the writer for the kept values that admission has put in their fields.
+func (r *request) violations(ctx context.Context, p config.Policy) ([]validate.Violation, error) {
+	found, err := r.violationsSince(ctx, p, r.old)
+	if len(found) == 0 || r.old == nil || r.review.Operation == admissionv1.Delete {
+		return found, err
 	}
-	return ""
+	surfaced := r.surface(ctx, r.old)
+	if surfaced == r.old {
+		return found, err
+	}
+	fewer, err := r.violationsSince(ctx, p, surfaced)
+	if len(fewer) < len(found) {
+		return fewer, err
+	}
+	return found, err
 }
 
-func (r *request) violations(ctx context.Context, p config.Policy) ([]validate.Violation, error) {
+func (r *request) violationsSince(
+	ctx context.Context, p config.Policy, stored *kept.Object,
+) ([]validate.Violation, error) {
 	object, err := r.object.In(p.Version)
 	if err != nil {
 		return nil, err
 	}
-	old, err := r.old.In(p.Version)
+	old, err := stored.In(p.Version)
 	if err != nil {
 		return nil, err
 	}
-	req := validate.Request{Request: r.forEngines(object, old, r.lookups), Entering: old != nil && !selects(p.Objects, r.old.Whole())}
-	if req.Hidden, err = kept.HiddenChanges(object, old); err != nil {
+	req := validate.Request{Request: r.forEngines(object, old, r.lookups)}
+	req.Entering = old != nil && !selects(p.Objects, stored.Whole())
+	req.Hidden, err = r.hiddenChanges(ctx, object, old)
+	if err != nil {
 		return nil, err
 	}
 	if r.mutates() {
 		req.Mutate = func(other map[string]any) map[string]any {
-			if mutated, err := r.mutate(ctx, object.With(other)); err == nil {
+			// With its entries, as a mutation in another version may read them.
+			if mutated, err := r.mutate(ctx, object.With(other).WithEntries(old.Entries())); err == nil {
 				return mutated.Visible()
 			}
 			return other
 		}
 	}
 	return p.Validator.Validate(ctx, req), nil
+}
+
+// hiddenChanges leaves out those that a policy for another version would have made in any update.
+func (r *request) hiddenChanges(ctx context.Context, object, old *kept.Object) ([]validate.HiddenChange, error) {
+	changes, err := kept.HiddenChanges(object, old)
+	if len(changes) == 0 || old == nil || r.review.Operation == admissionv1.Delete || !r.mutates() {
+		return changes, err
+	}
+	mutated, failure := r.mutate(ctx, old)
+	if failure != nil || mutated == old {
+		return changes, err
+	}
+	writers, err := kept.HiddenChanges(object, mutated)
+	return slices.DeleteFunc(changes, func(c validate.HiddenChange) bool {
+		return !slices.ContainsFunc(writers, func(w validate.HiddenChange) bool {
+			return w.Version == c.Version && slices.Equal(w.Field, c.Field)
+		})
+	}), err
 }

@@ -75,17 +75,34 @@ func (o *Objects) List(ctx context.Context, resource schema.GroupVersionResource
 
 // MayRead says no where it can't find out.
 func (o *Objects) MayRead(ctx context.Context, user authenticationv1.UserInfo, ref admit.Ref) bool {
+	allowed, _ := o.may(ctx, user, "get", ref, "") // what can't be asked isn't shown
+	return allowed
+}
+
+func (o *Objects) may(
+	ctx context.Context, user authenticationv1.UserInfo, verb string, ref admit.Ref, subresource string,
+) (bool, error) {
 	spec := authorizationv1.SubjectAccessReviewSpec{
 		User: user.Username, Groups: user.Groups, UID: user.UID, Extra: map[string]authorizationv1.ExtraValue{},
 		ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Verb: "get", Group: ref.Resource.Group, Version: ref.Resource.Version, Resource: ref.Resource.Resource, Namespace: ref.Namespace, Name: ref.Name,
+			Verb: verb, Group: ref.Resource.Group, Version: ref.Resource.Version, Resource: ref.Resource.Resource,
+			Subresource: subresource, Namespace: ref.Namespace, Name: ref.Name,
 		},
 	}
 	for name, values := range user.Extra {
 		spec.Extra[name] = authorizationv1.ExtraValue(values)
 	}
 	review, err := o.client.reviews.Create(ctx, &authorizationv1.SubjectAccessReview{Spec: spec}, metav1.CreateOptions{})
-	return err == nil && review.Status.Allowed
+	return err == nil && review.Status.Allowed, err
+}
+
+// MayWriteStatus makes Objects an admission.Authorizer.
+func (o *Objects) MayWriteStatus(ctx context.Context, user authenticationv1.UserInfo, ref admit.Ref) (bool, error) {
+	allowed, err := o.may(ctx, user, "update", ref, "status")
+	if allowed || err != nil {
+		return allowed, err
+	}
+	return o.may(ctx, user, "patch", ref, "status")
 }
 
 // Complete asks discovery again only for a type that it didn't list the last time.

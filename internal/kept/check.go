@@ -20,8 +20,11 @@ var annotationsPath = field.NewPath("metadata", "annotations")
 // that it loses by leaving entries out. It judges by effect: the object in each version, with and without the changes.
 func Check(ctx context.Context, o, old *Object) (violations field.ErrorList, warning string) {
 	now, before := o.Entries(), old.Entries()
-	if o.converter == nil || jsondiff.Equal(now, before) || !converts(o, old) {
+	if o.converter == nil || now == nil && before == nil || !converts(o, old) {
 		return nil, ""
+	}
+	if jsondiff.Equal(now, before) {
+		return checkAwaited(ctx, o, old), ""
 	}
 	remaining, all := maps.Clone(before), maps.Collect(maps.All(before))
 	maps.DeleteFunc(remaining, func(name string, _ any) bool { return now[name] == nil })
@@ -29,7 +32,7 @@ func Check(ctx context.Context, o, old *Object) (violations field.ErrorList, war
 	untouched, trusted, complete := o.WithEntries(before), o.WithEntries(remaining), o.WithEntries(all)
 
 	refuse := func(format string, args ...any) {
-		violations = append(violations, field.Forbidden(annotationsPath, "the kept values under "+v1alpha1.KeptPrefix+" "+fmt.Sprintf(format, args...)))
+		violations = append(violations, forbidden(fmt.Sprintf(format, args...)))
 	}
 	var lost, named []string
 	for _, version := range o.otherVersions() {
@@ -61,6 +64,10 @@ func Check(ctx context.Context, o, old *Object) (violations field.ErrorList, war
 		warning = fmt.Sprintf("this write leaves out annotations under %s, and so loses %s", v1alpha1.KeptPrefix, strings.Join(lost, ", "))
 	}
 	return violations, warning
+}
+
+func forbidden(effect string) *field.Error {
+	return field.Forbidden(annotationsPath, "the kept values under "+v1alpha1.KeptPrefix+" "+effect)
 }
 
 // differences names the fields in which two states differ, once defaults are applied.

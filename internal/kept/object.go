@@ -20,24 +20,30 @@ type Object struct {
 	// Report is that of the conversion that made it.
 	Report convert.Report
 
-	converter *convert.Converter // nil where Ferry doesn't convert the type
-	raw       []byte
-	whole     map[string]any
-	others    map[*schemas.Version]*Object
+	rules
+	raw    []byte
+	whole  map[string]any
+	others map[*schemas.Version]*Object
+}
+
+// rules are a Conversion, compiled and as written. Both are nil where Ferry doesn't convert the type.
+type rules struct {
+	converter  *convert.Converter
+	conversion *v1alpha1.Conversion
 }
 
 // Read returns nil for no JSON.
-func Read(raw []byte, version *schemas.Version, converter *convert.Converter) (*Object, error) {
+func Read(raw []byte, version *schemas.Version, c *convert.Converter, doc *v1alpha1.Conversion) (*Object, error) {
 	if raw == nil {
 		return nil, nil
 	}
 	whole, err := rawjson.DecodeResource(raw)
-	return &Object{Version: version, converter: converter, raw: raw, whole: whole}, err
+	return &Object{Version: version, rules: rules{c, doc}, raw: raw, whole: whole}, err
 }
 
 // With returns another state of the object.
 func (o *Object) With(whole map[string]any) *Object {
-	return &Object{Version: o.Version, converter: o.converter, whole: whole}
+	return &Object{Version: o.Version, rules: o.rules, whole: whole}
 }
 
 // JSON may lack managedFields.
@@ -72,7 +78,7 @@ func (o *Object) In(version *schemas.Version) (*Object, error) {
 		if o.others == nil {
 			o.others = map[*schemas.Version]*Object{}
 		}
-		o.others[version] = &Object{Version: version, Report: report, converter: o.converter, raw: raw}
+		o.others[version] = &Object{Version: version, Report: report, rules: o.rules, raw: raw}
 	}
 	return o.others[version], nil
 }
@@ -99,12 +105,14 @@ func annotations(object map[string]any) map[string]any {
 	return all
 }
 
-func isEntry(name string, _ any) bool { return strings.HasPrefix(name, v1alpha1.KeptPrefix) }
+func (r rules) isEntry(name string, _ any) bool {
+	return strings.HasPrefix(name, v1alpha1.KeptPrefix) || r.legacyOf(name) != nil
+}
 
-// Entries returns the annotations that hold kept values.
+// Entries returns the annotations that hold kept values, and the legacy copies, which can stand in for those.
 func (o *Object) Entries() (entries map[string]any) {
 	for name, value := range annotations(o.Whole()) {
-		if !isEntry(name, value) {
+		if !o.isEntry(name, value) {
 			continue
 		}
 		if entries == nil {
@@ -121,7 +129,7 @@ func (o *Object) WithEntries(entries map[string]any) *Object {
 		return o
 	}
 	all := maps.Collect(maps.All(annotations(o.Whole())))
-	maps.DeleteFunc(all, isEntry)
+	maps.DeleteFunc(all, o.isEntry)
 	maps.Copy(all, entries)
 	var value any
 	if len(all) > 0 {
@@ -131,8 +139,33 @@ func (o *Object) WithEntries(entries map[string]any) *Object {
 	return o.WithField("metadata", set(metadata, "annotations", value))
 }
 
+// without returns the object less the entries that match.
+func (o *Object) without(matches func(name string, value any) bool) *Object {
+	entries := o.Entries()
+	maps.DeleteFunc(entries, matches)
+	return o.WithEntries(entries)
+}
+
+// adding returns the object with more entries, which replace those of their names.
+func (o *Object) adding(entries map[string]any) *Object {
+	all := maps.Collect(maps.All(o.Entries()))
+	maps.Copy(all, entries)
+	return o.WithEntries(all)
+}
+
+// matching returns some of the object's entries.
+func (o *Object) matching(matches func(name string, value any) bool) map[string]any {
+	entries := o.Entries()
+	maps.DeleteFunc(entries, func(name string, value any) bool { return !matches(name, value) })
+	return entries
+}
+
 // WithField returns the object with another value at its root, or with nil, without it.
 func (o *Object) WithField(name string, value any) *Object {
+	current, present := o.Whole()[name]
+	if present == (value != nil) && jsondiff.Equal(current, value) {
+		return o // with the conversions that it has
+	}
 	return o.With(set(o.Whole(), name, value))
 }
 

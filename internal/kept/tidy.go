@@ -4,19 +4,19 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/internal/jsondiff"
-	"github.com/crdferry/ferry/schemas"
 )
-
-const overflowMarker = v1alpha1.KeptPrefix + "overflow"
 
 // Tidy returns a written object without its dead entries, which would revive when an old value returned. As the API server
 // does with status itself, it also takes the entries under status from old, which is nil in a create. It isn't for /status.
 func Tidy(o, old *Object) *Object {
-	if o.converter == nil || o.Entries() == nil && old.Entries() == nil || !converts(o, old) {
+	if o.converter == nil || onlyUntouchedLegacy(o, old) || !converts(o, old) {
 		return o
 	}
+	return tidy(o, old)
+}
+
+func tidy(o, old *Object) *Object {
 	stored := o
 	if o.Version.Status {
 		stored = o.WithField("status", old.Whole()["status"])
@@ -34,16 +34,19 @@ func Tidy(o, old *Object) *Object {
 			stored = stored.WithEntries(back.Entries())
 		}
 	}
-	return o.WithEntries(stored.Entries())
+	entries := maps.Collect(maps.All(o.matching(o.isDamagedLegacy)))
+	maps.Copy(entries, stored.Entries())
+	return o.WithEntries(entries)
 }
 
 // PassAlong gives a mutated object back the entries that a write left as they were, if another webhook converts
 // the type, as after a rollback. They only look dead, and are live again in the stored version.
 func PassAlong(mutated, written, old *Object) *Object {
 	before, foreign := old.Entries(), false
-	for _, value := range before {
+	for name, value := range before {
 		text, _ := value.(string)
-		foreign = foreign || old.converter != nil && old.converter.Misplaced(text, old.Version.Name)
+		misplaced := old.converter != nil && old.converter.Misplaced(text, old.Version.Name)
+		foreign = foreign || misplaced && !isAwaiting(name, value)
 	}
 	if !foreign {
 		return mutated
@@ -63,12 +66,3 @@ func converts(objects ...*Object) bool {
 		return o != nil && (o.Whole()["apiVersion"] != o.converter.CRD().Group+"/"+o.Version.Name || o.Whole()["kind"] != o.converter.CRD().Kind)
 	})
 }
-
-// Overflows reports whether an object may lack room for its kept values in a version.
-func (o *Object) Overflows(version *schemas.Version) bool {
-	there, err := o.In(version)
-	return o != nil && err == nil && (there.Report.Overflow || o.Marked())
-}
-
-// Marked reports whether the object was served without some of its kept values.
-func (o *Object) Marked() bool { return o.Entries()[overflowMarker] != nil }
