@@ -142,7 +142,8 @@ type KeptField struct {
 	Field schemas.Path
 }
 
-// KeptFields reads an object's annotations with no rules at hand, so it can't tell which values are still live.
+// KeptFields reads an object's annotations with no rules at hand, so it can't tell which values are still live,
+// nor which were copied from an object of another type.
 // It passes over damaged ones, and over what is only an absence, an order or an empty parent.
 func KeptFields(annotations map[string]string) (fields []KeptField) {
 	r := newRun()

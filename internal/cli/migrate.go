@@ -21,8 +21,9 @@ func migrateCommand() *cobra.Command {
 		Use:   "migrate CRD",
 		Short: "Move stored objects to the storage version, so that an old one can be removed",
 		Long: `Migrate has the API server store each object of a CRD again, moves the managedFields
-that name an old version to the new one, and then trims storedVersions. It is safe beside
-live writers, and if it is stopped the next run goes on from there.
+that name an old version to the new one, and then trims storedVersions. Values that were kept
+before their fields had a rule go into those fields. It is safe beside live writers, and if
+it is stopped the next run goes on from there.
 
 It exits 1 if an object failed, or if an old version can't be removed yet.`,
 		Example: `  webhook migrate backups.example.com --dry-run
@@ -102,7 +103,8 @@ func describeMigration(r *migrate.Result) string {
 			fmt.Fprintf(&text, "%s can't be removed yet: %s wrote %s through it meanwhile. Move those clients to %s, and run this again.\n",
 				v.Version, strings.Join(v.Managers.Names, ", "), v.Managers.Tally, r.Storage)
 		}
-		if v.Kept != nil {
+		text.WriteString(describeUnshown(r, v))
+		if v.Kept != nil && v.Unshown == nil {
 			fmt.Fprintf(&text, "warning: without %s, no version will show these values, which are in the annotations of %s:\n    %s\n", v.Version, v.Kept.Tally, strings.Join(v.Kept.Names, "\n    "))
 		}
 	}
@@ -110,4 +112,22 @@ func describeMigration(r *migrate.Result) string {
 		fmt.Fprintf(&text, "No version is older than %s. To retire that one, first set storage: true on its successor.\n", r.Storage)
 	}
 	return text.String()
+}
+
+func describeUnshown(r *migrate.Result, v migrate.Retirement) string {
+	switch {
+	case v.Unshown != nil && r.DryRun:
+		return fmt.Sprintf("Values of %s that were kept before their rule came "+
+			"would be put in these fields of %s: %s.\n",
+			v.Version, v.Unshown.Tally, strings.Join(v.Unshown.Names, ", "))
+	case v.Unshown != nil:
+		return fmt.Sprintf("%s can't be removed yet: values that it shows couldn't be put in these fields of %s: %s. "+
+			"Write those objects through %[1]s, as --through %[1]s does, and run this again.\n",
+			v.Version, v.Unshown.Tally, strings.Join(v.Unshown.Names, ", "))
+	case v.Unchecked != nil:
+		return fmt.Sprintf("%s can't be removed yet: its kept values in %s may have gained a counterpart, "+
+			"and neither the rules nor Ferry's admission are at hand to tell. Give the Conversion with -f.\n",
+			v.Version, v.Unchecked.Tally)
+	}
+	return ""
 }

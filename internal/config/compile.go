@@ -124,7 +124,7 @@ func (c compiler) compileConversion(l loaded[v1alpha1.Conversion]) {
 		} else if converter, l.doc = salvage(r.CRD, l.doc); converter == nil {
 			return
 		}
-		keeping = keepingAll(converter, l.doc, c.Funcs)
+		keeping = KeepingAll(converter, l.doc, c.Funcs)
 	}
 	r.Conversion, r.Converter, r.KeepingAll = l.doc, converter, keeping
 	c.reportUnserved(l.source, converter)
@@ -133,7 +133,8 @@ func (c compiler) compileConversion(l loaded[v1alpha1.Conversion]) {
 	}
 }
 
-func keepingAll(converter *convert.Converter, doc *v1alpha1.Conversion, funcs []convert.Func) *convert.Converter {
+// KeepingAll returns a document's converter without its keep: false.
+func KeepingAll(converter *convert.Converter, doc *v1alpha1.Conversion, funcs []convert.Func) *convert.Converter {
 	keeping, differs := &v1alpha1.Conversion{}, false
 	for _, step := range doc.Spec.Steps {
 		step.Rules = slices.Clone(step.Rules)

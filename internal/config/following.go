@@ -81,7 +81,7 @@ func (s *Snapshot) follow(r *Resource, record *plans.Record, before map[inputs]p
 			if converter == nil {
 				return plan{}
 			}
-			return plan{doc, converter, keepingAll(converter, doc, nil)}
+			return plan{doc, converter, KeepingAll(converter, doc, nil)}
 		})
 	}
 	planOf := func(id string) plan {

@@ -75,7 +75,7 @@ func (c compiler) builtinSchemas(name string) *schemas.CRD {
 func (c compiler) conversion(crd *schemas.CRD, l loaded[v1alpha1.Conversion]) compiledConversion {
 	return recall(c.before.conversions, c.snapshot.memo.conversions, inputs{text: string(l.source.JSON), crd: crd}, func() (result compiledConversion) {
 		if result.converter, result.problems = convert.Compile(crd, l.doc, c.Funcs...); result.converter != nil {
-			result.keepingAll = keepingAll(result.converter, l.doc, c.Funcs)
+			result.keepingAll = KeepingAll(result.converter, l.doc, c.Funcs)
 		}
 		return result
 	})

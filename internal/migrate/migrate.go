@@ -25,6 +25,8 @@ import (
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
+	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/internal/kept"
 	"github.com/crdferry/ferry/internal/survey"
 	"github.com/crdferry/ferry/schemas"
 )
@@ -67,6 +69,10 @@ type Retirement struct {
 	// Managers still name it, and Kept are values that no other version shows.
 	Managers *survey.Use `json:"managers,omitempty"`
 	Kept     *survey.Use `json:"kept,omitempty"`
+	// Unshown are the counterparts that still lack a kept value. Unchecked are
+	// the kept values of which, for want of the rules, that can't be told.
+	Unshown   *survey.Use `json:"unshown,omitempty"`
+	Unchecked *survey.Use `json:"unchecked,omitempty"`
 }
 
 type migration struct {
@@ -80,11 +86,12 @@ type migration struct {
 	crd        *schemas.CRD
 	resource   schema.GroupVersionResource
 	converter  *convert.Converter // nil for none
+	keepingAll *convert.Converter
 	retiring   []string
 }
 
 const (
-	fieldManager         = "ferry-migrate"
+	fieldManager         = kept.Migrator
 	checkpointAnnotation = v1alpha1.Group + "/migration"
 )
 
@@ -100,12 +107,12 @@ type checkpoint struct {
 var errChanged = errors.New("the CRD has changed during the migration, and storedVersions is left as it was: run it again")
 
 // Run migrates. After an error, or if it is killed, the next run goes on where it stopped.
-func Run(ctx context.Context, config *rest.Config, o Options) (*Result, error) {
-	config = rest.CopyConfig(config)
-	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
-	crds, crdsErr := crdclient.NewForConfig(config)
-	objects, objectsErr := dynamic.NewForConfig(config)
-	meta, metaErr := metadata.NewForConfig(config)
+func Run(ctx context.Context, cluster *rest.Config, o Options) (*Result, error) {
+	cluster = rest.CopyConfig(cluster)
+	cluster.QPS, cluster.WarningHandlerWithContext = -1, answers{}
+	crds, crdsErr := crdclient.NewForConfig(cluster)
+	objects, objectsErr := dynamic.NewForConfig(cluster)
+	meta, metaErr := metadata.NewForConfig(cluster)
 	if err := errors.Join(crdsErr, objectsErr, metaErr); err != nil {
 		return nil, err
 	}
@@ -126,9 +133,18 @@ func Run(ctx context.Context, config *rest.Config, o Options) (*Result, error) {
 	if o.DryRun {
 		result.Rewritten = left.All.Objects
 	}
+	var unshown, unchecked survey.Uses
+	if slices.ContainsFunc(m.retiring, func(version string) bool { return left.Kept[version] != nil }) {
+		unshown, unchecked, err = m.findUnshown(ctx)
+		if err != nil {
+			return nil, err
+		}
+	}
 	for _, version := range m.retiring {
 		r := Retirement{Version: version, Managers: left.Managers[version], Kept: left.Kept[version]}
-		r.Removable = r.Managers == nil && !slices.Contains(result.StoredVersions, version)
+		r.Unshown, r.Unchecked = unshown[version], unchecked[version]
+		r.Removable = r.Managers == nil && r.Unshown == nil && r.Unchecked == nil &&
+			!slices.Contains(result.StoredVersions, version)
 		result.Retiring = append(result.Retiring, r)
 	}
 	return result, nil
@@ -194,6 +210,7 @@ func (m *migration) readRules(ctx context.Context) error {
 		if m.converter = converter; converter == nil {
 			return fmt.Errorf("the Conversion: %w", problems.Err())
 		}
+		m.keepingAll = config.KeepingAll(converter, m.Conversion, nil)
 	}
 	for _, version := range m.retiring {
 		if (m.converter == nil || !m.converter.Reaches(version, m.resource.Version)) && len(schemas.Differences(m.crd.Version(version), m.crd.Storage())) > 0 {

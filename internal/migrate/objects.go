@@ -87,6 +87,10 @@ func (m *migration) rewrite(ctx context.Context, object *unstructured.Unstructur
 			}
 		}
 		fresh = false
+		// This comes first, so that the managers of those values come to own their new places.
+		if object, err = m.show(ctx, object); err != nil {
+			return err
+		}
 		var patch struct {
 			Metadata metav1.ObjectMeta `json:"metadata,omitzero"`
 		}

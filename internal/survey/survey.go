@@ -17,6 +17,7 @@ import (
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
+	"github.com/crdferry/ferry/internal/kept"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -80,7 +81,8 @@ const mostNames = 50
 // Uses are by the name of a version.
 type Uses map[string]*Use
 
-func (u Uses) add(object metav1.Object, names map[string][]string) {
+// Add counts an object for each version for which it has names.
+func (u Uses) Add(object metav1.Object, names map[string][]string) {
 	for version, found := range names {
 		if u[version] == nil && len(u) >= mostNames {
 			continue
@@ -119,28 +121,38 @@ func Take(ctx context.Context, client metadata.Interface, crd *schemas.CRD) (*Su
 			return nil, fmt.Errorf("listing %s: %w", crd.Name, err)
 		}
 		for i := range page.Items {
-			s.add(crd, &page.Items[i])
+			s.add(crd, resource.Version, &page.Items[i])
 		}
 	}
 	return s, nil
 }
 
-func (s *Survey) add(crd *schemas.CRD, object metav1.Object) {
+func (s *Survey) add(crd *schemas.CRD, version string, object metav1.Object) {
 	s.All.Add(object)
-	managers, kept, size := map[string][]string{}, map[string][]string{}, 0
+	managers, size := map[string][]string{}, 0
 	for _, entry := range object.GetManagedFields() {
-		version := strings.TrimPrefix(entry.APIVersion, crd.Group+"/")
-		managers[version] = append(managers[version], entry.Manager)
-	}
-	for _, field := range convert.KeptFields(object.GetAnnotations()) {
-		kept[field.Version] = append(kept[field.Version], field.Field.String())
+		written := strings.TrimPrefix(entry.APIVersion, crd.Group+"/")
+		managers[written] = append(managers[written], entry.Manager)
 	}
 	for name, value := range object.GetAnnotations() {
 		size += len(name) + len(value)
 	}
-	if size >= crowded || object.GetAnnotations()[v1alpha1.KeptPrefix+"overflow"] != "" {
+	// A marker that names the version being read, or none of this CRD, was copied from a parent.
+	marked := crd.Version(object.GetAnnotations()[v1alpha1.KeptPrefix+"overflow"])
+	if size >= crowded || marked != nil && marked.Name != version {
 		s.Crowded.Add(object)
 	}
-	s.Managers.add(object, managers)
-	s.Kept.add(object, kept)
+	s.Managers.Add(object, managers)
+	s.Kept.Add(object, KeptFields(crd, object))
+}
+
+// KeptFields lists, by version, the fields whose values an object has only in its annotations.
+func KeptFields(crd *schemas.CRD, object metav1.Object) map[string][]string {
+	own := maps.Clone(object.GetAnnotations())
+	maps.DeleteFunc(own, func(name, text string) bool { return kept.IsCopy(name, text, crd.Group, crd.Kind) })
+	fields := map[string][]string{}
+	for _, field := range convert.KeptFields(own) {
+		fields[field.Version] = append(fields[field.Version], field.Field.String())
+	}
+	return fields
 }
