@@ -8,9 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/jsondiff"
+	entries "github.com/crdferry/ferry/internal/kept"
 	"github.com/crdferry/ferry/internal/rawjson"
 	"github.com/crdferry/ferry/schemas"
 )
@@ -103,22 +106,24 @@ func annotationsOf(o object) object {
 	return annotations
 }
 
-func keptIn(o object) (kept map[string]string) {
+func keptIn(o object) (own map[string]string) {
+	kind := (&unstructured.Unstructured{Object: o}).GroupVersionKind()
 	for name, value := range annotationsOf(o) {
-		if strings.HasPrefix(name, v1alpha1.KeptPrefix) {
-			if kept == nil {
-				kept = map[string]string{}
+		text, _ := value.(string)
+		if strings.HasPrefix(name, v1alpha1.KeptPrefix) && !entries.IsCopy(name, text, kind.Group, kind.Kind) {
+			if own == nil {
+				own = map[string]string{}
 			}
-			kept[name], _ = value.(string)
+			own[name] = text
 		}
 	}
-	return kept
+	return own
 }
 
 // KeptFields returns the paths of the values that an object has only in its annotations.
 func KeptFields(o map[string]any) (paths []string) {
-	for _, kept := range convert.KeptFields(keptIn(o)) {
-		paths = append(paths, kept.Field.String())
+	for _, field := range convert.KeptFields(keptIn(o)) {
+		paths = append(paths, field.Field.String())
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)

@@ -7,14 +7,19 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"sigs.k8s.io/yaml"
 
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/generate"
 	"github.com/crdferry/ferry/internal/manifest"
 	"github.com/crdferry/ferry/internal/schematest"
+	"github.com/crdferry/ferry/schemas"
 )
 
 func expect(t *testing.T, got result, code int, parts ...string) {
@@ -98,11 +103,19 @@ func TestConvertWrite(t *testing.T) {
 func TestConvertWriteGivesWhatConvertPrintsAndLosesNoComment(t *testing.T) {
 	const config = "../../convert/testdata" // whose other CRD has no objects here
 	definition, g := schematest.Parse(read(config+"/crd.yaml")), generate.New(1)
+	converter, _ := convert.Compile(definition, schematest.Decode[*v1alpha1.Conversion](read(config+"/conversion.yaml")))
 	for _, from := range definition.Versions {
 		var text strings.Builder
-		for i := range 100 {
+		for i := range 200 {
+			object := manifest.YAML(g.Object(definition, from))
+			if slices.ContainsFunc(definition.Versions, func(to *schemas.Version) bool {
+				_, report, _ := converter.Convert(must(yaml.YAMLToJSON([]byte(object))), to.Name)
+				return report.LeftOut > 0 // which --write leaves to a person
+			}) {
+				continue
+			}
 			text.WriteString("---\n")
-			for j, line := range strings.Split(manifest.YAML(g.Object(definition, from)), "\n") {
+			for j, line := range strings.Split(object, "\n") {
 				if regexp.MustCompile(`^[ -]*\w+:( [\w/.-]+)?$`).MatchString(line) {
 					line += fmt.Sprintf(" # c%d.%d.", i, j)
 				}

@@ -104,7 +104,7 @@ func convertAll(cmd *cobra.Command, snapshot *config.Snapshot, docs []*manifest.
 			decoded, _ := rawjson.DecodeResource(object) // a number out of range only leaves the fields unnamed
 			fields := cmp.Or(strings.Join(check.KeptFields(decoded), ", "), "the order of a list, or an empty field")
 			warnings = append(warnings, doc.Finding(nil, fmt.Sprintf("%s needs kept values in %s, for %s", describe(doc), version, fields),
-				fmt.Sprintf("remove the %s annotations if %s says all that you mean", v1alpha1.KeptPrefix, version)))
+				fmt.Sprintf("leave the %s annotations in the file, as they hold those", v1alpha1.KeptPrefix)))
 		case report.LeftOut > 0:
 			warnings = append(warnings, doc.Finding(nil, fmt.Sprintf("%s has %s that %s can't express", describe(doc), count(report.LeftOut, "value"), version), ""))
 		}

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
@@ -13,7 +15,9 @@ import (
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
+	"github.com/crdferry/ferry/internal/check"
 	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/internal/kept"
 	"github.com/crdferry/ferry/internal/manifest"
 	"github.com/crdferry/ferry/internal/rawjson"
 	"github.com/crdferry/ferry/internal/rewrite"
@@ -68,15 +72,40 @@ func upgradeFiles(cmd *cobra.Command, snapshot *config.Snapshot, paths []string,
 // unfit returns why an object's file must be upgraded by hand.
 func unfit(snapshot *config.Snapshot, doc *manifest.Document, to string) manifest.Findings {
 	r, _ := resourceOf(snapshot, doc)
-	text, _, _ := r.Converter.Convert(doc.JSON, to[strings.LastIndexByte(to, '/')+1:]) // convertAll reports a failure
+	version := to[strings.LastIndexByte(to, '/')+1:]
+	text, report, _ := r.Converter.Convert(doc.JSON, version) // convertAll reports a failure
 	var converted metav1.PartialObjectMetadata
 	_ = json.Unmarshal(text, &converted)
 	for name, value := range converted.Annotations {
-		if strings.HasPrefix(name, v1alpha1.KeptPrefix) && placeholder.MatchString(value) {
+		own := strings.HasPrefix(name, v1alpha1.KeptPrefix) && !kept.IsCopy(name, value, r.CRD.Group, r.CRD.Kind)
+		if own && placeholder.MatchString(value) {
 			return manifest.Findings{doc.Finding(nil, describe(doc)+" has a placeholder, as in a Helm template, that would end up in an annotation", "upgrade this file by hand")}
 		}
 	}
+	if report.LeftOut > 0 {
+		return manifest.Findings{doc.Finding(nil,
+			fmt.Sprintf("%s would lose %s from the manifest, as %s can't express %s",
+				describe(doc), count(report.LeftOut, "value"), version, leftOut(r.KeepingAll, doc, version)),
+			"change that value to one that converts, or upgrade this file by hand")}
+	}
 	return doc.Findings(doc.RepeatedKeys())
+}
+
+// leftOut names the fields whose counterparts lack all of their value, or else some of it.
+func leftOut(converter *convert.Converter, doc *manifest.Document, version string) string {
+	text, _, _ := converter.Convert(doc.JSON, version) // it has just converted
+	hidden, _ := converter.Hidden(text)
+	var fields []string
+	for _, value := range hidden {
+		if value.LeftOut && !slices.Contains(fields, value.Field.String()) {
+			fields = append(fields, value.Field.String())
+		}
+	}
+	if fields == nil {
+		decoded, _ := rawjson.DecodeResource(text) // a number out of range only leaves the fields unnamed
+		return "all of " + cmp.Or(strings.Join(check.KeptFields(decoded), ", "), "the object")
+	}
+	return "the value of " + strings.Join(fields, ", ")
 }
 
 var placeholder = regexp.MustCompile(`\{\{|\$\{`)
