@@ -19,7 +19,10 @@ func FinishApply(o, old *Object, written []byte) *Object {
 		return o
 	}
 	last, next := old.manifest(), o.manifest()
-	if last == nil || next == nil || next.Version != o.Version || last.Version == o.Version || !byApply(written) {
+	if last == nil || next == nil || next.Version != o.Version || last.Version == o.Version {
+		return o
+	}
+	if !byClientSideApply(written) {
 		return o
 	}
 	m := newMove(last, o.Version)
@@ -71,12 +74,15 @@ func (o *Object) manifest() *Object {
 // The first is that of `apply set-last-applied`.
 var notApplying = []string{"kubectl", "kubectl-replace", "kubectl-edit"}
 
-func byApply(written []byte) bool {
+func byClientSideApply(written []byte) bool {
 	var object metav1.PartialObjectMetadata
 	_ = json.Unmarshal(written, &object) // it then has no managers
 	return !slices.ContainsFunc(object.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Operation == metav1.ManagedFieldsOperationUpdate && slices.Contains(notApplying, entry.Manager) &&
-			entry.FieldsV1 != nil &&
+		if entry.Operation == metav1.ManagedFieldsOperationApply {
+			// The API server renews the annotation in kubectl's server-side apply, which spares what others own.
+			return entry.Manager == "kubectl" && entry.APIVersion == object.APIVersion
+		}
+		return slices.Contains(notApplying, entry.Manager) && entry.FieldsV1 != nil &&
 			bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(corev1.LastAppliedConfigAnnotation))
 	})
 }

@@ -60,5 +60,12 @@ notes: {a: b}, slots: {a: {size: 1}}}`,
 		r.kubectlApply("v1", "disowned", `{city: Oslo}`)
 		check(t, command(plane.Kubectl, "apply", "set-last-applied", "-f", r.manifestFile("v2", "disowned", `{}`)))
 		r.expect("v1", "disowned", "spec", `{city: Oslo}`)
+
+		// An apply on the server changes the annotation too, and must leave a field that another manager has taken.
+		r.kubectlApply("v1", "handed-over", `{label: a, weight: 5}`)
+		r.patch("v2", "handed-over", `spec: {grams: 7}`)
+		moved := r.manifestFile("v2", "handed-over", `{label: a}`)
+		check(t, command(plane.Kubectl, "apply", "--server-side", "-f", moved))
+		r.expect("v2", "handed-over", "spec.grams", "7")
 	}, "{from: spec.stamps}", "{from: spec.stamps}\n    - {from: spec.sealed, to: spec.sealed, absent: {to: true}}")
 }
