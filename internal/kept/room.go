@@ -22,8 +22,18 @@ func (o *Object) MarkedFor() *schemas.Version {
 	return o.converter.CRD().Version(name)
 }
 
-// Unmarked returns the object without an overflow marker. The marker names no type, and a controller may
-// have copied it from a parent. So it counts only on a stored object, where conversion has put it.
+// BringsOwnMarker reports whether a write adds a marker that seems to be of its own type, as that of a backup is.
+// The marker names no type, so one that comes with an owner, or with another type's entries, counts as a parent's.
+func BringsOwnMarker(o, old *Object) bool {
+	named := o.MarkedFor()
+	if named == nil || named == old.MarkedFor() {
+		return false
+	}
+	metadata, _ := o.Whole()["metadata"].(map[string]any)
+	return metadata["ownerReferences"] == nil && len(o.matching(o.isCopy)) == 0
+}
+
+// Unmarked returns the object without an overflow marker.
 func (o *Object) Unmarked() *Object {
 	if annotations(o.Whole())[overflowMarker] == nil {
 		return o

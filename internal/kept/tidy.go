@@ -41,7 +41,11 @@ func tidy(o, old *Object) *Object {
 
 // PassAlong gives a mutated object back the entries that a write left as they were, if another webhook converts
 // the type, as after a rollback. They only look dead, and are live again in the stored version.
+// It also gives back a marker of the object's own, for validation to refuse.
 func PassAlong(mutated, written, old *Object) *Object {
+	if BringsOwnMarker(written, old) {
+		return mutated.adding(map[string]any{overflowMarker: written.MarkedFor().Name})
+	}
 	before, foreign := old.Entries(), false
 	for name, value := range before {
 		text, _ := value.(string)

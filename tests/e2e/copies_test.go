@@ -1,11 +1,13 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 func entryOfAParent(from, to, value string) string {
@@ -91,4 +93,26 @@ func TestAnObjectsOwnMarkerRefusesAWriteAfterTheStorageVersionHasChanged(t *test
 	})
 	check(t, refusal(a.tryPatch("v2", "large", `{}`), "write it through v1"))
 	equal(t, "whether the value is whole", true, at(a.get("v1", "large"), "spec.stamps.a") == value)
+}
+
+func TestABackupThatWasServedIncompleteIsNotRestoredUnawares(t *testing.T) {
+	r := serveJobs(t, "v1")
+	r.create("v1", "huge", fmt.Sprintf(`{retries: 1, legacyFlags: {big: %q}}`, incompressible(400<<10)))
+	backup := &unstructured.Unstructured{Object: r.get("v2", "huge")}
+	backup.Object["metadata"] = object{"name": "restored", "annotations": at(backup.Object, "metadata.annotations")}
+	create := func(r *resource) error {
+		_, err := r.in("v2").Create(ctx, backup, metav1.CreateOptions{DryRun: dryRun})
+		return err
+	}
+	check(t, refusal(create(r), "read it through v1", "remove the annotation kept.crdferry.io/overflow"))
+
+	// Nor does it replace an object that fits.
+	r.patch("v1", "huge", `spec: {legacyFlags: {big: small}}`)
+	check(t, refusal(r.tryReplace("v2", "huge", func(o *unstructured.Unstructured) {
+		o.SetAnnotations(backup.GetAnnotations())
+	}), "read it through v1"))
+
+	// On a child, the marker is its parent's.
+	backup.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "v1", Kind: "ConfigMap", Name: "a", UID: "1"}})
+	check(t, refusal(errors.New(r.warnings(create)), "the overflow marker is dropped"))
 }
