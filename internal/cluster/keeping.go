@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/internal/config"
@@ -13,12 +14,13 @@ import (
 // keeping returns the webhooks that keep a CRD's conversion block through an update. The first fails closed, and
 // meets only the updates that would lose the block. The second mends the rest, and completes a deliberate leave.
 func (r *Registrar) keeping(snapshot *config.Snapshot) []webhook {
-	converted, takenOver := []string{}, []string{}
+	// A CRD whose Conversion is broken or gone needs its block no less.
+	converted, takenOver := sets.New(snapshot.Dependents...), []string{}
 	for _, resource := range snapshot.SortedResources() {
 		if resource.Converter == nil {
 			continue
 		}
-		converted = append(converted, resource.CRD.Name)
+		converted.Insert(resource.CRD.Name)
 		if resource.Conversion.Spec.TakeOver {
 			takenOver = append(takenOver, resource.CRD.Name)
 		}
@@ -29,14 +31,15 @@ func (r *Registrar) keeping(snapshot *config.Snapshot) []webhook {
 	hook := func(name string, options config.Hook, conditions ...string) webhook {
 		w := r.webhook(name+".own", "/mutate/ferry", options,
 			rule(crdResource.Group, []string{crdResource.Resource}, registrationv1.Update))
-		require(&w, "oldObject.metadata.name in "+celList(converted), r.address.calledBy("oldObject"),
+		require(&w, "oldObject.metadata.name in "+celList(sets.List(converted)), r.address.calledBy("oldObject"),
 			fmt.Sprintf(`request.?options.?fieldManager.orValue("") != %q`, fieldManager))
 		require(&w, conditions...)
 		return w
 	}
 	released := annotationOf("object", v1alpha1.ReleaseAnnotation) + ` == "true"`
-	drops := fmt.Sprintf(`(%s) ? %s && !%s : !(%s) && (object.spec.conversion.strategy != "Webhook" || oldObject.metadata.name in %s)`,
-		r.address.calledBy("object"), hasBundle("oldObject"), hasBundle("object"), released, celList(takenOver))
+	unwanted := `object.spec.conversion.strategy != "Webhook" || oldObject.metadata.name in ` + celList(takenOver)
+	drops := fmt.Sprintf(`(%s) ? %s && !%s : !(%s) && (%s)`,
+		r.address.calledBy("object"), hasBundle("oldObject"), hasBundle("object"), released, unwanted)
 	changes := "object.spec.conversion != oldObject.spec.conversion"
 	for _, name := range []string{plans.MarkAnnotation, plans.RecordAnnotation} {
 		changes += " || " + annotationOf("object", name) + " != " + annotationOf("oldObject", name)

@@ -90,6 +90,19 @@ func TestAReplacedCRDKeepsItsConversionBlock(t *testing.T) {
 	}
 }
 
+func TestACRDThatFerryCantConvertKeepsItsBlockToo(t *testing.T) {
+	r, stranded := installTimers(t), installTimers(t)
+	ferry, name := startByHand(t, r.rules("seconds"))
+	// As the first release left it, with no record of its rules.
+	stranded.patchCRD(fmt.Sprintf(`{metadata: {annotations: {crdferry.io/registered: "%s %s/convert"}},
+spec: {conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: %[2]s/convert}}}}}`,
+		name, ferry.URL))
+	stranded.awaitKeeping()
+	before := stranded.ferrysPart()
+	check(t, kubectlOn(t, stranded.crd, "replace"))
+	equal(t, "the CRD", before, stranded.ferrysPart())
+}
+
 // Field report: kubernetes 108081.
 func TestAManifestTakesACRDAwayFromFerry(t *testing.T) {
 	theirs := httptest.NewTLSServer(byHand(new(atomic.Int64)))
