@@ -13,9 +13,10 @@ import (
 // converts a stored object to its own version. A round trip through the value's version shows it.
 
 // Surface returns an update of the main resource with such values in their fields, but for those under status.
-// It leaves alone an update that brings entries of its own, and one that the schema would then refuse.
+// It leaves alone an update that brings entries of its own, one that the schema would then refuse, and the
+// removal of a finalizer, which another webhook must get no reason to refuse.
 func Surface(ctx context.Context, o, old *Object) *Object {
-	if !o.bringsOnlyEntriesOf(old) {
+	if !o.bringsOnlyEntriesOf(old) || o.finalizers() < old.finalizers() {
 		return o
 	}
 	for _, version := range o.otherVersions() {
@@ -85,6 +86,12 @@ func (o *Object) Unshown() map[string][]string {
 		}
 	}
 	return unshown
+}
+
+func (o *Object) finalizers() int {
+	metadata, _ := o.Whole()["metadata"].(map[string]any)
+	names, _ := metadata["finalizers"].([]any)
+	return len(names)
 }
 
 func (o *Object) bringsOnlyEntriesOf(old *Object) bool {

@@ -72,13 +72,19 @@ func TestAValueThatWasKeptBeforeItsRuleIsShown(t *testing.T) {
 	r := serve(t, crd, before, "v1")
 	r.keepBeforeTheRules("labelled", "migrated", "frozen")
 	r.patch("v2", "frozen", `spec: {frozen: true}`)
+	r.apply("gitops", "v1", "released", `{parts: [{name: a, width: 2}]}`)
+	r.patch("v2", "released", `metadata: {finalizers: [example.com/hold]}`)
 	check(t, applyDocuments(after+r.policy("v2", "",
 		`mutations: [{path: spec.waitSeconds, default: 1}], validations: [{path: spec.parts, immutable: true}]`)))
 	awaitDocuments(t)
 	r.awaitLateRules()
 	r.expect("v2", "labelled", "spec", `{parts: [{name: a}]}`)
 
-	// Any write shows it, ahead of a policy's default, and the writer isn't blamed.
+	// The operator's own webhook may hold the field immutable, and must not come to refuse a finalizer's removal.
+	r.patch("v2", "released", `metadata: {finalizers: null}`)
+	r.expect("v2", "released", "spec.parts", `[{name: a}]`)
+
+	// Any other write shows it, ahead of a policy's default, and the writer isn't blamed.
 	r.patch("v2", "labelled", `metadata: {labels: {a: b}}`)
 	r.expect("v2", "labelled", "spec", shownByItsRule)
 	r.expect("v1", "labelled", "status", `{note: hello}`)
