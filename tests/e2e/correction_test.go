@@ -169,6 +169,20 @@ func TestACorrectedRuleChangesNoStoredValue(t *testing.T) {
 	equal(t, "whether the informer listed again beside the writers", true, informed)
 }
 
+func TestALabelAfterACorrectionChangesNoValueThatHasAKeptSpelling(t *testing.T) {
+	r := installTimers(t)
+	r.ferry = startFerry(t, r.rules("milliseconds"))
+	r.awaitConversion("v1")
+	r.create("v1", "a", `{wait: 1m30s}`)
+	r.create("v2", "b", `{waitFor: 90}`)
+	check(t, applyDocuments(r.rules("seconds")))
+	r.awaitCached("b", "seconds")
+	shown := at(r.get("v1", "a"), "spec")
+	r.patch("v1", "a", `metadata: {labels: {a: b}}`)
+	r.expect("v2", "a", "spec", `{waitFor: 90000}`)
+	equal(t, "what v1 shows", shown, at(r.get("v1", "a"), "spec"))
+}
+
 func TestAPatchUnderWayEndsWithTheRulesThatItBeganWith(t *testing.T) {
 	r := installTimers(t)
 	useShared(t, r.rules("seconds"))

@@ -103,6 +103,13 @@ func TestARestoreGetsItsHiddenStatusBack(t *testing.T) {
 				at(backup, "metadata.annotations"), at(r.get("v1", name), "metadata.annotations"))
 		}
 
+		// With kubectl, both writes carry the annotations as the backup has them.
+		byHand := (&unstructured.Unstructured{Object: backup}).DeepCopy()
+		byHand.Object["metadata"] = object{"name": "by-hand", "annotations": at(backup, "metadata.annotations")}
+		check(t, kubectlOn(t, string(must(byHand.MarshalJSON())), "create"))
+		check(t, kubectlOn(t, string(must(byHand.MarshalJSON())), "replace", "--subresource=status"))
+		r.expect("v2", "by-hand", "status", crateStatus)
+
 		// A controller that writes the first status through v2 says all that there is.
 		must(restore(r, backup, "overtaken", whole))
 		r.patch("v2", "overtaken", `status: {phase: Packed}`, "status")
