@@ -65,8 +65,9 @@ func (d Decider) protectCRD(ctx context.Context, req admission.Request) admissio
 			return protect.CheckUpdate(ctx, d.Cluster, &old, &updated, d.reach(old.Name))
 		})
 	}
-	if action == "" && d.Cluster != nil {
-		if registration, err := d.registration(ctx, old.Name, strict); registration != "" || err != nil {
+	if action != v1alpha1.Deny && d.Cluster != nil {
+		registration, err := d.registration(ctx, old.Name, strict)
+		if registration != "" || err != nil {
 			action = v1alpha1.Deny // see seal
 		}
 	}

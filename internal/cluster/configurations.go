@@ -57,9 +57,11 @@ func (r *Registrar) registerAdmission(ctx context.Context, v *view) (wrote bool,
 	for i := range mutating { // a later webhook may add an item, or end a kept value
 		mutating[i].ReinvocationPolicy = new(registrationv1.IfNeededReinvocationPolicy)
 	}
-	wrote, err = r.configure(ctx, mutatingKind, v.configurations[mutatingKind], map[string]string{}, mutating)
-	again, validatingErr := r.configure(ctx, validatingKind, v.configurations[validatingKind], annotations,
+	mutating = r.withUnread(v, mutatingKind, mutating)
+	validating := r.withUnread(v, validatingKind,
 		slices.Concat(r.validating(v.snapshot), r.protecting(v.snapshot, v.crds), r.gating(v.snapshot, g), r.own(v)))
+	wrote, err = r.configure(ctx, mutatingKind, v.configurations[mutatingKind], map[string]string{}, mutating)
+	again, validatingErr := r.configure(ctx, validatingKind, v.configurations[validatingKind], annotations, validating)
 	return wrote || again, errors.Join(err, validatingErr)
 }
 

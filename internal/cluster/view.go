@@ -55,8 +55,11 @@ func (v *view) readDocuments(ctx context.Context, c *Client, last *view) error {
 		list, err := read[struct{ Items []json.RawMessage }](ctx, c, "/apis", v1alpha1.APIVersion, plural)
 		switch {
 		case apierrors.IsNotFound(err): // also for a moment while the API server starts, which must not undo anything
-			if _, err = c.CRD(ctx, plural+"."+v1alpha1.Group); apierrors.IsNotFound(err) || apierrors.IsForbidden(err) && last.snapshot == nil {
-				v.missing = append(v.missing, plural+"."+v1alpha1.Group)
+			name := plural + "." + v1alpha1.Group
+			_, err = c.CRD(ctx, name)
+			neverSeen := last.snapshot == nil || slices.Contains(last.missing, name)
+			if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) && neverSeen {
+				v.missing = append(v.missing, name)
 				continue
 			}
 			return errors.Join(fmt.Errorf("the API server doesn't serve %s yet", plural), err)

@@ -24,6 +24,7 @@ type Live struct {
 func (d *Documents) Recompile(live *Live, previous *Snapshot) *Snapshot {
 	if previous == nil {
 		s := d.compile(live, memo{})
+		s.Unread = len(d.unplaced) > 0
 		s.reportStranded()
 		return s
 	}
@@ -44,6 +45,7 @@ func (d *Documents) Recompile(live *Live, previous *Snapshot) *Snapshot {
 			}
 		}
 	}
+	s.Unread = previous.Unread && len(d.unplaced) > 0
 	s.reportStranded()
 	return s
 }

@@ -36,6 +36,8 @@ type Snapshot struct {
 	Outcomes map[Key]*Outcome
 	// Dependents are those of Live.
 	Dependents []string
+	// Unread says that a file which may hold any document has had an error since the server started.
+	Unread bool
 	// Plans are those that the records of CRDs name, by id. See Following.
 	Plans map[string]*convert.Converter
 

@@ -106,6 +106,7 @@ func (s *Server) Webhooks() http.Handler {
 		admits("/validate", admission.Decider.Validate),
 		admits("/validate/strict", admission.Decider.AdmitCreate),
 		admits("/validate/ferry", admission.Decider.AdmitOwn),
+		admits("/validate/unread", admission.Decider.RefuseUnread),
 		admits("/mutate", admission.Decider.Mutate),
 		admits("/mutate/ferry", admission.Decider.KeepConversion),
 	} {

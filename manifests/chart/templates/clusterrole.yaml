@@ -18,6 +18,12 @@ rules:
 {{- if not (include "ferry.rules" .) }}
 - {apiGroups: [crdferry.io], resources: [conversions, policies, protections], verbs: [list, watch]}
 - {apiGroups: [crdferry.io], resources: [conversions/status, policies/status, protections/status], verbs: [patch]}
+{{- if .Values.crds }}
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  resourceNames: [conversions.crdferry.io, policies.crdferry.io, protections.crdferry.io]
+  verbs: [get]
+{{- end }}
 {{- end }}
 {{- if .Values.lookups }}
 - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
