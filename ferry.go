@@ -61,7 +61,7 @@ func Load(fsys fs.FS, options Options) (*Ferry, error) {
 	case documents.Count() == 0 && len(documents.CRDs()) == 0:
 		return nil, errors.New("the files hold no CRD, Conversion or Policy: check the path that is embedded")
 	case documents.Count() == 0:
-		log.Warn("the files hold CRDs, but no Conversion or Policy, so Ferry converts nothing and checks only their schemas")
+		log.Warn("the files hold CRDs, but no Conversion or Policy, so Ferry only checks their schemas")
 	}
 	for _, finding := range slices.Concat(snapshot.Unreadable, snapshot.Warnings) {
 		log.Warn(finding.Message, "file", finding.File, "line", finding.Line, "fix", finding.Fix)

@@ -28,10 +28,12 @@ func (d Decider) KeepConversion(ctx context.Context, req admission.Request) admi
 		return admission.Allowed("")
 	}
 	takeOver := false
-	if address := plans.Describe(plans.WebhookOf(&updated)); address != "" && !plans.Released(&updated) {
+	address := plans.Describe(plans.WebhookOf(&updated))
+	if address != "" && !plans.Released(&updated) {
 		snapshot, err := d.Loader.CatchUp(ctx) // a rollback removes takeOver a moment before
 		if err != nil {
-			return admission.Errored(http.StatusInternalServerError, fmt.Errorf("can't read the CRD's Conversion: %w", err))
+			err = fmt.Errorf("can't read the CRD's Conversion: %w", err)
+			return admission.Errored(http.StatusInternalServerError, err)
 		}
 		r := snapshot.Resources[old.Name]
 		takeOver = r != nil && r.Conversion != nil && r.Conversion.Spec.TakeOver

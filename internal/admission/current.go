@@ -52,7 +52,8 @@ func (d Decider) read(ctx context.Context, review *admissionv1.AdmissionRequest,
 // holdForInformers leaves a request at least half of its time.
 func holdForInformers(ctx context.Context, resource *config.Resource) {
 	wait := plans.Hold(time.Since(resource.Switched))
-	if deadline, bounded := ctx.Deadline(); bounded && wait > 0 {
+	deadline, bounded := ctx.Deadline()
+	if bounded && wait > 0 {
 		wait = min(wait, time.Until(deadline)/2)
 	}
 	time.Sleep(wait)

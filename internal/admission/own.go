@@ -59,7 +59,8 @@ func (d Decider) AdmitOwn(ctx context.Context, req admission.Request) admission.
 		resourceOf(&req.AdmissionRequest), old.Name, v1alpha1.AllowDeleteAnnotation)
 	snapshot, err := d.Loader.CatchUp(ctx)
 	if err != nil && req.Resource.Resource != "services" {
-		return admission.Denied(fmt.Sprintf("can't tell whether a CRD needs this %s: %v. %s", req.Kind.Kind, err, override))
+		return admission.Denied(
+			fmt.Sprintf("can't tell whether a CRD needs this %s: %v. %s", req.Kind.Kind, err, override))
 	} else if err != nil { // as during an uninstall, once the roles are gone
 		snapshot = d.Snapshot
 	}
@@ -74,7 +75,8 @@ func (d Decider) AdmitOwn(ctx context.Context, req admission.Request) admission.
 	if req.Resource.Resource == "services" {
 		return admission.Allowed("").WithWarnings(needs)
 	}
-	return admission.Denied(needs + ". First remove all versions but one, or point the CRD at another webhook. " + override)
+	return admission.Denied(
+		needs + ". First remove all versions but one, or point the CRD at another webhook. " + override)
 }
 
 // keepDocuments refuses the deletion of one of Ferry's own CRDs that has instances, as that would end what they guard.

@@ -109,10 +109,12 @@ func (d Decider) Judge(ctx context.Context, review *admissionv1.AdmissionRequest
 
 func (r *request) judge(ctx context.Context) (j Judgement, err error) {
 	if r.resource.Converter != nil && r.review.Operation != admissionv1.Delete {
-		if j.Refusal = r.lacksRoom(ctx); j.Refusal != "" {
+		j.Refusal = r.lacksRoom(ctx)
+		if j.Refusal != "" {
 			return j, nil
 		}
-		if j.Refusal = r.forgesStatus(ctx); j.Refusal != "" {
+		j.Refusal = r.forgesStatus(ctx)
+		if j.Refusal != "" {
 			return j, nil
 		}
 		forged, warning := kept.Check(ctx, r.object, r.old)

@@ -33,10 +33,12 @@ keyed: {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [n
 	} {
 		object := func(spec string) map[string]any { return schematest.Decode[map[string]any]("spec: {" + spec + "}") }
 		change := Change{version.Root, object(c.old), object(c.written), object(c.mutated)}
-		if diff := cmp.Diff(object(c.want), change.Without(change.Paths())); diff != "" {
+		diff := cmp.Diff(object(c.want), change.Without(change.Paths()))
+		if diff != "" {
 			t.Errorf("%s (-want +got):\n%s", reason, diff)
 		}
-		if diff := cmp.Diff(object(c.mutated), change.Without(nil)); diff != "" {
+		diff = cmp.Diff(object(c.mutated), change.Without(nil))
+		if diff != "" {
 			t.Errorf("%s, with no paths (-want +got):\n%s", reason, diff)
 		}
 	}

@@ -103,7 +103,8 @@ func TestConvertWrite(t *testing.T) {
 func TestConvertWriteGivesWhatConvertPrintsAndLosesNoComment(t *testing.T) {
 	const config = "../../convert/testdata" // whose other CRD has no objects here
 	definition, g := schematest.Parse(read(config+"/crd.yaml")), generate.New(1)
-	converter, _ := convert.Compile(definition, schematest.Decode[*v1alpha1.Conversion](read(config+"/conversion.yaml")))
+	rules := schematest.Decode[*v1alpha1.Conversion](read(config + "/conversion.yaml"))
+	converter, _ := convert.Compile(definition, rules)
 	for _, from := range definition.Versions {
 		var text strings.Builder
 		for i := range 200 {

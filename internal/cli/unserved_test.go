@@ -10,9 +10,10 @@ import (
 func TestAVersionThatIsNotServedCounts(t *testing.T) {
 	const same = "size: {type: integer}"
 	unserved := strings.Replace(schematest.CRD(same, same, same), "served: true", "served: false", 1)
-	stored := strings.Replace(unserved, "kind: CustomResourceDefinition,", "kind: CustomResourceDefinition, status: {storedVersions: [v1, v3]},", 1)
-	lacking := write(t, "rules.yaml", `{apiVersion: crdferry.io/v1alpha1, kind: Conversion, metadata: {name: ks.example.com},
-spec: {steps: [{from: v2, to: v3}]}}`)
+	stored := strings.Replace(unserved, "kind: CustomResourceDefinition,",
+		"kind: CustomResourceDefinition, status: {storedVersions: [v1, v3]},", 1)
+	lacking := write(t, "rules.yaml", `{apiVersion: crdferry.io/v1alpha1, kind: Conversion,
+metadata: {name: ks.example.com}, spec: {steps: [{from: v2, to: v3}]}}`)
 	object := write(t, "object.yaml", `{apiVersion: example.com/v2, kind: K, metadata: {name: a}, spec: {size: 1}}`)
 
 	for name, c := range map[string]struct {
@@ -25,15 +26,18 @@ spec: {steps: [{from: v2, to: v3}]}}`)
 	} {
 		crd := write(t, "crd.yaml", c.crd)
 		got := run("", "check", "-f", crd, "-f", lacking)
-		if got.Code != c.code || !strings.Contains(got.Stdout, "no step reaches version v1") || !strings.Contains(got.Stdout, c.says) {
+		says := func(part string) bool { return strings.Contains(got.Stdout, part) }
+		if got.Code != c.code || !says("no step reaches version v1") || !says(c.says) {
 			t.Errorf("%s: check gives %+v", name, got)
 		}
-		if got := run("", "convert", "-f", crd, "-f", lacking, "--to", "v3", object); got.Code != 0 {
+		got = run("", "convert", "-f", crd, "-f", lacking, "--to", "v3", object)
+		if got.Code != 0 {
 			t.Errorf("%s: the document no longer loads: %+v", name, got)
 		}
 		for _, files := range [][]string{{"-f", crd}, {"-f", crd, "-f", lacking}} {
 			scaffolded := write(t, "scaffolded.yaml", run("", append([]string{"scaffold"}, files...)...).Stdout)
-			if got := run("", "check", "--strict", "-f", crd, "-f", scaffolded); got.Code != 0 {
+			got = run("", "check", "--strict", "-f", crd, "-f", scaffolded)
+			if got.Code != 0 {
 				t.Errorf("%s: scaffold gives\n%s\nand check %+v", name, read(scaffolded), got)
 			}
 		}

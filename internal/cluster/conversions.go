@@ -24,7 +24,8 @@ func (r *Registrar) registerConversion(
 		return false, nil
 	}
 	if resource == nil || resource.Converter == nil {
-		unneeded := len(crd.Spec.Versions) == 1 && v.snapshot.Outcomes[config.Key{Kind: "Conversion", Name: crd.Name}] == nil
+		outcome := v.snapshot.Outcomes[config.Key{Kind: "Conversion", Name: crd.Name}]
+		unneeded := len(crd.Spec.Versions) == 1 && outcome == nil
 		if ours && crd.DeletionTimestamp == nil && unneeded {
 			return true, r.unregister(ctx, crd)
 		}
@@ -54,7 +55,8 @@ func (r *Registrar) registerConversion(
 	switch {
 	case current != nil && !arrived && !trusted:
 		bundle := slices.Concat(current.CABundle, []byte("\n"), r.Keeper.CABundle())
-		return true, r.merge(ctx, crd, jsonObject{}, jsonObject{"webhook": jsonObject{"clientConfig": jsonObject{"caBundle": bundle}}})
+		client := jsonObject{"caBundle": bundle}
+		return true, r.merge(ctx, crd, jsonObject{}, jsonObject{"webhook": jsonObject{"clientConfig": client}})
 	case current != nil && !arrived:
 		return true, r.redirect(ctx, crd, wanted)
 	case !arrived || record.State != v.records[crd.Name].State || !wanted.isOn(crd) || !r.injectionInStep(crd):
@@ -71,7 +73,8 @@ func whyLeftAlone(snapshot *config.Snapshot, crd *apiextensionsv1.CustomResource
 	unreached, outcome := resource.Unreached(), snapshot.Outcomes[config.Key{Kind: "Conversion", Name: crd.Name}]
 	switch {
 	case plans.Released(crd):
-		return obstacle{"Released", "the CRD is left as it is while it has the annotation " + v1alpha1.ReleaseAnnotation}
+		return obstacle{"Released",
+			"the CRD is left as it is while it has the annotation " + v1alpha1.ReleaseAnnotation}
 	case other != "" && !resource.Conversion.Spec.TakeOver:
 		return obstacle{"AnotherWebhook", fmt.Sprintf(
 			"the CRD points at another webhook, %s: to replace that, set spec.takeOver on the Conversion", other)}
@@ -96,9 +99,11 @@ func (r *Registrar) blockFor(crd *apiextensionsv1.CustomResourceDefinition, reco
 		client.CABundle = r.Keeper.CABundle()
 	}
 	return block{
-		webhook: apiextensionsv1.WebhookConversion{ClientConfig: client, ConversionReviewVersions: record.ReviewVersions()},
-		mark:    record.Mark(r.client.Name, r.address.converter()),
-		record:  record,
+		webhook: apiextensionsv1.WebhookConversion{
+			ClientConfig: client, ConversionReviewVersions: record.ReviewVersions(),
+		},
+		mark:   record.Mark(r.client.Name, r.address.converter()),
+		record: record,
 	}
 }
 
@@ -146,8 +151,9 @@ func (r *Registrar) redirect(ctx context.Context, crd *apiextensionsv1.CustomRes
 	for name, value := range b.annotations() {
 		annotations[name] = value
 	}
+	client := b.webhook.ClientConfig
 	return r.merge(ctx, crd, annotations, jsonObject{"webhook": jsonObject{
-		"clientConfig":             jsonObject{"url": b.webhook.ClientConfig.URL, "service": b.webhook.ClientConfig.Service},
+		"clientConfig":             jsonObject{"url": client.URL, "service": client.Service},
 		"conversionReviewVersions": b.webhook.ConversionReviewVersions,
 	}})
 }

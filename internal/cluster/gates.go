@@ -39,11 +39,13 @@ func (c *Client) readGates(ctx context.Context) (g gates, err error) {
 	} else if err != nil {
 		return g, err
 	}
-	if record, found := configuration.Annotations[gatesAnnotation]; found {
+	record, found := configuration.Annotations[gatesAnnotation]
+	if found {
 		err = json.Unmarshal([]byte(record), &g)
 	}
 	if err != nil {
-		return gates{}, fmt.Errorf("the annotation %s of the %s %s is damaged: %w", gatesAnnotation, validatingKind, c.Name, err)
+		return gates{}, fmt.Errorf("the annotation %s of the %s %s is damaged: %w",
+			gatesAnnotation, validatingKind, c.Name, err)
 	}
 	return g, nil
 }

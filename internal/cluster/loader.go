@@ -47,7 +47,8 @@ type load struct {
 
 // NewLoader reads the cluster once. Without files, the documents are the cluster's. address may be nil.
 func NewLoader(
-	ctx context.Context, client *Client, files *config.Documents, address *Address, registers bool, timing Timing, log *slog.Logger,
+	ctx context.Context, client *Client, files *config.Documents, address *Address,
+	registers bool, timing Timing, log *slog.Logger,
 ) (*Loader, error) {
 	l := &Loader{
 		client: client, address: address, registers: registers, timing: timing, log: log,

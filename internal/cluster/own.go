@@ -50,7 +50,8 @@ func (r *Registrar) own(v *view) []webhook {
 		add("documents", closed, rule(v1alpha1.Group, slices.Sorted(maps.Values(config.Plurals)), writes...),
 			`request.operation == "CREATE" || object.metadata.generation != oldObject.metadata.generation`)
 		add("conversions", closed, rule(v1alpha1.Group, []string{conversions.Resource}, registrationv1.Delete), notOverridden)
-		add("crds", closed, onCRDs(registrationv1.Delete), "oldObject.metadata.name in "+celList(ownCRDs()), notOverridden)
+		add("crds", closed, onCRDs(registrationv1.Delete),
+			"oldObject.metadata.name in "+celList(ownCRDs()), notOverridden)
 	}
 	return webhooks
 }

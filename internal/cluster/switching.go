@@ -25,7 +25,8 @@ type sighting struct {
 }
 
 func (r *Registrar) stood(crd string, state plans.State) time.Duration {
-	if seen, known := r.sightings[crd]; !known || seen.state != state {
+	seen, known := r.sightings[crd]
+	if !known || seen.state != state {
 		r.sightings[crd] = sighting{state, time.Now()}
 	}
 	return time.Since(r.sightings[crd].at)
@@ -51,7 +52,8 @@ func (r *Registrar) nextRecord(
 
 	next := record
 	var err error
-	if probes := probesFor(record, plans.Label(steps)); probes > 0 {
+	probes := probesFor(record, plans.Label(steps))
+	if probes > 0 {
 		var found plans.Replicas
 		found, err = replicas.take(ctx, probes)
 		if found == plans.Alike && callsFerry && replicas.draining() {
@@ -68,13 +70,16 @@ func (r *Registrar) nextRecord(
 
 	switch {
 	case resource.LosesRoute:
-		return next, obstacle{"NoRoute", "the earlier rules stay in effect until the steps reach each version that those do"}
+		return next, obstacle{"NoRoute",
+			"the earlier rules stay in effect until the steps reach each version that those do"}
 	case !hasSteps || next.Current == plans.ID(crd.Name, steps):
 		return next, nil
 	case err != nil:
-		return next, obstacle{"Unreachable", "the earlier rules stay in effect until the API server can call Ferry: " + err.Error()}
+		return next, obstacle{"Unreachable",
+			"the earlier rules stay in effect until the API server can call Ferry: " + err.Error()}
 	}
-	return next, obstacle{"Switching", "the earlier rules stay in effect until a rollout, or earlier switches, have ended"}
+	return next, obstacle{"Switching",
+		"the earlier rules stay in effect until a rollout, or earlier switches, have ended"}
 }
 
 func probesFor(record *plans.Record, wantedLabel string) int {

@@ -44,7 +44,8 @@ func (l *Loader) Refresh(ctx context.Context) {
 	if now < renewAt || !l.registers {
 		return
 	}
-	if endsAt := l.trust.endsAt.Load(); now < endsAt {
+	endsAt := l.trust.endsAt.Load()
+	if now < endsAt {
 		if l.trust.renewAt.CompareAndSwap(renewAt, endsAt) {
 			l.due.raise()
 		}

@@ -161,7 +161,8 @@ func (v *view) bundles(address *Address) (bundles [][]byte) {
 		if r := v.snapshot.Resources[name]; r == nil || r.Converter == nil {
 			continue
 		}
-		if current := plans.WebhookOf(definition); plans.Plain(plans.Describe(current)) == address.converter() && current != nil {
+		current := plans.WebhookOf(definition)
+		if plans.Plain(plans.Describe(current)) == address.converter() && current != nil {
 			bundles = append(bundles, current.CABundle)
 		}
 	}

@@ -27,7 +27,8 @@ func (s *Snapshot) Following(records map[string]*plans.Record, previous *Snapsho
 		previous = &Snapshot{}
 	}
 	for name, record := range records {
-		if r := s.withoutPlans(name, record); r != nil {
+		r := s.withoutPlans(name, record)
+		if r != nil {
 			next.follow(r, record, previous.recorded)
 			r.noteSwitch(record, previous.Resources[name])
 			next.Resources[name] = r
@@ -73,7 +74,8 @@ func (s *Snapshot) follow(r *Resource, record *plans.Record, before map[inputs]p
 	}
 	compile := func(steps []v1alpha1.Step) plan {
 		id := plans.ID(name, steps)
-		if p, found := known[id]; found {
+		p, found := known[id]
+		if found {
 			return p
 		}
 		return recall(before, s.recorded, inputs{text: id, crd: r.CRD}, func() plan {
@@ -92,12 +94,14 @@ func (s *Snapshot) follow(r *Resource, record *plans.Record, before map[inputs]p
 		return completed(compile(steps), latest, compile)
 	}
 
-	if steps, recorded := record.Steps[record.Current]; recorded && r.Converter != nil {
+	steps, recorded := record.Steps[record.Current]
+	if recorded && r.Converter != nil {
 		from, _ := lostRoute(compile(steps).converter, r.Converter)
 		r.LosesRoute = from != ""
 	}
 	for _, id := range append(slices.Collect(maps.Keys(record.Steps)), record.Current) {
-		if converter := planOf(id).converter; id != "" && converter != nil {
+		converter := planOf(id).converter
+		if id != "" && converter != nil {
 			s.Plans[id] = converter
 		}
 	}
@@ -117,7 +121,8 @@ func completed(p plan, latest []v1alpha1.Step, compile func([]v1alpha1.Step) pla
 		if crd.Version(step.From) == nil || crd.Version(step.To) == nil || p.converter.Reaches(step.From, step.To) {
 			continue
 		}
-		if longer := compile(append(slices.Clip(p.doc.Spec.Steps), step)); longer.converter != nil {
+		longer := compile(append(slices.Clip(p.doc.Spec.Steps), step))
+		if longer.converter != nil {
 			p = longer
 		}
 	}

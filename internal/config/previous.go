@@ -72,7 +72,8 @@ func (s *Snapshot) refuseLostRoutes(previous *Snapshot) {
 				fmt.Sprintf("the CRD %s still needs this Conversion: it has several versions, and calls Ferry to convert them", name),
 				"first remove all versions but one from the CRD, or point it at another webhook"))
 		} else if r != nil && r.Converter != nil && len(outcome.Errors) == 0 {
-			if from, to := lostRoute(before.Converter, r.Converter); from != "" {
+			from, to := lostRoute(before.Converter, r.Converter)
+			if from != "" {
 				lost := manifest.Findings{outcome.Source.Finding(specPath.Child("steps"),
 					fmt.Sprintf("the steps no longer lead from %s to %s, which the CRD still has", from, to), "remove the version from the CRD first")}
 				s.Errors, outcome.Errors = append(s.Errors, lost...), lost

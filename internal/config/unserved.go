@@ -27,7 +27,8 @@ func (c compiler) reportUnserved(source *manifest.Document, converter *convert.C
 		}
 		finding := source.Finding(specPath.Child("steps"),
 			fmt.Sprintf("no step reaches version %s, which isn't served, but %s", v.Name, why),
-			fmt.Sprintf("add a step for %s, as webhook scaffold does: a CRD isn't pointed at Ferry without one", v.Name))
+			fmt.Sprintf("add a step for %s, as webhook scaffold does: a CRD isn't pointed at Ferry without one",
+				v.Name))
 		switch outcome := s.Outcomes[Key{conversionKind, source.Name}]; {
 		case c.live != nil:
 			s.Drift, outcome.Drift = append(s.Drift, finding), append(outcome.Drift, finding)

@@ -44,11 +44,14 @@ func (p *patient) examineUnserved(ctx context.Context, managers survey.Uses) {
 		}
 		named = true
 		p.report(Warning, "managed-fields",
-			fmt.Sprintf("the managedFields of %s name %s, which isn't served, for %s", use.Tally, v.Name, strings.Join(use.Names, ", ")),
-			"a write erases all of an object's managedFields if it can't be converted to "+v.Name+", and removing that version breaks server-side apply",
+			fmt.Sprintf("the managedFields of %s name %s, which isn't served, for %s",
+				use.Tally, v.Name, strings.Join(use.Names, ", ")),
+			"a write erases all of an object's managedFields if it can't be converted to "+v.Name+
+				", and removing that version breaks server-side apply",
 			fmt.Sprintf("webhook migrate %s --retire %s", p.crd.Name, v.Name))
 	}
-	if client := plans.WebhookOf(p.definition); named && client != nil && len(p.otherVersionsInUse()) == 0 {
+	client := plans.WebhookOf(p.definition)
+	if named && client != nil && len(p.otherVersionsInUse()) == 0 {
 		p.examineConverter(ctx, client)
 	}
 }
@@ -56,7 +59,8 @@ func (p *patient) examineUnserved(ctx context.Context, managers survey.Uses) {
 // examineConversion reports whether the objects can be read.
 func (p *patient) examineConversion(ctx context.Context) bool {
 	inUse := p.otherVersionsInUse()
-	if client := plans.WebhookOf(p.definition); len(inUse) > 0 && client != nil {
+	client := plans.WebhookOf(p.definition)
+	if len(inUse) > 0 && client != nil {
 		return p.examineConverter(ctx, client)
 	}
 	for _, v := range inUse {

@@ -57,7 +57,8 @@ func (o *Object) legacyStatus() any {
 		}
 		text, _ := value.(string)
 		status, _ := rawjson.Decode(text) // a damaged copy has none
-		if copied, _ := status.(map[string]any); legacy.Path == "" {
+		copied, _ := status.(map[string]any)
+		if legacy.Path == "" {
 			status = copied["status"]
 		}
 		version := o.converter.CRD().Version(legacy.Version)

@@ -65,7 +65,8 @@ func newMove(last *Object, to *schemas.Version) *move {
 func parentsOf(object map[string]any) map[string]any {
 	parents := map[string]any{}
 	for name, value := range object {
-		if members, isObject := value.(map[string]any); isObject {
+		members, isObject := value.(map[string]any)
+		if isObject {
 			parents[name] = parentsOf(members)
 		}
 	}

@@ -26,7 +26,8 @@ func Surface(ctx context.Context, o, old *Object) *Object {
 			continue
 		}
 		shown := filled.WithEntries(there.in(o.Version).Entries())
-		if status := o.Whole()["status"]; o.Version.Status && !jsondiff.Equal(status, filled.Whole()["status"]) {
+		status := o.Whole()["status"]
+		if o.Version.Status && !jsondiff.Equal(status, filled.Whole()["status"]) {
 			shown = shown.WithField("status", status).without(o.isUnderStatus).adding(o.matching(o.isUnderStatus))
 		}
 		same := differences(shown.in(version), there) == nil

@@ -13,7 +13,8 @@ import (
 )
 
 func stepsIn(unit string) []v1alpha1.Step {
-	return []v1alpha1.Step{{From: "v1", To: "v2", Rules: []v1alpha1.Rule{{From: "spec.a", To: "spec.b", Duration: unit}}}}
+	rules := []v1alpha1.Rule{{From: "spec.a", To: "spec.b", Duration: unit}}
+	return []v1alpha1.Step{{From: "v1", To: "v2", Rules: rules}}
 }
 
 func TestToward(t *testing.T) {
@@ -65,7 +66,8 @@ func TestThePlainPathHasTheNewPlanBeforeTheCRDReturnsToIt(t *testing.T) {
 		path, plain string
 	}{
 		{RenewAt, own, old},
-		{overlap - 1, own, old}, {overlap, own, r.Current}, {ReturnAfter - 1, own, r.Current}, {ReturnAfter, PlainPath, r.Current},
+		{overlap - 1, own, old}, {overlap, own, r.Current},
+		{ReturnAfter - 1, own, r.Current}, {ReturnAfter, PlainPath, r.Current},
 	} {
 		r = r.After(want.stood, overlap)
 		if r.Path() != want.path || r.Plain != want.plain || r.Steps[r.Plain] == nil {
@@ -85,13 +87,17 @@ func TestAStoredRecordOpensUnlessAnEarlierLeaderHasVoidedIt(t *testing.T) {
 	crd.Annotations = map[string]string{RecordAnnotation: text, MarkAnnotation: "ferry " + address + "/" + id}
 	crd.Spec.Conversion = &apiextensionsv1.CustomResourceConversion{
 		Strategy: apiextensionsv1.WebhookConverter,
-		Webhook:  &apiextensionsv1.WebhookConversion{ClientConfig: &apiextensionsv1.WebhookClientConfig{URL: new(address)}},
+		Webhook: &apiextensionsv1.WebhookConversion{
+			ClientConfig: &apiextensionsv1.WebhookClientConfig{URL: new(address)},
+		},
 	}
-	if diff := cmp.Diff(stepsIn("seconds"), Read(crd, "ferry").Steps[id]); diff != "" {
+	diff := cmp.Diff(stepsIn("seconds"), Read(crd, "ferry").Steps[id])
+	if diff != "" {
 		t.Errorf("the steps (-want +got):\n%s", diff)
 	}
 	crd.Annotations[MarkAnnotation] = "ferry " + address
-	if diff := cmp.Diff(&Record{}, Read(crd, "ferry")); diff != "" {
+	diff = cmp.Diff(&Record{}, Read(crd, "ferry"))
+	if diff != "" {
 		t.Errorf("the voided record (-want +got):\n%s", diff)
 	}
 }

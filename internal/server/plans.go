@@ -23,7 +23,8 @@ func (s *Server) reviewerFor(r *http.Request) (*convert.Reviewer, error) {
 	if loader != nil && r.URL.Path == plans.PlainPath {
 		loader.Refresh(r.Context())
 	}
-	if reviewer := s.state.Load().at(r.URL.Path); reviewer != nil {
+	reviewer := s.state.Load().at(r.URL.Path)
+	if reviewer != nil {
 		return reviewer, nil
 	}
 	ctx, cancel := withDeadline(r)
@@ -31,7 +32,8 @@ func (s *Server) reviewerFor(r *http.Request) (*convert.Reviewer, error) {
 	if _, err := loader.CatchUp(ctx); err != nil {
 		return nil, refusal{fmt.Errorf("the plan at this path can't be read yet: %w", err), http.StatusTooManyRequests}
 	}
-	if reviewer := s.state.Load().at(r.URL.Path); reviewer != nil {
+	reviewer = s.state.Load().at(r.URL.Path)
+	if reviewer != nil {
 		return reviewer, nil
 	}
 	return nil, refusal{fmt.Errorf("no CRD has a plan at %.100q any more: try again", r.URL.Path), http.StatusNotFound}

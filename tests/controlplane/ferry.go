@@ -50,7 +50,8 @@ func runFerry() {
 		waitForParent()
 		cancel()
 	}()
-	if program := os.Getenv(programEnv); program != "" {
+	program := os.Getenv(programEnv)
+	if program != "" {
 		os.Exit(runProgram(ctx, program, os.Args[1:]))
 	}
 	os.Exit(cli.Run(ctx, os.Args[1:], nil, os.Stdout, os.Stderr))

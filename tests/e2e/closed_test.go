@@ -109,7 +109,8 @@ func TestAFileThatCantBeReadAtARestartEndsNoGuard(t *testing.T) {
 	r.occupy()
 	r.create("v2", "b", `{waitFor: 90}`)
 	check(t, r.ferry.Stop())
-	r.ferry.Args = replaceDocuments(t, r.ferry.Args, strings.ReplaceAll(r.rules("seconds")+guards, "spec: {", "spec: {{"))
+	unparsable := strings.ReplaceAll(r.rules("seconds")+guards, "spec: {", "spec: {{")
+	r.ferry.Args = replaceDocuments(t, r.ferry.Args, unparsable)
 	check(t, r.ferry.Start())
 
 	const unread = "a document that it can't read"

@@ -56,7 +56,8 @@ func TestAParentsAnnotationsAreNotTheChilds(t *testing.T) {
 		}
 		r.expect("v2", "namesake", "spec", `{weight: own}`)
 
-		if said := inCluster("doctor", r.name).Error(); strings.Contains(said, "spec.label") {
+		said := inCluster("doctor", r.name).Error()
+		if strings.Contains(said, "spec.label") {
 			t.Errorf("doctor counts the parent's values: %s", said)
 		}
 

@@ -46,7 +46,8 @@ spec: {steps: [{from: v1, to: v2, rules: [{from: spec.wait, to: spec.waitFor, du
 var ninety = map[string]string{"milliseconds": "90ms", "seconds": "90s"}
 
 func differs(what string, want, got any) error {
-	if diff := cmp.Diff(want, got); diff != "" {
+	diff := cmp.Diff(want, got)
+	if diff != "" {
 		return fmt.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 	return nil
@@ -140,7 +141,8 @@ func TestACorrectedRuleChangesNoStoredValue(t *testing.T) {
 		if !found {
 			return errors.New("the informer lacks the object")
 		}
-		return differs("what the informer has", any(ninety[unit]), at(seen.(*unstructured.Unstructured).Object, "spec.wait"))
+		wait := at(seen.(*unstructured.Unstructured).Object, "spec.wait")
+		return differs("what the informer has", any(ninety[unit]), wait)
 	}
 	eventually(t, func() error { return informerHas("milliseconds") })
 	check(t, applyDocuments(r.rules("seconds")))
@@ -231,7 +233,8 @@ func withStalledWatches(t *testing.T) string {
 		proxy.ServeHTTP(w, r)
 	}))
 	t.Cleanup(server.Close)
-	return writeTemp(t, `{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c}}],
+	return writeTemp(t, `{apiVersion: v1, kind: Config, current-context: c,
+contexts: [{name: c, context: {cluster: c}}],
 clusters: [{name: c, cluster: {server: "`+server.URL+`"}}]}`)
 }
 
@@ -245,7 +248,8 @@ func TestAReplicaWithOldFilesAndStalledWatchesConvertsAsTheOthers(t *testing.T) 
 	check(t, stale.Stop())
 
 	// The replica with the corrected file leads, and every call goes to the other.
-	startByHand(t, r.rules("milliseconds"), shortOverlap, "--name", name, "--advertise-url", stale.URL, "--cert-dir", stale.CertDir)
+	startByHand(t, r.rules("milliseconds"), shortOverlap,
+		"--name", name, "--advertise-url", stale.URL, "--cert-dir", stale.CertDir)
 	check(t, stale.Start())
 	r.awaitCached("a", "milliseconds")
 	check(t, r.labelAndVerify("a", 1))

@@ -115,7 +115,8 @@ func awaitDocuments(t testing.TB) {
 	eventually(t, func() error {
 		for kind := range config.Plurals {
 			for _, document := range must(documentsOf(kind).List(ctx, metav1.ListOptions{})).Items {
-				if ready := condition(&document, "Ready"); ready == "" || passing.MatchString(ready) {
+				ready := condition(&document, "Ready")
+				if ready == "" || passing.MatchString(ready) {
 					return fmt.Errorf("the %s %s is not registered: %s", kind, document.GetName(), ready)
 				}
 			}

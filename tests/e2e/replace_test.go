@@ -20,7 +20,8 @@ func kubectlOn(t *testing.T, text string, args ...string) error {
 // withBlock returns the CRD's source with annotations and a conversion block.
 func (r timers) withBlock(annotations, block string) string {
 	return strings.NewReplacer(
-		"metadata: {", "metadata: {annotations: {"+annotations+"}, ", "scope: Namespaced,", "scope: Namespaced, conversion: "+block+",",
+		"metadata: {", "metadata: {annotations: {"+annotations+"}, ",
+		"scope: Namespaced,", "scope: Namespaced, conversion: "+block+",",
 	).Replace(r.crd)
 }
 
@@ -56,11 +57,14 @@ func TestAReplacedCRDKeepsItsConversionBlock(t *testing.T) {
 			stop, before := r.label(2), r.ferrysPart()
 			none, patch := r.withBlock("", "{strategy: None}"), []string{"patch", "crd", r.name}
 			drops := map[string]func() error{
-				"replace":           func() error { return kubectlOn(t, r.crd, "replace") },
-				"apply":             func() error { return kubectlOn(t, none, "apply") },
-				"server-side apply": func() error { return kubectlOn(t, none, "apply", "--server-side", "--force-conflicts") },
+				"replace": func() error { return kubectlOn(t, r.crd, "replace") },
+				"apply":   func() error { return kubectlOn(t, none, "apply") },
+				"server-side apply": func() error {
+					return kubectlOn(t, none, "apply", "--server-side", "--force-conflicts")
+				},
 				"JSON patch": func() error {
-					return command(plane.Kubectl, append(patch, "--type=json", "-p", `[{"op":"remove","path":"/spec/conversion"}]`)...)
+					const body = `[{"op":"remove","path":"/spec/conversion"}]`
+					return command(plane.Kubectl, append(patch, "--type=json", "-p", body)...)
 				},
 				"no caBundle": func() error {
 					const body = `{"spec":{"conversion":{"webhook":{"clientConfig":{"caBundle":null}}}}}`
@@ -95,8 +99,8 @@ func TestACRDThatFerryCantConvertKeepsItsBlockToo(t *testing.T) {
 	ferry, name := startByHand(t, r.rules("seconds"))
 	// As the first release left it, with no record of its rules.
 	stranded.patchCRD(fmt.Sprintf(`{metadata: {annotations: {crdferry.io/registered: "%s %s/convert"}},
-spec: {conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: %[2]s/convert}}}}}`,
-		name, ferry.URL))
+spec: {conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],
+clientConfig: {url: %[2]s/convert}}}}}`, name, ferry.URL))
 	stranded.awaitKeeping()
 	before := stranded.ferrysPart()
 	check(t, kubectlOn(t, stranded.crd, "replace"))
@@ -107,7 +111,8 @@ spec: {conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],
 func TestAManifestTakesACRDAwayFromFerry(t *testing.T) {
 	theirs := httptest.NewTLSServer(byHand(new(atomic.Int64)))
 	t.Cleanup(theirs.Close)
-	other := fmt.Sprintf(`{strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: "%s", caBundle: %s}}}`,
+	other := fmt.Sprintf(`{strategy: Webhook, webhook: {conversionReviewVersions: [v1],
+clientConfig: {url: "%s", caBundle: %s}}}`,
 		theirs.URL, base64.StdEncoding.EncodeToString(caOf(theirs)))
 	r := installTimers(t)
 	r.ferry = startFerry(t, strings.Replace(r.rules("seconds"), "spec: {", "spec: {takeOver: true, ", 1))

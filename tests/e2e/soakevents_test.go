@@ -68,7 +68,8 @@ func correctDelay(r *resource, conversion, unit string) {
 		if err != nil {
 			return err
 		}
-		return differs("the hooks in v1", any([]any{object{"name": "h", "delay": ninety[unit]}}), at(got.Object, "spec.hooks"))
+		want := []any{object{"name": "h", "delay": ninety[unit]}}
+		return differs("the hooks in v1", any(want), at(got.Object, "spec.hooks"))
 	})
 }
 
@@ -108,7 +109,9 @@ func (l *labeller) step(versions []string) error {
 			}
 		}
 		want := map[string]view{
-			"v1": {"spec.legacyFlags", `{a: b}`}, "v2": {"spec.hooks", `{h: {delaySeconds: 90}}`}, "v3": {"spec.tuning", `{quiet: true}`},
+			"v1": {"spec.legacyFlags", `{a: b}`},
+			"v2": {"spec.hooks", `{h: {delaySeconds: 90}}`},
+			"v3": {"spec.tuning", `{quiet: true}`},
 		}[version]
 		what := fmt.Sprintf("%s in %s, after a label through %s", name, version, through)
 		failures = errors.Join(failures, differs(what, any(parse(want.format)), at(got.Object, want.path)),

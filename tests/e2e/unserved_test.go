@@ -45,7 +45,8 @@ func withV1Unserved(t *testing.T, storedInV1 bool) (r *resource, rules func(step
 	check(t, kubectlOn(t, strings.Replace(last, "served: true", "served: false", 1), "replace"))
 	r.awaitServed("v1", false)
 	return r, func(steps string) string {
-		return fmt.Sprintf(`{apiVersion: crdferry.io/v1alpha1, kind: Conversion, metadata: {name: %s}, spec: {steps: [%s]}}`, r.name, steps)
+		return fmt.Sprintf(`{apiVersion: crdferry.io/v1alpha1, kind: Conversion, metadata: {name: %s},
+spec: {steps: [%s]}}`, r.name, steps)
 	}
 }
 
@@ -93,7 +94,8 @@ func TestACRDThatCallsFerryIsConvertedToItsUnservedVersionWithNoStep(t *testing.
 	ferry, _ := startByHand(t, rules(""), "--register=false")
 	r.ferry = ferry
 	r.patchCRD(fmt.Sprintf(`spec: {conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],
-clientConfig: {url: %s/convert, caBundle: %s}}}}`, ferry.URL, must(json.Marshal([]byte(read(ferry.CertDir+"/ca.crt"))))))
+clientConfig: {url: %s/convert, caBundle: %s}}}}`,
+		ferry.URL, must(json.Marshal([]byte(read(ferry.CertDir+"/ca.crt"))))))
 	r.awaitCalled()
 	r.expectWhole("converted")
 	check(t, refusal(errors.New(ferry.Log()), "no step reaches version v1, which isn't served"))

@@ -122,7 +122,8 @@ func TestAnUpgradeFromTheLastReleaseAndBackFailsNoRequestAndLosesNothing(t *test
 	// A patch through v3 would rightly write this default.
 	jobsCRD = strings.Replace(jobsCRD, "timeoutSeconds: {type: integer, default: 77}", "timeoutSeconds: *int", 1)
 	backupCRD := f.fileOfLast("examples/backup/crd.yaml")
-	documents := f.fileOfLast("examples/backup/conversion.yaml") + "\n---\n" + f.fileOfLast("examples/backup/policy.yaml")
+	documents := f.fileOfLast("examples/backup/conversion.yaml") + "\n---\n" +
+		f.fileOfLast("examples/backup/policy.yaml")
 	ownGroup("test.example.com", &jobsCRD, &jobsRules)
 	ownGroup("example.com", &backupCRD, &documents)
 	jobs, backups := &archive{resource: install(t, jobsCRD), crd: jobsCRD}, install(t, backupCRD)
