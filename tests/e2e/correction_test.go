@@ -188,7 +188,7 @@ func TestALabelAfterACorrectionChangesNoValueThatHasAKeptSpelling(t *testing.T) 
 func TestAPatchUnderWayEndsWithTheRulesThatItBeganWith(t *testing.T) {
 	r := installTimers(t)
 	useShared(t, r.rules("seconds"))
-	first := startPod(t, shared, quickly)
+	first := startPod(t, shared, "--shutdown-delay=1s") // it is stopped beside a request
 	awaitDocuments(t)
 	r.ferry = first
 	r.awaitConversion("v1")
