@@ -31,10 +31,19 @@ func (s *Snapshot) Following(records map[string]*plans.Record, previous *Snapsho
 		if r != nil {
 			next.follow(r, record, previous.recorded)
 			r.noteSwitch(record, previous.Resources[name])
+			if s.onlyRead(name) {
+				r.Conversion, r.Converter, r.KeepingAll = nil, nil, nil
+			}
 			next.Resources[name] = r
 		}
 	}
 	return &next
+}
+
+// onlyRead holds for a CRD that is being deleted, and whose Conversion has gone first. Its objects must stay
+// readable until the last has gone, but there is nothing to register for it.
+func (s *Snapshot) onlyRead(name string) bool {
+	return !slices.Contains(s.Dependents, name) && (s.Resources[name] == nil || s.Resources[name].Converter == nil)
 }
 
 func (r *Resource) noteSwitch(record *plans.Record, before *Resource) {
@@ -59,7 +68,7 @@ func (s *Snapshot) withoutPlans(name string, record *plans.Record) *Resource {
 		return &r
 	}
 	steps, recorded := record.Steps[record.Current]
-	if r.CRD == nil || !recorded || !slices.Contains(s.Dependents, name) {
+	if r.CRD == nil || !recorded || len(r.CRD.Versions) == 1 {
 		return nil
 	}
 	r.Conversion = &v1alpha1.Conversion{Spec: v1alpha1.ConversionSpec{Steps: steps}}

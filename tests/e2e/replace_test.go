@@ -139,3 +139,19 @@ clientConfig: {url: "%s", caBundle: %s}}}`,
 		return err
 	})
 }
+
+func TestACRDThatIsDeletedWithItsConversionIsConvertedUntilItHasGone(t *testing.T) {
+	r := installTimers(t)
+	r.ferry = startFerry(t, r.rules("seconds"))
+	r.awaitConversion("v1")
+	check(t, r.tryCreateWhole("v1", `{metadata: {name: a, finalizers: [example.com/hold]}, spec: {wait: 90s}}`))
+	check(t, r.deleteCRD())
+	check(t, documentsOf("Conversion").Delete(ctx, r.name, metav1.DeleteOptions{}))
+	check(t, errors.Join(r.ferry.Stop(), r.ferry.Start()))
+
+	// Its controller, which uses v1, can still finish.
+	eventually(t, func() error { return r.tryPatch("v1", "a", `metadata: {labels: {a: b}}`) })
+	r.expect("v1", "a", "spec", `{wait: 90s}`)
+	r.patch("v1", "a", `metadata: {finalizers: null}`)
+	r.awaitGone()
+}
