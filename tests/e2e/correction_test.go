@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -68,7 +69,7 @@ func (r timers) awaitCached(name, unit string) {
 func (r *resource) conversionPath() string {
 	client := at(r.definition(), "spec.conversion.webhook.clientConfig").(object)
 	address := fmt.Sprint(client["url"], at(client, "service.path"))
-	return strings.TrimSuffix(address[strings.Index(address, "/convert"):], "<nil>")
+	return regexp.MustCompile(`/convert(/\w+)?`).FindString(address)
 }
 
 func (r *resource) awaitPlainPath() {
