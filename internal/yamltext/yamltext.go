@@ -1,4 +1,4 @@
-// Package yamltext reads YAML as kubectl does, but refuses aliases that multiply.
+// Package yamltext reads YAML as kubectl does, or as YAML 1.2, and refuses aliases that multiply.
 package yamltext
 
 import (
@@ -20,12 +20,19 @@ func ToJSON(text []byte) ([]byte, error) {
 
 // Only returns the JSON of a text that is one document to its end, or else nil.
 func Only(text []byte) []byte {
-	documents := yamlv3.NewDecoder(bytes.NewReader(text))
-	if documents.Decode(new(yamlv3.Node)) != nil || !errors.Is(documents.Decode(new(yamlv3.Node)), io.EOF) {
+	if onlyDocument(text) == nil {
 		return nil
 	}
 	converted, _ := ToJSON(text)
 	return converted
+}
+
+func onlyDocument(text []byte) *yamlv3.Node {
+	documents, first := yamlv3.NewDecoder(bytes.NewReader(text)), new(yamlv3.Node)
+	if documents.Decode(first) != nil || !errors.Is(documents.Decode(new(yamlv3.Node)), io.EOF) {
+		return nil
+	}
+	return first
 }
 
 var errAliases = errors.New("excessive aliasing: the aliases stand for more than 1 MiB and ten times the text")
