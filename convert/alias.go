@@ -123,12 +123,21 @@ func (r *run) aliasValue(a alias, v *rawjson.Value) *rawjson.Value {
 }
 
 func (r *run) winningAlias(group *aliasGroup, scope *rawjson.Value) *rawjson.Value {
-	for _, a := range group.aliases {
-		if out := r.aliasValue(a, scope.At(a.source.path)); out != nil {
+	var byDefault *rawjson.Value
+	for i, a := range group.aliases {
+		switch out := r.aliasValue(a, scope.At(a.source.path)); {
+		case out == nil:
+		// A further version's default must not win over a write.
+		case a.source.fills != nil && r.holds("", group.sources[i:i+1], scope):
+			byDefault = cmp.Or(byDefault, out)
+		default:
 			return out
 		}
 	}
-	return nil
+	if byDefault != nil && !r.holds("", group.sources[len(group.aliases):], scope) {
+		return nil
+	}
+	return byDefault
 }
 
 // convertAliases settles a target that an alias wins. Otherwise its fields convert like any other.
@@ -173,7 +182,7 @@ func (r *run) restoreAliases(s *scope, group *aliasGroup) {
 		p.discard()
 		r.put(s, source, kept)
 	}
-	if v := s.in.At(group.target.path); group.target.keep && !rawjson.Equal(r.winningAlias(group, s.out), v) {
+	if v := s.in.At(group.target.path); group.target.keep && !r.plain && !rawjson.Equal(r.winningAlias(group, s.out), v) {
 		// It has no anchor, as the target's parent needn't be there while an alias stands for it.
 		r.record(entry{value: v, anchor: len(r.path), guardedBy: group.sources}, group.target.path...)
 	}

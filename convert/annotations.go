@@ -62,7 +62,7 @@ func (r *run) readAnnotation(c *Converter, route []*hop, m rawjson.Member, resto
 			return restore && r.readEntries(stored, h, budget)
 		}
 	}
-	r.carried = append(r.carried, from)
+	r.noteCarried(c, stored, budget)
 	return false
 }
 
@@ -75,11 +75,15 @@ func (c *Converter) Misplaced(annotation, version string) bool {
 	return own && len(route) > 0 && route[len(route)-1].from.version.Name == stored.Get("from").Text()
 }
 
-func (r *run) readEntries(stored *rawjson.Value, h *hop, budget *int) bool {
-	values := stored.Get("values")
+func (r *run) storedEntries(stored *rawjson.Value, budget *int) *rawjson.Value {
 	if packed := stored.Get("deflate"); packed != nil {
-		values = r.inflate(packed.Text(), budget)
+		return r.inflate(packed.Text(), budget)
 	}
+	return stored.Get("values")
+}
+
+func (r *run) readEntries(stored *rawjson.Value, h *hop, budget *int) bool {
+	values := r.storedEntries(stored, budget)
 	before := len(r.found)
 	for _, m := range values.Members() {
 		e, ok := r.readEntry(m.Value, h)

@@ -42,8 +42,11 @@ func Compile(crd *schemas.CRD, doc *v1alpha1.Conversion, funcs ...Func) (*Conver
 		c.learnDefaults(h, learned)
 		h.to.root.walk(func(f *field) {
 			c.embeds = c.embeds || f.node.Structural.XEmbeddedResource
-			f.vacatesDefault = f.vacates && f.findMovingOut(func(g *field) bool { return g.defaults != nil })
 		})
+	}
+	for _, h := range c.hops {
+		c.learnFills(h)
+		c.findDependents(h)
 	}
 	return c, problems
 }
@@ -69,6 +72,7 @@ func (c *Converter) compileStep(step v1alpha1.Step, at *validation.Path, problem
 	l.closeLoops(rules)
 	for _, root := range []*field{l.from.root, l.to.root} {
 		findShortcuts(root)
+		findUnproven(root)
 		root.walk((*field).indexChildren)
 	}
 	c.limits = append(c.limits, l.limits(rules)...)

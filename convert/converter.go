@@ -135,6 +135,7 @@ func (c *Converter) noRoute(from, to string) error {
 // follow converts along a route. Without restore, kept values stay in their annotations.
 func (r *run) follow(c *Converter, route []*hop, in *rawjson.Value, restore bool) *rawjson.Value {
 	r.report, r.plain, r.depth, r.carried = Report{}, false, 0, r.carried[:0]
+	r.anchors = r.anchors[:0]
 	r.path, r.elements, r.kept, r.found, r.items, r.waiting = r.path[:0], r.elements[:0], r.kept[:0], r.found[:0], r.items[:0], r.waiting[:0]
 	metadata := in.Get("metadata")
 	if metadata.Kind() != rawjson.Object { // apply sends none, and the API server wants one back
@@ -163,7 +164,11 @@ func (r *run) follow(c *Converter, route []*hop, in *rawjson.Value, restore bool
 		s.out.Append("apiVersion", c.apiVersions[h.to.version.Name])
 		s.out.Append("kind", in.Get("kind"))
 		s.out.Append("metadata", source.Get("metadata"))
-		if out = r.convertScope(&s); h.legacy != nil {
+		out = r.convertScope(&s)
+		if len(route) > 1 {
+			r.noteKept(r.kept[firstKept:])
+		}
+		if h.legacy != nil {
 			out = r.writeLegacy(h, source, out, r.kept[firstKept:])
 		}
 	}

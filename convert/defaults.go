@@ -19,10 +19,7 @@ func (c *Converter) learnDefaults(h *hop, learned map[*hop]bool) {
 			addDefault(f, constant(fill))
 		}
 	})
-	for _, onward := range c.hops {
-		if onward.from.version != h.to.version || onward.to.version == h.from.version {
-			continue
-		}
+	for _, onward := range c.hopsBeyond(h) {
 		c.learnDefaults(onward, learned)
 		onward.to.root.walk(func(far *field) {
 			target := far.counterpartScope(onward.from.root)
@@ -37,6 +34,16 @@ func (c *Converter) learnDefaults(h *hop, learned map[*hop]bool) {
 			}
 		})
 	}
+}
+
+// hopsBeyond returns those that go on from where h ends.
+func (c *Converter) hopsBeyond(h *hop) (hops []*hop) {
+	for _, onward := range c.hops {
+		if onward.from.version == h.to.version && onward.to.version != h.from.version {
+			hops = append(hops, onward)
+		}
+	}
+	return hops
 }
 
 // counterpartScope returns the scope that f's converts to, or nil.
@@ -58,7 +65,7 @@ func (s side) findScope(scope *field) *field {
 	return s.find(scope.fullPath())
 }
 
-var emptyObject = parseConstant([]byte("{}"))
+var emptyObject, null = parseConstant([]byte("{}")), parseConstant([]byte("null"))
 
 func addDefault(f *field, fill *rawjson.Value) {
 	if f.is(schemas.Object) && fill.Kind() == rawjson.Object {

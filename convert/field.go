@@ -38,11 +38,20 @@ type field struct {
 	peer  *field
 	rule  *rule // the rule that names it
 	codec codec // of a leaf; nil copies
+	// unpack gives the whole of a value that f may show only a part of, from its peer's.
+	unpack codec
+	// holdsOne marks a list whose first item is its peer's value.
+	holdsOne bool
 
 	// unknownTo takes the members that the schema doesn't declare. Without it they are kept.
 	unknownTo *field
-	// vacates says that some field moves out of it, and vacatesDefault that such a field has a default.
-	vacates, vacatesDefault bool
+	// vacates says that some field moves out of it.
+	vacates bool
+	// fillsLeave says that a default may fill it, and then move out of it.
+	fillsLeave bool
+	// dependents are the anchors, in steps behind this one, that need it to come back. depends marks those.
+	dependents []*field
+	depends    bool
 
 	loose     bool     // it has fields that its version's schema lacks: its peer's, or those of the object that it is like
 	verbatim  bool     // the peer takes its bytes unread
@@ -61,7 +70,9 @@ type field struct {
 
 	enum     map[string]bool  // the canonical text of its members
 	defaults []*rawjson.Value // what it may hold, with no edit, after it was left absent
+	fills    *fills           // all that defaults may add to it, or nil
 	identity [][]string       // on the items of a collection: the paths that tell them apart
+	wideKeys [][]string       // where identity is the parts of keys: the objects that hold those, which `key` digests
 	keyed    bool             // identity is the list's keys
 
 	group  *group   // on its fields
@@ -69,6 +80,8 @@ type field struct {
 	// keys are the labels or annotations that rules name, on their map, and isKey marks those.
 	keys  map[string]*field
 	isKey bool
+	// unproven, on the root of a scope, says that its parents may not come back as they were.
+	unproven bool
 	// recurs marks a collection whose items are like an outer one's, which they then are.
 	recurs bool
 

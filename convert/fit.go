@@ -12,15 +12,7 @@ import (
 
 // fits reports whether f can express v: by type, enum and fields. Other constraints don't count.
 func (r *run) fits(f *field, v *rawjson.Value) bool {
-	if v.Kind() == rawjson.Null {
-		return f.nullable()
-	}
-	if f.enum != nil {
-		if r.scratch = v.AppendCanonical(r.scratch[:0]); !f.enum[string(r.scratch)] {
-			return false
-		}
-	}
-	if !hasType(v, f.node.Type) || f.isKey && !fitsKey(f, v) {
+	if !r.fitsItself(f, v) {
 		return false
 	}
 	if f.is(schemas.Any) || f.is(schemas.FreeObject) {
@@ -32,6 +24,19 @@ func (r *run) fits(f *field, v *rawjson.Value) bool {
 		}
 	}
 	return true
+}
+
+// fitsItself is fits without a look at the members.
+func (r *run) fitsItself(f *field, v *rawjson.Value) bool {
+	if v.Kind() == rawjson.Null {
+		return f.nullable()
+	}
+	if f.enum != nil {
+		if r.scratch = v.AppendCanonical(r.scratch[:0]); !f.enum[string(r.scratch)] {
+			return false
+		}
+	}
+	return hasType(v, f.node.Type) && (!f.isKey || fitsKey(f, v))
 }
 
 func hasType(v *rawjson.Value, t schemas.Type) bool {

@@ -73,21 +73,33 @@ func (r *run) apply(g *group, scope *rawjson.Value, out []*rawjson.Value) []*raw
 	for range g.peer.fields {
 		out = append(out, nil)
 	}
-	if scope.At(g.holder.path).Kind() != rawjson.Object {
+	// Apply leaves null for an object that it has emptied.
+	holder := scope.At(g.holder.path).Kind()
+	if holder != rawjson.Object && (holder != rawjson.Null || g.holder.nullable()) {
 		return out
 	}
 	if known := g.table.find(g, scope); known != nil {
 		copy(out, known)
 		return out
 	}
+	if !r.compute(g, scope, out) {
+		if completed := r.completedScope(g, scope); completed != nil {
+			r.compute(g, completed, out)
+		}
+	}
+	return out
+}
+
+// compute reports whether the rule gives any value.
+func (r *run) compute(g *group, scope *rawjson.Value, out []*rawjson.Value) (gives bool) {
 	computed := make([]*rawjson.Value, len(out))
 	g.compute(r, scope, computed)
 	for i, v := range computed {
 		if v.Kind() > rawjson.Null && r.fits(g.peer.fields[i], v) {
-			out[i] = v
+			out[i], gives = v, true
 		}
 	}
-	return out
+	return gives
 }
 
 func (r *run) convertGroup(s *scope, g *group) {
@@ -109,6 +121,8 @@ func (r *run) convertGroup(s *scope, g *group) {
 				return !e.order && e.anchor >= s.pending.depth && r.holds(e.guard, g.guards, s.in) && (e.value == nil || anchored(s, e))
 			}); !live.empty() {
 				out[i] = r.graft(nil, live)
+			} else if repacked := r.repack(s, g, p); repacked != nil {
+				out[i] = repacked
 			}
 		}
 		if shown = shown || out[i] != nil; f.isKey {
@@ -122,17 +136,56 @@ func (r *run) convertGroup(s *scope, g *group) {
 	}
 }
 
+// repack returns what a rule gives for its edited value together with the parts that never showed, or nil.
+func (r *run) repack(s *scope, g *group, p pending) *rawjson.Value {
+	if g.named != 1 {
+		return nil
+	}
+	f := g.fields[0]
+	whole := r.withUnshown(f, s.in.At(f.path), p)
+	if whole == nil {
+		return nil
+	}
+	return r.apply(g, r.arena.Set(s.in, f.path, whole), nil)[0]
+}
+
+// mostFillings bounds the combinations of defaults that are tried. With more, a value is kept.
+const mostFillings = 32
+
+// outlivesDefaults reports whether the ith field of g comes back, whichever of some fields of the output get a default.
+func (r *run) outlivesDefaults(g *group, i int, v, out *rawjson.Value, guards []*field, tries *int) bool {
+	for k, f := range guards {
+		old := out.At(f.path)
+		for n := range f.fills.count() {
+			now := r.filled(f.fills, old, n)
+			if now == old {
+				continue
+			}
+			filled := r.arena.Set(r.arena.Snapshot(out), f.path, now)
+			*tries++
+			back := r.apply(g.peer, filled, nil)[i]
+			if *tries > mostFillings || v == nil && back != nil || !within(v, back) {
+				return false
+			}
+			if !r.outlivesDefaults(g, i, v, filled, guards[k+1:], tries) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // keepGroup keeps each field that the way back wouldn't give, or might not once the API server has filled in defaults.
 func (r *run) keepGroup(s *scope, g *group) {
-	if r.plain {
-		return
-	}
 	var room [4]*rawjson.Value
 	back, before := r.apply(g.peer, s.out, room[:0]), len(r.kept)
-	uncertain := slices.ContainsFunc(g.peer.guards, func(f *field) bool { return f.defaults != nil && isPruned(f, s.out.At(f.path)) })
 	for i, f := range g.fields {
-		switch v := s.in.At(f.path); {
-		case !f.keep || rawjson.Equal(v, back[i]) && (v == nil || !uncertain):
+		v := s.in.At(f.path)
+		// What a rule makes of a default and other fields can't be foreseen by the guards of the steps behind.
+		mayBeFilled := v == nil && (!r.carries || len(g.peer.guards) < 2)
+		switch {
+		case !f.keep:
+		case rawjson.Equal(v, back[i]) && (mayBeFilled || r.outlivesDefaults(g, i, v, s.out, g.peer.guards, new(0))):
 		case v == nil || f.isKey: // neither needs a parent
 			r.record(entry{value: v, anchor: len(r.path), guardedBy: g.peer.guards}, f.path...)
 		default:

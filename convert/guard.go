@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
+	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -50,15 +51,22 @@ func (r *run) holds(guard string, fields []*field, scope *rawjson.Value) bool {
 		var digest string
 		digest, guard, _ = strings.Cut(guard, ",")
 		v := scope.At(f.path)
-		if digest == "" {
-			if r.scratch = appendUndefaulted(r.scratch[:0], f, v); len(r.scratch) > 0 {
-				return false
-			}
-		} else if digest != r.fieldDigest(f, v) {
+		if r.matches(digest, f, v) {
+			continue
+		}
+		if !slices.ContainsFunc(r.unfilled(f.fills, f, v), func(was *rawjson.Value) bool { return was != v && r.matches(digest, f, was) }) {
 			return false
 		}
 	}
 	return guard == ""
+}
+
+func (r *run) matches(digest string, f *field, v *rawjson.Value) bool {
+	if digest != "" {
+		return digest == r.fieldDigest(f, v)
+	}
+	r.scratch = appendUndefaulted(r.scratch[:0], f, v)
+	return len(r.scratch) == 0
 }
 
 func isPruned(f *field, v *rawjson.Value) bool {

@@ -46,14 +46,14 @@ func (c *Converter) Hidden(object []byte) (values []Hidden, err error) {
 		r.follow(c, route, constant(other.WithDefaults(plain)), true)
 		for i := range r.kept {
 			if e := &r.kept[i]; e.hop == route[0] && e.value.Kind() > rawjson.Null && !e.order {
-				values = append(values, e.hidden(route)...)
+				values = append(values, r.hidden(e, route)...)
 			}
 		}
 	}
 	return values, nil
 }
 
-func (e *entry) hidden(route []*hop) (values []Hidden) {
+func (r *run) hidden(e *entry, route []*hop) []Hidden {
 	var content []byte
 	path, stray := make(schemas.Path, len(e.path)), false
 	f := e.hop.from.root
@@ -64,14 +64,44 @@ func (e *entry) hidden(route []*hop) (values []Hidden) {
 		stray = stray || f != nil && f.role == collection && i == e.anchor
 		content, f = rawjson.AppendQuote(content, path[i].Name), f.child(next.name)
 	}
-	if !stray && (e.guard != "" || f != nil && f.role == parent && f.peer != nil) {
+	value := Hidden{Version: e.hop.from.version.Name, Field: path, At: path, LeftOut: true, Content: string(content)}
+	switch {
+	case stray:
+		value.At = path[:e.anchor+1]
+	case e.guard != "" && f != nil && f.peer != nil && f.peer.unpack != nil:
+		whole := f.peer.unpack(r, r.withoutDefaults(f, e.value))
+		return followHidden(r.unshown(value, f.peer, whole), route[1:])
+	case e.guard != "" || f != nil && f.role == parent && f.peer != nil:
 		return nil // it shows, in another form
 	}
-	value := Hidden{Version: e.hop.from.version.Name, Field: path, At: path, LeftOut: true, Content: string(e.value.AppendCanonical(content))}
-	if stray {
-		value.At = path[:e.anchor+1]
+	value.Content = string(e.value.AppendCanonical(content))
+	return followHidden([]Hidden{value}, route)
+}
+
+// unshown returns the parts of an unpacked value that f can't express.
+func (r *run) unshown(packed Hidden, f *field, v *rawjson.Value) (parts []Hidden) {
+	part := func(leftOut bool, name string, v *rawjson.Value) Hidden {
+		content := rawjson.AppendQuote([]byte(packed.Content), name)
+		return Hidden{packed.Version, packed.Field, leftOut, f.fullPath(), string(v.AppendCanonical(content))}
 	}
-	values = []Hidden{value}
+	switch {
+	case v.Kind() <= rawjson.Null || r.fits(f, v):
+		return nil
+	case r.trim(f, v) == nil:
+		return []Hidden{part(true, "", v)}
+	}
+	for _, m := range v.Members() {
+		if child := f.child(m.Name); child != nil {
+			parts = append(parts, r.unshown(packed, child, m.Value)...)
+		} else if r.trimMember(f, m) == nil {
+			parts = append(parts, part(false, m.Name, m.Value))
+		}
+	}
+	return parts
+}
+
+// followHidden moves the At of each value along a route.
+func followHidden(values []Hidden, route []*hop) []Hidden {
 	for _, h := range route {
 		var next []Hidden
 		for _, v := range values {

@@ -24,7 +24,7 @@ func listKeys(items *field) (paths [][]string) {
 	for _, key := range items.parent.node.Structural.XListMapKeys {
 		paths = append(paths, []string{key})
 	}
-	if other := items.parent.peer; paths == nil && other != nil {
+	if other := items.parent.peer; paths == nil && items.parent.role == collection {
 		for _, key := range other.node.Structural.XListMapKeys {
 			f := other.items.children[key]
 			if f == nil || f.peer == nil {
@@ -74,13 +74,38 @@ func namingFields(items *field) (paths [][]string) {
 }
 
 func findIdentity(f *field) {
-	if f.role != collection || !f.is(schemas.List) {
+	if !f.is(schemas.List) || f.role != collection && !f.unpacked() {
 		return
 	}
 	f.items.identity = listKeys(f.items)
 	if f.items.keyed = f.items.identity != nil; !f.items.keyed {
 		f.items.identity = namingFields(f.items)
+	} else if parts := splitKeys(f); parts != nil {
+		f.items.identity, f.items.wideKeys, f.items.keyed = parts, f.items.identity, false
 	}
+}
+
+// splitKeys returns the paths of a list's keys, if some key of the other version is split into an object with more fields.
+func splitKeys(list *field) (paths [][]string) {
+	if list.node.Structural.XListMapKeys != nil {
+		return nil
+	}
+	wide := false
+	for _, key := range list.peer.node.Structural.XListMapKeys {
+		f := list.peer.items.children[key]
+		if f.split == nil || len(f.split.parts) == len(f.peer.children) {
+			paths = append(paths, f.peer.path)
+			continue
+		}
+		wide = true
+		for _, part := range f.split.parts {
+			paths = append(paths, part.path)
+		}
+	}
+	if !wide {
+		return nil
+	}
+	return paths
 }
 
 // declareIdentities gives lists with no keys the fields that their rules name.
@@ -112,12 +137,16 @@ func (l *linker) declareIdentities(rules []*rule) {
 
 // likeness digests the fields that name an item. It is empty if the item has none of them.
 func (r *run) likeness(items *field, v *rawjson.Value) string {
+	return r.digestOf(items.identity, items, v)
+}
+
+func (r *run) digestOf(identity [][]string, items *field, v *rawjson.Value) string {
 	r.scratch = r.scratch[:0]
-	for _, path := range items.identity {
+	for _, path := range identity {
 		r.appendIdentity(items, v, path)
 		r.scratch = append(r.scratch, ';')
 	}
-	if len(r.scratch) == len(items.identity) {
+	if len(r.scratch) == len(identity) {
 		return ""
 	}
 	return r.digest(r.scratch)

@@ -15,6 +15,7 @@ type itemIndex struct {
 	items          *field
 	members        []rawjson.Member
 	likes, content digests
+	wide           digests
 	twins          []string // at the first position of identical items, once it is known
 }
 
@@ -56,6 +57,9 @@ func (r *run) indexItems(items *field, members []rawjson.Member) *itemIndex {
 	x := &r.index
 	x.run, x.items, x.members, x.twins = r, items, members, x.twins[:0]
 	x.likes.fill(members, func(v *rawjson.Value) string { return r.likeness(items, v) })
+	if items.wideKeys != nil {
+		x.wide.fill(members, func(v *rawjson.Value) string { return r.digestOf(items.wideKeys, items, v) })
+	}
 	return x
 }
 
@@ -128,8 +132,14 @@ func (x *itemIndex) selector(i int) string {
 // find returns the position of the item that a selector names, unless that is uncertain.
 func (x *itemIndex) find(selector element) (int, bool) {
 	like := selector.value.Get("key").Text()
+	if like != "" && x.items.wideKeys != nil {
+		return x.wide.first(like)
+	}
 	if content := selector.value.Get("content").Text(); content != "" {
 		x.readContents()
+		if selector.index < len(x.members) && x.wasFilled(selector.index, content) {
+			return selector.index, true
+		}
 		stayed := selector.index < len(x.members) && x.content.of[selector.index] == content
 		if twins := selector.value.Get("twins").Text(); twins != "" {
 			return selector.index, stayed && twins == x.twinsOf(content)
@@ -143,6 +153,16 @@ func (x *itemIndex) find(selector element) (int, bool) {
 		like = selector.value.Get("like").Text()
 	}
 	return x.only(like)
+}
+
+// wasFilled reports whether an item had some content before defaults that its digest doesn't leave out.
+func (x *itemIndex) wasFilled(position int, content string) bool {
+	if x.items.fills == nil || !x.items.fills.unseen || x.content.of[position] == content {
+		return false
+	}
+	return slices.ContainsFunc(x.run.unfilled(x.items.fills, x.items, x.members[position].Value), func(was *rawjson.Value) bool {
+		return was != nil && x.run.contentDigest(x.items, was) == content
+	})
 }
 
 // certainlyGone reports whether an item that wasn't found was deleted, and not merely lost from sight.

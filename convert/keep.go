@@ -101,10 +101,14 @@ func (r *run) keepUnits(f *field, v *rawjson.Value, anchor int) {
 		}
 		return
 	}
+	before := len(r.kept)
 	for i, m := range v.Members() {
 		r.path = append(r.path, memberElement(f, i, m))
 		r.keepUnits(f.child(m.Name), m.Value, anchor)
 		r.path = r.path[:len(r.path)-1]
+	}
+	if len(r.kept) == before && f.keep && r.carries { // all in it was let go, but other steps may have kept more
+		r.record(entry{value: r.arena.Container(v.Kind(), 0), anchor: anchor})
 	}
 }
 

@@ -55,6 +55,9 @@ func (k *keyBy) keyOf(item *rawjson.Value) (string, bool) {
 		return "", false
 	}
 	v := item.Get(k.key.name())
+	if v == nil && item.Kind() == rawjson.Object {
+		v = k.key.ownDefault()
+	}
 	key, ok := asText(k.key, v)
 	_, returnsAsInt := readInt(k.key, key)
 	return key, ok && returnsAsInt == (v.Kind() == rawjson.Number) && (k.key.enum == nil || k.key.enum[string(v.AppendCanonical(nil))])
@@ -70,14 +73,22 @@ func (r *run) convertKeyed(s *scope, k *keyBy, key string) *rawjson.Value {
 			}
 			r.put(s, k.echo, echo)
 		}
+		if s.in.Get(k.key.name()) == nil {
+			r.keep(s, k.key, nil, nil)
+		}
 		return r.convertScope(s)
 	}
 	name := r.fromText(k.key, key)
 	if name == nil || !r.expressible(s) {
 		return nil
 	}
-	r.put(s, k.key, name)
-	if k.echo != nil && s.in.Kind() == rawjson.Object && !rawjson.Equal(s.in.At(k.echo.path), r.fromText(k.echo, key)) {
+	_, wasAbsent := r.replacement(s, s.pending.at(k.key.path), nil)
+	if wasAbsent && rawjson.Equal(name, k.key.ownDefault()) {
+		r.openObject(s, s.target)
+	} else {
+		r.put(s, k.key, name)
+	}
+	if k.echo != nil && !rawjson.Equal(s.in.At(k.echo.path), r.fromText(k.echo, key)) {
 		r.keep(s, k.echo, s.in.At(k.echo.path), nil)
 	}
 	return r.convertScope(s)

@@ -213,6 +213,9 @@ func TestLawMinimal(t *testing.T) {
 			delete(lost, "v1 spec.alerts")
 			delete(held, "v1 spec.alerts")
 		}
+		if lost["v1 spec.tuning"] && !lost["v2 spec.tuning"] { // the parent of a kept value is pinned where it moves on
+			delete(held, "v2 spec.tuning")
+		}
 		equal(t, "the fields with kept values are those that the rules alone lose", lost, held)
 		equal(t, "the annotations after converting back", annotations(in), annotations(f.hop(t, there, versionOf(in))))
 	})

@@ -9,13 +9,15 @@ func (l *linker) linkList(r *rule, from, to *field) bool {
 	holds := func(list, one *field) bool {
 		return list.is(schemas.List) && list.items.node.Type.Overlaps(one.node.Type)
 	}
-	switch {
-	case holds(to, from):
-		return l.linkLeaves(r, from, to, asList, firstItem)
-	case holds(from, to):
-		return l.linkLeaves(r, from, to, firstItem, asList)
+	list, one := to, from
+	if !holds(list, one) {
+		list, one = from, to
 	}
-	return l.misfit(r, "list", from, to, "list needs a value on one side, and on the other a list of such")
+	if !holds(list, one) {
+		return l.misfit(r, "list", from, to, "list needs a value on one side, and on the other a list of such")
+	}
+	list.holdsOne = true
+	return l.linkPacked(r, list, one, showing(one, list, asList), firstItem)
 }
 
 func asList(r *run, v *rawjson.Value) *rawjson.Value {

@@ -17,7 +17,8 @@ func (r *run) convertParent(s *scope, f *field, v *rawjson.Value) {
 	case owner != nil && (isObject || v.Kind() == rawjson.Null && f.peer.nullable() == f.nullable()):
 		r.convertJoin(s, owner, v)
 	case owner != nil:
-		s.pending.at(owner.text.path).discard()
+		text, _ := r.replacement(s, s.pending.at(owner.text.path), owner.text.writes)
+		r.put(s, owner.text, text)
 		r.convertBlank(s, f, v)
 	case v.Len() == 0 || !isObject:
 		r.convertBlank(s, f, v)
@@ -32,9 +33,7 @@ func (r *run) convertParent(s *scope, f *field, v *rawjson.Value) {
 	if !isObject {
 		return
 	}
-	// On the way back a move may empty the counterpart, after an edit or a default. That
-	// must not read as a deletion, to the values that other steps have kept below f.
-	if f.peer != nil && f.peer.vacates && (r.carries || v.Len() == 0 && f.peer.vacatesDefault) {
+	if f.dependents != nil && r.needsPin(f) {
 		s.pinned = append(s.pinned, f)
 	}
 	for _, m := range v.Members() {
@@ -83,45 +82,49 @@ func (r *run) convertBlank(s *scope, f *field, v *rawjson.Value) {
 	if f.peer == nil || f.peer.role != parent || s.out.At(f.peer.path) != nil {
 		return
 	}
-	if v.Kind() == rawjson.Object || v.Kind() == rawjson.Null && carriesNull(f, f.peer) {
+	switch {
+	case f.emptiedByApply(v):
+		r.put(s, f.peer, emptyObject)
+	case v.Kind() == rawjson.Object || v.Kind() == rawjson.Null && carriesNull(f, f.peer):
 		r.put(s, f.peer, v)
 	}
 }
 
-// keepParents keeps the pinned parents, and each blank one that the way back wouldn't give.
-func (r *run) keepParents(s *scope) {
-	// Those with no counterpart go first, as keeping one can add its anchor to the output.
-	s.blanks = slices.DeleteFunc(s.blanks, func(f *field) bool {
-		unwritten := f.peer == nil || s.out.At(f.peer.path) == nil
-		if unwritten {
-			r.keep(s, f, s.in.At(f.path), nil)
-		}
-		return unwritten
-	})
-	for _, f := range s.pinned {
-		if s.out.At(f.peer.path) != nil {
-			r.keepPresent(f, emptyObject)
-		}
-	}
-	var back *rawjson.Value
+// emptiedByApply reports whether a null must become an empty container. If f had only what its counterpart can't
+// show, that was empty before, and a null would be a change to its manager.
+func (f *field) emptiedByApply(v *rawjson.Value) bool {
+	return v.Kind() == rawjson.Null && !f.nullable() && !f.verbatim && f.keep
+}
+
+// keepUnwritten keeps the blank parents that have no counterpart in the output. That can add their anchors to it.
+func (r *run) keepUnwritten(s *scope) {
 	for _, f := range s.blanks {
-		v := s.in.At(f.path)
-		untouched := s.out.At(f.peer.path) == v && (v.Kind() == rawjson.Object || carriesNull(f.peer, f))
-		if r.plain || untouched || slices.Contains(s.pinned, f) {
-			continue
-		}
-		if back == nil {
-			back = r.convertPlain(s.target, s.root, s.out)
-		}
-		got := back.At(f.path)
-		// A null that apply left above kept values must become {}: once pruned, it would read as their deletion.
-		leftByApply := v.Kind() == rawjson.Null && !f.nullable() && got.Kind() == rawjson.Object && !s.pending.at(f.peer.path).empty()
-		// Values that were restored into it, and that today's rules can express, come back by themselves.
-		refilled := got.Kind() == rawjson.Object && got.Len() > 0 && len(s.skip) == 0
-		if !leftByApply && !refilled && !rawjson.Equal(got, v) {
-			r.keepPresent(f, v)
+		if f.peer == nil || s.out.At(f.peer.path) == nil {
+			r.keep(s, f, s.in.At(f.path), nil)
+			s.amended = append(s.amended, f)
 		}
 	}
+}
+
+// keepRest keeps what only the whole output of a scope can tell the need for.
+func (r *run) keepRest(s *scope, firstKept int) {
+	r.keepUnwritten(s)
+	for _, g := range s.root.groups {
+		r.keepGroup(s, g)
+	}
+	if s.root.unproven || slices.ContainsFunc(s.blanks, s.touched) {
+		for r.checkParents(s, firstKept) {
+		}
+	}
+	for _, f := range s.pinned {
+		r.pin(s, f)
+	}
+}
+
+// touched reports whether the counterpart of a blank parent is anything else than that blank.
+func (s *scope) touched(f *field) bool {
+	v := s.in.At(f.path)
+	return !slices.Contains(s.amended, f) && (s.out.At(f.peer.path) != v || v.Kind() != rawjson.Object && !carriesNull(f.peer, f))
 }
 
 // keepPresent keeps what f is when it has no fields, for as long as its own counterpart exists.

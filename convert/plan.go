@@ -19,7 +19,7 @@ func (l *linker) complete() {
 		root.walk(func(f *field) {
 			f.anchor = findAnchor(f)
 			f.writes = findWrites(f)
-			f.vacates = f.findMovingOut(func(*field) bool { return true })
+			f.vacates = f.vacated()
 			findIdentity(f)
 		})
 		markVerbatim(root)
@@ -59,10 +59,10 @@ func (f *field) destination() *field {
 	return f.peer
 }
 
-// findMovingOut reports whether a field that matches leaves the parent f for somewhere outside its counterpart.
-func (f *field) findMovingOut(matches func(*field) bool) bool {
+// vacated reports whether a field leaves the parent f for somewhere outside its counterpart.
+func (f *field) vacated() bool {
 	return f.role == parent && f.peer != nil && f.peer.role == parent && f.findBelow(func(g *field) bool {
-		return g.destination() != nil && !g.destination().within(f.peer) && matches(g)
+		return g.destination() != nil && !g.destination().within(f.peer)
 	}) != nil
 }
 

@@ -112,10 +112,29 @@ func (r *run) restoreHidden(s *scope) {
 	if s.pending.empty() {
 		return
 	}
-	s.out = r.graft(s.out, r.take(s.pending, always, func(e *entry) bool {
+	live := r.take(s.pending, always, func(e *entry) bool {
 		// A guard describes a value, so one that is still waiting has lost it.
 		return e.guard == "" && !e.order && (s.pending.depth > 0 || !isResourceField(e.path[0].name)) && e.anchor >= s.pending.depth && anchored(s, e)
-	}))
+	})
+	s.out = r.graft(s.out, live)
+	for _, e := range live.entries {
+		if e.value == nil {
+			r.restoreAbsence(s, e.path[live.depth:])
+		}
+	}
+}
+
+// restoreAbsence removes a parent that wasn't there, unless something has been put in it since.
+func (r *run) restoreAbsence(s *scope, path []element) {
+	f := s.target
+	for _, next := range path {
+		if f = f.member(next.name); f == nil {
+			return
+		}
+	}
+	if f != s.target && isHollow(f, s.out.At(f.path)) {
+		s.out = r.arena.Set(s.out, f.path, nil)
+	}
 }
 
 // anchored reports whether the input still has the counterpart of an entry's anchor.
@@ -140,7 +159,7 @@ func anchored(s *scope, e *entry) bool {
 		return v.Kind() == rawjson.String
 	}
 	if e.anchor == len(e.path) && v.Kind() == rawjson.Object && v.Len() == 0 {
-		return e.value.Kind() == rawjson.Object // the null stood for a counterpart that had fields
+		return e.value.Kind() == rawjson.Object || !f.nullable() // a real null stood for a counterpart with fields
 	}
 	return v.Kind() == rawjson.Object || v.Kind() == rawjson.Null
 }

@@ -119,8 +119,8 @@ func (r *rule) checkForm(problems *schemas.Problems) {
 		problems.Add(r.at.Child(names[0]), names[0]+" needs a field in each version", "give both from and to, or remove "+names[0])
 	case r.Duration != "" && durationUnits[r.Duration].length == 0:
 		problems.Add(r.at.Child("duration"), fmt.Sprintf("%q is not a unit", r.Duration), "use nanoseconds, microseconds, milliseconds, seconds, minutes or hours")
-	case !slices.Contains([]string{"", "json", "yaml", "number"}, r.Text):
-		problems.Add(r.at.Child("text"), fmt.Sprintf("%q is not a form of text", r.Text), "use json, yaml or number")
+	case !slices.Contains([]string{"", "json", "yaml", "yaml-1.1", "number"}, r.Text):
+		problems.Add(r.at.Child("text"), fmt.Sprintf("%q is not a form of text", r.Text), "use json, yaml, yaml-1.1 or number")
 	case r.List != "" && r.List != "first":
 		problems.Add(r.at.Child("list"), fmt.Sprintf("%q is not an item", r.List), "use first")
 	case r.Fields != nil && (r.CEL == nil || len(r.Fields) == 0):

@@ -122,7 +122,7 @@ func TestRules(t *testing.T) {
 			}},
 		"JSON text": {"a: S", "a: " + props("p: S, k: I"), "{from: spec.a, to: spec.a, text: json}", []view{
 			{`{a: '{"k":9007199254740993,"p":"x"}'}`, "{a: {p: x, k: 9007199254740993}}", ""}, {`{a: '{ "k": 1 }'}`, "{a: {k: 1}}", "v1"},
-			{`{a: '{"k":'}`, "{}", "v1"}, {`{a: '{"other":1}'}`, "{}", "v1"}, {`{a: 'null'}`, "{}", "v1"},
+			{`{a: '{"k":'}`, "{}", "v1"}, {`{a: '{"k":"x","other":1,"p":"x"}'}`, "{a: {p: x}}", "v1"}, {`{a: 'null'}`, "{}", "v1"},
 		}},
 		"YAML text": {"a: " + free, "a: S", "{from: spec.a, to: spec.a, text: yaml}", []view{
 			{"{}", `{a: "a: 1\n---\nb: 2"}`, "v2"}, {"{}", `{a: "{a: 1} x"}`, "v2"},

@@ -21,12 +21,15 @@ type run struct {
 	// that the object has kept values of a version behind the current hop.
 	carried []string
 	carries bool
+	// anchors are those of the object's kept values that depend on a later step.
+	anchors []*field
 
 	path        []element // from the root to the scope being converted, in the source version
 	elements    []element // backs the paths of entries
 	kept        []entry   // made by this conversion
 	found       []entry   // read from the annotations
 	live        []entry
+	replayed    []entry
 	items       []item
 	index       itemIndex
 	waiting     []pending // for the items of the collections being converted
@@ -45,6 +48,9 @@ type scope struct {
 	pinned       []*field // parents whose presence is kept
 	skip         []*field // settled by an alias
 	unshown      []*group // that had values, and gave none
+	amended      []*field // parents that have an entry of their own
+	// original, in a replay, is what the way back should give. Values that were checked by themselves are taken from it.
+	original *rawjson.Value
 }
 
 // convertScope returns the converted scope, or nil if the target can express none of it.
@@ -58,10 +64,11 @@ func (r *run) convertScope(s *scope) *rawjson.Value {
 		r.convertGroup(s, g)
 	}
 	r.restoreHidden(s)
-	for _, g := range s.root.groups {
-		r.keepGroup(s, g)
+	if !r.plain {
+		r.keepRest(s, firstKept)
+	} else {
+		r.keepUnwritten(s)
 	}
-	r.keepParents(s)
 	// Guards come last, as they describe the output as it ends up.
 	for i := firstKept; i < len(r.kept); i++ {
 		if e := &r.kept[i]; e.guardedBy != nil {
@@ -97,7 +104,16 @@ func (r *run) put(s *scope, f *field, v *rawjson.Value) {
 // convertMapped converts a leaf or a collection. It keeps the value if the way back would give another.
 func (r *run) convertMapped(s *scope, f *field, v *rawjson.Value) {
 	pending := s.pending.at(f.peer.path)
+	if s.original != nil && s.original.At(f.peer.path) != nil {
+		pending.discard()
+		r.put(s, f.peer, s.original.At(f.peer.path))
+		return
+	}
 	out, restored := r.replacement(s, pending, f.peer.writes)
+	if !restored && !pending.empty() {
+		out = r.translate(f, r.withUnshown(f, v, pending), pending)
+		restored = out != nil
+	}
 	if !restored {
 		out = r.translate(f, v, pending)
 	}
@@ -112,11 +128,11 @@ func (r *run) convertMapped(s *scope, f *field, v *rawjson.Value) {
 		r.leaveOut(s, f, v)
 	case r.plain:
 	case !restored && v.Kind() == rawjson.Null:
-		if out.Kind() == rawjson.Null && !carriesNull(f.peer, f) {
+		if out.Len() == 0 && (out.Kind() != rawjson.Null || !carriesNull(f.peer, f)) {
 			r.keep(s, f, v, f.writes)
 		}
 	case !restored && (f.verbatim || f.role == collection):
-	case !rawjson.Equal(r.translatePlain(f.peer, out), v):
+	case !r.returns(f, v, out):
 		r.keep(s, f, v, f.writes)
 	}
 }
@@ -136,6 +152,9 @@ func (r *run) translate(f *field, v *rawjson.Value, p pending) *rawjson.Value {
 				return items
 			}
 		}
+		if f.role == collection && f.emptiedByApply(v) {
+			return r.arena.Container(f.peer.containerKind(), 0)
+		}
 		if carriesNull(f, f.peer) {
 			return v
 		}
@@ -149,7 +168,18 @@ func (r *run) translate(f *field, v *rawjson.Value, p pending) *rawjson.Value {
 			return r.convertRecurring(f, v, p)
 		}
 		return r.convertItems(f, v, p)
-	case f.codec != nil:
+	}
+	out := r.recode(f, v)
+	if out == nil && v.Kind() >= rawjson.Object {
+		if completed := r.completed(f, v); completed != v {
+			return r.recode(f, completed)
+		}
+	}
+	return out
+}
+
+func (r *run) recode(f *field, v *rawjson.Value) *rawjson.Value {
+	if f.codec != nil {
 		v = f.codec(r, v)
 	}
 	if v == nil || !r.fits(f.peer, v) {

@@ -116,6 +116,8 @@ func (r *run) join(sp *split, object *rawjson.Value) *rawjson.Value {
 		text, ok := asText(f, v)
 		if v.Kind() <= rawjson.Null && sp.absent != nil {
 			text, ok = *sp.absent, true
+		} else if v == nil {
+			text, ok = asText(f, f.ownDefault())
 		}
 		if !ok || strings.Contains(text, sp.separator) {
 			return nil
@@ -133,16 +135,18 @@ func (r *run) join(sp *split, object *rawjson.Value) *rawjson.Value {
 
 func (r *run) convertSplit(s *scope, sp *split, v *rawjson.Value) {
 	if v.Kind() == rawjson.Null && sp.owned && sp.text.nullable() == sp.object.nullable() {
+		s.pending.at(sp.object.path).discard()
 		r.put(s, sp.object, v)
 		return
 	}
 	if kept, found := r.keptEmptyObject(s, sp); found {
 		r.put(s, sp.object, kept)
 	}
-	object := r.cut(sp, v)
+	object, wasUndefaulted := r.cut(sp, v), false
 	for _, f := range sp.parts {
 		if kept, found := r.replacement(s, s.pending.at(f.path), f.writes); found {
 			object = r.arena.Set(object, f.path[len(f.path)-1:], kept)
+			wasUndefaulted = wasUndefaulted || kept == nil && f.node.Structural.Default.Object != nil
 		}
 	}
 	if object == nil {
@@ -153,7 +157,11 @@ func (r *run) convertSplit(s *scope, sp *split, v *rawjson.Value) {
 	for _, m := range object.Members() {
 		target.Append(m.Name, m.Value)
 	}
-	if !rawjson.Equal(r.join(sp, object), v) {
+	returns := rawjson.Equal(r.join(sp, object), v)
+	for i := 0; returns && !wasUndefaulted && i < sp.object.fills.count(); i++ {
+		returns = rawjson.Equal(r.join(sp, r.filled(sp.object.fills, object, i)), v)
+	}
+	if !returns {
 		r.keep(s, sp.text, v, sp.text.writes)
 	}
 }

@@ -74,7 +74,9 @@ func (r *run) restoreStrays(f *field, in *rawjson.Value, items []item, p pending
 		if present == nil {
 			present = map[string]bool{}
 			for _, m := range in.Members() {
-				present[r.itemDigest(f.items, m.Value)] = true
+				for _, was := range r.unfilled(f.items.fills, f.items, m.Value) {
+					present[r.itemDigest(f.items, cmp.Or(was, m.Value))] = true
+				}
 			}
 		}
 		return slices.ContainsFunc(strings.Split(e.guard, ","), func(digest string) bool { return present[digest] })
@@ -88,12 +90,23 @@ func (r *run) restoreStrays(f *field, in *rawjson.Value, items []item, p pending
 	if strays == nil {
 		return items
 	}
+	if f.keyBy != nil || f.is(schemas.Map) { // an edit has taken the key, even if its item can't be expressed
+		written := readKeys(f, in).first
+		strays = slices.DeleteFunc(strays, func(it item) bool {
+			key, keyed := it.key, true
+			if toList {
+				key, keyed = f.keyBy.keyOf(it.value)
+			}
+			_, taken := written[key]
+			return keyed && taken && !it.repeats
+		})
+	}
+	if !toList {
+		return append(items, strays...)
+	}
 	positions := make(map[string]int, len(items))
 	for i, it := range items {
 		positions[it.key] = i
-	}
-	if !toList {
-		return append(items, slices.DeleteFunc(strays, func(it item) bool { _, taken := positions[it.key]; return taken })...)
 	}
 	slices.SortStableFunc(strays, func(a, b item) int { return cmp.Compare(a.index, b.index) })
 	merged, used := make([]item, 0, len(items)+len(strays)), 0

@@ -19,7 +19,10 @@ func (l *linker) linkText(r *rule, from, to *field) bool {
 	}
 	read := func(run *run, v *rawjson.Value) *rawjson.Value {
 		source := []byte(v.Text())
-		if r.Text == "yaml" {
+		switch r.Text {
+		case "yaml":
+			source = yamltext.Core(source, value.node)
+		case "yaml-1.1":
 			source = yamltext.Only(source)
 		}
 		if parsed := run.admit(source, value); r.Text != "number" || parsed.Kind() == rawjson.Number {
@@ -32,20 +35,18 @@ func (l *linker) linkText(r *rule, from, to *field) bool {
 		switch {
 		case r.Text == "number" && v.Kind() != rawjson.Number:
 			return nil
-		case r.Text != "yaml":
+		case r.Text == "number" || r.Text == "json":
 			return run.arena.String(run.arena.Copy(run.scratch))
 		}
 		decoded, err := decode(v)
 		if err != nil {
 			return nil
 		}
+		// It quotes what either dialect would take for something else than a string.
 		text, _ := yamlv2.Marshal(decoded) // decoded JSON always encodes
 		return run.arena.String(string(text))
 	}
-	if text == from {
-		return l.linkLeaves(r, from, to, read, write)
-	}
-	return l.linkLeaves(r, from, to, write, read)
+	return l.linkPacked(r, text, value, write, read)
 }
 
 // deepestMade leaves room for the object around a value that a codec has made.

@@ -14,6 +14,7 @@ func (n *Node) Unrolled(at, like Path) *Node {
 
 func replaced(s structuralschema.Structural, at Path, by structuralschema.Structural) structuralschema.Structural {
 	if len(at) == 0 {
+		by.Nullable = s.Nullable // the API server does enforce that
 		return by
 	}
 	return withMembers(s, func(name string, member structuralschema.Structural) structuralschema.Structural {

@@ -36,7 +36,7 @@ func jsonSchema(document reflect.Type) string {
 	described := comments()
 	enums := map[string][]apiextensionsv1.JSON{
 		"Action": enum("Deny", "Warn", "Audit"), "FailurePolicy": enum("Fail", "Ignore"),
-		"Text": enum("json", "yaml", "number"), "List": enum("first"),
+		"Text": enum("json", "yaml", "yaml-1.1", "number"), "List": enum("first"),
 		"Duration": enum("nanoseconds", "microseconds", "milliseconds", "seconds", "minutes", "hours"),
 	}
 	root := builtin.Schema(document, func(owner reflect.Type, field reflect.StructField, schema *props) {

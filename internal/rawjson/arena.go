@@ -133,6 +133,19 @@ func (v *Value) Freeze() {
 	}
 }
 
+// Snapshot returns a frozen copy of v, which may go on being built. It shares what was parsed or frozen.
+func (a *Arena) Snapshot(v *Value) *Value {
+	if v == nil || v.text != "" || v.frozen {
+		return v
+	}
+	copied := a.Container(v.kind, len(v.members))
+	for _, m := range v.members {
+		copied.members = append(copied.members, Member{m.Name, a.Snapshot(m.Value)})
+	}
+	copied.frozen = true
+	return copied
+}
+
 // Set returns root with value at path, making the objects on the way.
 // A nil value removes the field.
 func (a *Arena) Set(root *Value, path []string, value *Value) *Value {
