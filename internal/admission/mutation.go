@@ -3,18 +3,22 @@ package admission
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 
+	"gomodules.xyz/jsonpatch/v2"
 	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/jsondiff"
 	"github.com/crdferry/ferry/internal/kept"
+	"github.com/crdferry/ferry/internal/owned"
 	"github.com/crdferry/ferry/mutate"
 )
 
@@ -30,7 +34,11 @@ func (d Decider) Mutate(ctx context.Context, req admission.Request) admission.Re
 	} else if r == nil {
 		return admission.Allowed("")
 	}
-	written := r.mend(ctx)
+	applied, err := r.restoreOwned(r.refillEmptied())
+	if err != nil {
+		return admission.Denied(err.Error())
+	}
+	written := r.mend(ctx, applied.Object)
 	mutated, err := r.mutate(ctx, written)
 	if err != nil {
 		return admission.Denied(err.Error())
@@ -41,17 +49,33 @@ func (d Decider) Mutate(ctx context.Context, req admission.Request) admission.Re
 		mutated, warnings = r.awaitStatus(ctx, written, mutated)
 		warnings = slices.Concat(warnings, r.droppedMarker(), r.answerMigration(req))
 	}
-	return admission.Patched("", mutate.Patch(r.object.Whole(), mutated.Whole())...).WithWarnings(warnings...)
+	patch := mutate.Patch(r.object.Whole(), mutated.Whole())
+	if applied.Managers != nil {
+		patch = append(patch, jsonpatch.NewOperation("add", "/metadata/managedFields", applied.Managers))
+	}
+	return admission.Patched("", patch...).WithWarnings(append(warnings, applied.Warnings...)...)
 }
 
 // mend returns the object as it would have been written if the type had one version.
-func (r *request) mend(ctx context.Context) *kept.Object {
-	object := r.refillEmptied()
+func (r *request) mend(ctx context.Context, object *kept.Object) *kept.Object {
 	if r.review.SubResource == "" {
 		object = kept.DisarmCopies(object, r.old)
 		object = kept.FinishApply(object, r.old, r.object.JSON())
 	}
 	return r.surface(ctx, object)
+}
+
+func (r *request) restoreOwned(object *kept.Object) (owned.Result, error) {
+	converter := r.resource.Converter
+	if converter == nil || r.old == nil || !kept.Converts(object, r.old) || !owned.SpansVersions(converter, r.old) {
+		return owned.Result{Object: object}, nil
+	}
+	var options metav1.UpdateOptions
+	_ = json.Unmarshal(r.review.Options.Raw, &options) // without them there is no applier
+	return owned.Mend(owned.Write{
+		Converter: converter, Object: r.object, Old: r.old,
+		Manager: options.FieldManager, Subresource: r.review.SubResource,
+	}, object)
 }
 
 // surface shows the stored object's kept values whose fields have gained a rule.

@@ -15,7 +15,7 @@ import (
 // FinishApply mends a client-side apply whose manifest has moved to another version. The client has removed the
 // paths that the last manifest had and this one lacks, as if both were of one version. written is the request's JSON.
 func FinishApply(o, old *Object, written []byte) *Object {
-	if o.converter == nil || old == nil || !o.mayHaveMoved(old) || !converts(o, old) {
+	if o.converter == nil || old == nil || !o.mayHaveMoved(old) || !Converts(o, old) {
 		return o
 	}
 	last, next := old.manifest(), o.manifest()
@@ -29,7 +29,7 @@ func FinishApply(o, old *Object, written []byte) *Object {
 	// A legacy copy hides many values in one annotation, and tidying gives each its own.
 	o, next = tidy(o, old), next.adding(tidy(next, next).Entries())
 	start := manifests{
-		last: last.Whole(), converted: last.in(o.Version).Whole(), next: next.Whole(), invented: m.invented,
+		last: last.Whole(), converted: last.InReached(o.Version).Whole(), next: next.Whole(), invented: m.invented,
 	}
 	repaired := restoreRemoved(o.Whole(), old.Whole(), start)
 	pruned := o.With(m.removeDropped(o.Version.Root, nil, repaired, start))
@@ -64,7 +64,7 @@ func (o *Object) manifest() *Object {
 	apiVersion, _ := whole["apiVersion"].(string)
 	_, name, _ := strings.Cut(apiVersion, "/")
 	manifest := &Object{Version: o.converter.CRD().Version(name), rules: o.rules, whole: whole}
-	if err != nil || manifest.Version == nil || !converts(manifest) || !o.converter.Reaches(name, o.Version.Name) {
+	if err != nil || manifest.Version == nil || !Converts(manifest) || !o.converter.Reaches(name, o.Version.Name) {
 		return nil
 	}
 	return manifest

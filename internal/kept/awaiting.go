@@ -29,7 +29,7 @@ func (o *Object) lacksStatus() bool {
 // StatusToAwait returns the entries for the kept values of status that a write brings to an object with no status.
 // Whoever adds them must have the right to write status. old is nil in a create.
 func StatusToAwait(o, old *Object) map[string]any {
-	if o.converter == nil || !o.Version.Status || !old.lacksStatus() || o.Entries() == nil || !converts(o, old) {
+	if o.converter == nil || !o.Version.Status || !old.lacksStatus() || o.Entries() == nil || !Converts(o, old) {
 		return nil
 	}
 	before := old.Entries()
@@ -101,7 +101,7 @@ func checkAwaited(ctx context.Context, o, old *Object) (violations field.ErrorLi
 		return nil
 	}
 	for _, version := range o.otherVersions() {
-		for _, problem := range newProblems(ctx, o.in(version), old.in(version), alone.in(version)) {
+		for _, problem := range newProblems(ctx, o.InReached(version), old.InReached(version), alone.InReached(version)) {
 			effect := fmt.Sprintf("break the schema of %s: %s: remove the annotations %s*",
 				version.Name, problem, v1alpha1.AwaitingStatusPrefix)
 			violations = append(violations, forbidden(effect))

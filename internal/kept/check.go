@@ -20,7 +20,7 @@ var annotationsPath = field.NewPath("metadata", "annotations")
 // that it loses by leaving entries out. It judges by effect: the object in each version, with and without the changes.
 func Check(ctx context.Context, o, old *Object) (violations field.ErrorList, warning string) {
 	now, before := o.Entries(), old.Entries()
-	if o.converter == nil || now == nil && before == nil || !converts(o, old) {
+	if o.converter == nil || now == nil && before == nil || !Converts(o, old) {
 		return nil, ""
 	}
 	if jsondiff.Equal(now, before) {
@@ -36,11 +36,11 @@ func Check(ctx context.Context, o, old *Object) (violations field.ErrorList, war
 	}
 	var lost, named []string
 	for _, version := range o.otherVersions() {
-		there := o.in(version)
-		if o.Version.Status && !jsondiff.Equal(there.Whole()["status"], untouched.in(version).Whole()["status"]) {
+		there := o.InReached(version)
+		if o.Version.Status && !jsondiff.Equal(there.Whole()["status"], untouched.InReached(version).Whole()["status"]) {
 			refuse("would change the status in %s, which only a write to /status may", version.Name)
 		}
-		for _, path := range differences(there, complete.in(version)) {
+		for _, path := range differences(there, complete.InReached(version)) {
 			if !slices.Contains(named, path) {
 				lost, named = append(lost, fmt.Sprintf("%s (%s)", path, version.Name)), append(named, path)
 			}
@@ -48,11 +48,11 @@ func Check(ctx context.Context, o, old *Object) (violations field.ErrorList, war
 		if trusted == o {
 			continue
 		}
-		back := there.in(o.Version)
-		if paths := differences(o, back); paths != nil && differences(trusted.in(version).in(o.Version), back) != nil {
+		back := there.InReached(o.Version)
+		if paths := differences(o, back); paths != nil && differences(trusted.InReached(version).InReached(o.Version), back) != nil {
 			refuse("give %s another value in %s than the object shows: remove them, or write through %[2]s", paths[0], version.Name)
 		}
-		for _, problem := range newProblems(ctx, there, old.in(version), trusted.in(version), untouched.in(version)) {
+		for _, problem := range newProblems(ctx, there, old.InReached(version), trusted.InReached(version), untouched.InReached(version)) {
 			refuse("break the schema of %s: %s", version.Name, problem)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // DisarmCopies undoes the harm of annotations that a controller has copied from an object of another type.
 // Those that do none stay, as the controller would only write them again. old is nil in a create.
 func DisarmCopies(o, old *Object) *Object {
-	if o.converter == nil || o.Entries() == nil || !converts(o, old) {
+	if o.converter == nil || o.Entries() == nil || !Converts(o, old) {
 		return o
 	}
 	o = o.Unmarked()
@@ -63,7 +63,7 @@ func crowdedByCopies(o, alone *Object) bool {
 		return true
 	}
 	return slices.ContainsFunc(o.otherVersions(), func(version *schemas.Version) bool {
-		there := o.in(version)
-		return there.Report.Overflow || !jsondiff.Equal(there.without(o.isCopy).Entries(), alone.in(version).Entries())
+		there := o.InReached(version)
+		return there.Report.Overflow || !jsondiff.Equal(there.without(o.isCopy).Entries(), alone.InReached(version).Entries())
 	})
 }

@@ -63,7 +63,7 @@ func (o *Object) legacyStatus() any {
 		}
 		version := o.converter.CRD().Version(legacy.Version)
 		if status != nil && version != nil && o.converter.Reaches(o.Version.Name, version.Name) {
-			return o.in(version).WithField("status", status).in(o.Version).Whole()["status"]
+			return o.InReached(version).WithField("status", status).InReached(o.Version).Whole()["status"]
 		}
 	}
 	return nil

@@ -52,7 +52,7 @@ type move struct {
 func newMove(last *Object, to *schemas.Version) *move {
 	hollow := parentsOf(last.Whole())
 	hollow["apiVersion"], hollow["kind"] = last.Whole()["apiVersion"], last.Whole()["kind"]
-	m := &move{invented: last.With(hollow).in(to).Visible()}
+	m := &move{invented: last.With(hollow).InReached(to).Visible()}
 	for _, mapping := range last.converter.Explain(last.Version.Name, to.Name) {
 		for range mapping.Field.Select(last.Whole()) {
 			m.targets = append(m.targets, mapping.To...)

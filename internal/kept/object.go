@@ -93,8 +93,8 @@ func (o *Object) otherVersions() (versions []*schemas.Version) {
 	return versions
 }
 
-// in is In for a version that steps reach, of an object that has converted before.
-func (o *Object) in(version *schemas.Version) *Object {
+// InReached is In for a version that steps reach, of an object that has converted before.
+func (o *Object) InReached(version *schemas.Version) *Object {
 	converted, _ := o.In(version)
 	return converted
 }

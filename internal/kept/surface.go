@@ -20,17 +20,17 @@ func Surface(ctx context.Context, o, old *Object) *Object {
 		return o
 	}
 	for _, version := range o.otherVersions() {
-		there := o.in(version)
+		there := o.InReached(version)
 		filled := o.filledFrom(there)
 		if filled == o {
 			continue
 		}
-		shown := filled.WithEntries(there.in(o.Version).Entries())
+		shown := filled.WithEntries(there.InReached(o.Version).Entries())
 		status := o.Whole()["status"]
 		if o.Version.Status && !jsondiff.Equal(status, filled.Whole()["status"]) {
 			shown = shown.WithField("status", status).without(o.isUnderStatus).adding(o.matching(o.isUnderStatus))
 		}
-		same := differences(shown.in(version), there) == nil
+		same := differences(shown.InReached(version), there) == nil
 		if same && !shown.RefusedUnlike(ctx, old, func() *Object { return o }) {
 			o = shown
 		}
@@ -45,13 +45,13 @@ func SurfaceStatus(ctx context.Context, o, old *Object) *Object {
 		return o
 	}
 	for _, version := range o.otherVersions() {
-		there := o.in(version)
+		there := o.InReached(version)
 		shown := o.WithField("status", o.filledFrom(there).Whole()["status"])
 		if shown == o {
 			continue
 		}
 		// This write can't add an entry, so a value must show whole or stay where it is.
-		lost, err := HiddenChanges(shown.in(version).in(o.Version), there.in(o.Version))
+		lost, err := HiddenChanges(shown.InReached(version).InReached(o.Version), there.InReached(o.Version))
 		if err == nil && len(lost) == 0 && !shown.RefusedUnlike(ctx, old, func() *Object { return o }) {
 			o = shown
 		}
@@ -63,7 +63,7 @@ func SurfaceStatus(ctx context.Context, o, old *Object) *Object {
 // Removing the version would lose those values.
 func (o *Object) Unshown() map[string][]string {
 	unshown := map[string][]string{}
-	if o.converter == nil || !converts(o) {
+	if o.converter == nil || !Converts(o) {
 		return unshown
 	}
 	var sources []string
@@ -76,8 +76,8 @@ func (o *Object) Unshown() map[string][]string {
 			continue
 		}
 		for _, version := range slices.Concat([]*schemas.Version{o.Version}, others) {
-			seen := o.in(version)
-			for _, change := range jsondiff.Changes(seen.Visible(), seen.filledFrom(o.in(source)).Visible()) {
+			seen := o.InReached(version)
+			for _, change := range jsondiff.Changes(seen.Visible(), seen.filledFrom(o.InReached(source)).Visible()) {
 				unshown[source.Name] = append(unshown[source.Name], version.Root.Generalize(change.Path).String())
 			}
 			if unshown[source.Name] != nil {
@@ -105,12 +105,12 @@ func (o *Object) bringsOnlyEntriesOf(old *Object) bool {
 			return false
 		}
 	}
-	return entries != nil && converts(o, old)
+	return entries != nil && Converts(o, old)
 }
 
 // filledFrom returns the object with the fields that it lacks, and that converting another state of it gives.
 func (o *Object) filledFrom(other *Object) *Object {
-	back := other.in(o.Version)
+	back := other.InReached(o.Version)
 	if other.Report.Overflow || back.Report.Overflow {
 		return o
 	}

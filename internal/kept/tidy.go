@@ -10,7 +10,7 @@ import (
 // Tidy returns a written object without its dead entries, which would revive when an old value returned. As the API server
 // does with status itself, it also takes the entries under status from old, which is nil in a create. It isn't for /status.
 func Tidy(o, old *Object) *Object {
-	if o.converter == nil || onlyUntouchedLegacy(o, old) || !converts(o, old) {
+	if o.converter == nil || onlyUntouchedLegacy(o, old) || !Converts(o, old) {
 		return o
 	}
 	return tidy(o, old)
@@ -22,15 +22,15 @@ func tidy(o, old *Object) *Object {
 		stored = o.WithField("status", old.Whole()["status"])
 	}
 	for _, version := range o.otherVersions() {
-		there := stored.in(version)
-		if there.Report.Overflow || old != nil && old.in(version).Report.Overflow {
+		there := stored.InReached(version)
+		if there.Report.Overflow || old != nil && old.InReached(version).Report.Overflow {
 			continue
 		}
 		if o.Version.Status {
-			there = there.WithField("status", old.in(version).Whole()["status"])
+			there = there.WithField("status", old.InReached(version).Whole()["status"])
 		}
 		// Where the way back changes what shows, an entry holds what its field should, and Check decides.
-		if back := there.in(o.Version); !back.Report.Overflow && jsondiff.Equal(back.content(), stored.content()) {
+		if back := there.InReached(o.Version); !back.Report.Overflow && jsondiff.Equal(back.content(), stored.content()) {
 			stored = stored.WithEntries(back.Entries())
 		}
 	}
@@ -64,8 +64,8 @@ func PassAlong(mutated, written, old *Object) *Object {
 	return mutated.WithEntries(entries)
 }
 
-// converts reports whether the objects are of the kind and version that they are taken for.
-func converts(objects ...*Object) bool {
+// Converts reports whether the objects are of the kind and version that they are taken for.
+func Converts(objects ...*Object) bool {
 	return !slices.ContainsFunc(objects, func(o *Object) bool {
 		return o != nil && (o.Whole()["apiVersion"] != o.converter.CRD().Group+"/"+o.Version.Name || o.Whole()["kind"] != o.converter.CRD().Kind)
 	})
