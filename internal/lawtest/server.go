@@ -1,0 +1,193 @@
+package lawtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/kube-openapi/pkg/validation/spec"
+	webhook "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/admission"
+	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/mutate"
+)
+
+// clusterType is what an API server holds for a CRD: apimachinery's field managers, with Ferry as their converter.
+type clusterType struct {
+	managers map[string]*managedfields.FieldManager
+	decider  admission.Decider
+	// ties take what any version holds as one unit to be one in all.
+	ties *ties
+}
+
+func (l *Loaded) installed() *clusterType {
+	if l.cluster != nil {
+		return l.cluster
+	}
+	resource := &config.Resource{CRD: l.crd, Conversion: l.Conversion(), Converter: l.converter, KeepingAll: l.converter}
+	if l.AnyRule(letsGo) {
+		resource.KeepingAll = l.compileVariant(keepAll)
+	}
+	l.cluster = &clusterType{
+		managers: map[string]*managedfields.FieldManager{},
+		decider:  admission.Decider{Snapshot: &config.Snapshot{Resources: map[string]*config.Resource{l.crd.Name: resource}}},
+		ties:     l.tie(l.Steps, isOneUnit),
+	}
+	types, adapter := must(managedfields.NewTypeConverter(l.models(), false)), objectAdapter{l}
+	for version := range l.Versions {
+		kind := kindIn(version)
+		l.cluster.managers[version] = must(managedfields.NewDefaultCRDFieldManager(
+			types, adapter, adapter, adapter, kind, kind.GroupVersion(), "", nil))
+	}
+	return l.cluster
+}
+
+func keepAll(doc *v1alpha1.Conversion) {
+	for _, step := range doc.Spec.Steps {
+		for i := range step.Rules {
+			step.Rules[i].Keep = nil
+		}
+	}
+}
+
+func kindIn(version string) schema.GroupVersionKind {
+	return schema.GroupVersionKind{Group: Group, Version: version, Kind: Kind}
+}
+
+// models are the OpenAPI schemas that apply works from.
+func (l *Loaded) models() map[string]*spec.Schema {
+	models := map[string]*spec.Schema{}
+	for version, root := range l.Versions {
+		root = root.clone()
+		for _, p := range append(root.places(), &place{Schema: root}) {
+			if p.Embedded || p.Schema == root {
+				p.Properties["apiVersion"], p.Properties["kind"] = typed("string"), typed("string")
+				p.Properties["metadata"] = objectOf(fields{"labels": mapOf(typed("string")), "annotations": mapOf(typed("string"))})
+				p.Properties["metadata"].KeepsUnknown = true
+			}
+		}
+		models[version] = recode[*spec.Schema](root)
+		models[version].AddExtension("x-kubernetes-group-version-kind", []any{
+			object{"group": Group, "version": version, "kind": Kind},
+		})
+	}
+	return models
+}
+
+// objectAdapter makes, converts and defaults objects for a field manager.
+type objectAdapter struct{ *Loaded }
+
+func (objectAdapter) New(kind schema.GroupVersionKind) (runtime.Object, error) {
+	o := &unstructured.Unstructured{}
+	o.SetGroupVersionKind(kind)
+	return o, nil
+}
+
+func (a objectAdapter) Default(in runtime.Object) {
+	o := in.(*unstructured.Unstructured).Object
+	a.crd.Version(versionOf(o)).Default(o)
+}
+
+func (a objectAdapter) ConvertToVersion(in runtime.Object, target runtime.GroupVersioner) (runtime.Object, error) {
+	o := in.(*unstructured.Unstructured)
+	kind, _ := target.KindForGroupVersionKinds([]schema.GroupVersionKind{o.GroupVersionKind()})
+	if kind == o.GroupVersionKind() || len(o.Object) == 2 { // the API server sends no empty object
+		o = o.DeepCopy()
+		o.SetGroupVersionKind(kind)
+		return o, nil
+	}
+	out, _ := a.convert(o.Object, kind.Version)
+	return &unstructured.Unstructured{Object: withAnnotations(out, metadataMap(out, "annotations"))}, nil
+}
+
+func (objectAdapter) Convert(_, _, _ any) error { return errors.ErrUnsupported }
+
+func (objectAdapter) ConvertFieldLabel(schema.GroupVersionKind, string, string) (string, string, error) {
+	return "", "", errors.ErrUnsupported
+}
+
+// Server takes the API server's steps for applies to one object.
+type Server struct {
+	*Loaded
+	// storage is the stored version. With alone, it is the only one, and Ferry has no part.
+	storage string
+	alone   bool
+	stored  object
+	// warnings are those of the last apply.
+	warnings []string
+}
+
+// NewServer returns one that serves all versions.
+func (l *Loaded) NewServer() *Server { return &Server{Loaded: l, storage: l.Stored} }
+
+// Get returns nil before the first apply.
+func (s *Server) Get(version string) object {
+	if s.stored == nil {
+		return nil
+	}
+	return s.in(s.defaulted(s.stored), version)
+}
+
+// Apply is a server-side apply.
+func (s *Server) Apply(apply Apply, force bool) error {
+	version := versionOf(apply.Object)
+	old, live := s.Get(version), must(objectAdapter{}.New(kindIn(version)))
+	if old != nil {
+		live = &unstructured.Unstructured{Object: clone(old)}
+	}
+	applied := &unstructured.Unstructured{Object: withAnnotations(clone(apply.Object), metadataMap(apply.Object, "annotations"))}
+	result, err := s.installed().managers[version].Apply(live, applied, apply.Manager, force)
+	if err != nil {
+		return err
+	}
+	o := result.(*unstructured.Unstructured).Object
+	if s.alone {
+		mutate.RefillEmptied(s.crd.Version(version), o, old)
+	} else if o, err = s.admit(apply.Manager, o, old); err != nil {
+		return err
+	}
+	if !s.Versions[version].fits(content(o)) {
+		return fmt.Errorf("the schema doesn't admit %s", flow(content(o)))
+	}
+	s.stored = s.in(o, s.storage)
+	return nil
+}
+
+// admit calls Ferry's two hooks.
+func (s *Server) admit(manager string, o, old object) (object, error) {
+	version := versionOf(o)
+	request := webhook.Request{AdmissionRequest: admissionv1.AdmissionRequest{
+		Operation: admissionv1.Create,
+		Kind:      metav1.GroupVersionKind(kindIn(version)),
+		Resource:  metav1.GroupVersionResource{Group: Group, Version: version, Resource: plural},
+		Object:    runtime.RawExtension{Raw: encode(o)},
+		Options:   runtime.RawExtension{Raw: encode(metav1.UpdateOptions{FieldManager: manager})},
+	}}
+	if old != nil {
+		request.Operation, request.OldObject.Raw = admissionv1.Update, encode(old)
+	}
+	decider := s.installed().decider
+	response := decider.Mutate(context.Background(), request)
+	s.warnings = response.Warnings
+	if len(response.Patches) > 0 {
+		patched := must(must(jsonpatch.DecodePatch(encode(response.Patches))).Apply(request.Object.Raw))
+		o = s.defaulted(decode[object](patched))
+		request.Object.Raw = encode(o)
+	}
+	if response.Allowed {
+		response = decider.Validate(context.Background(), request)
+	}
+	if !response.Allowed {
+		return nil, errors.New(response.Result.Message)
+	}
+	return o, nil
+}
