@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	admissionv1 "k8s.io/api/admission/v1"
@@ -153,6 +154,10 @@ func TestACorrectedRuleChangesNoStoredValue(t *testing.T) {
 
 	stop, informed := r.label(20), false
 	for i, unit := range []string{"milliseconds", "seconds", "milliseconds"} {
+		if i != 1 { // a new informer, as one waits longer each time that it has to list again
+			store = r.informer("v1")
+			eventually(t, func() error { return informerHas("seconds") })
+		}
 		check(t, applyDocuments(r.rules(unit)))
 		awaitDocuments(t)
 		r.awaitCached("idle", unit)
@@ -163,7 +168,10 @@ func TestACorrectedRuleChangesNoStoredValue(t *testing.T) {
 		}
 		if i != 1 { // the next correction then comes within the overlap
 			r.awaitPlainPath()
-			informed = informed || informerHas(unit) == nil
+			for end := time.Now().Add(20 * time.Second); !informed && time.Now().Before(end); {
+				time.Sleep(50 * time.Millisecond)
+				informed = informerHas(unit) == nil
+			}
 		}
 		check(t, r.labelAndVerify("idle", i+1))
 	}

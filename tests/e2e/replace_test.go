@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http/httptest"
@@ -111,9 +110,7 @@ clientConfig: {url: %[2]s/convert}}}}}`, name, ferry.URL))
 func TestAManifestTakesACRDAwayFromFerry(t *testing.T) {
 	theirs := httptest.NewTLSServer(byHand(new(atomic.Int64)))
 	t.Cleanup(theirs.Close)
-	other := fmt.Sprintf(`{strategy: Webhook, webhook: {conversionReviewVersions: [v1],
-clientConfig: {url: "%s", caBundle: %s}}}`,
-		theirs.URL, base64.StdEncoding.EncodeToString(caOf(theirs)))
+	other := blockOf(theirs)
 	r := installTimers(t)
 	r.ferry = startFerry(t, strings.Replace(r.rules("seconds"), "spec: {", "spec: {takeOver: true, ", 1))
 	r.awaitKeeping()

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"maps"
@@ -26,37 +25,19 @@ const copyAnnotation = "example.org/v2-spec"
 
 // byHand converts as many projects do: v1 calls size count and lacks secret, which comes back from a copy of v2's spec.
 func byHand(calls *atomic.Int64) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		calls.Add(1)
-		var review struct {
-			Request struct {
-				UID, DesiredAPIVersion string
-				Objects                []unstructured.Unstructured
-			}
+	return handWritten(calls, func(o *unstructured.Unstructured) {
+		spec, _ := o.Object["spec"].(object)
+		annotations := maps.Collect(maps.All(o.GetAnnotations()))
+		if strings.HasSuffix(o.GetAPIVersion(), "/v1") {
+			annotations[copyAnnotation] = string(must(json.Marshal(spec)))
+			o.Object["spec"] = object{"count": spec["size"]}
+		} else {
+			saved := parse(cmp.Or(annotations[copyAnnotation], "{}"))
+			o.Object["spec"] = object{"size": spec["count"], "secret": saved["secret"]}
+			delete(annotations, copyAnnotation)
 		}
-		must(0, json.NewDecoder(r.Body).Decode(&review))
-		var converted []object
-		for _, o := range review.Request.Objects {
-			spec, _ := o.Object["spec"].(object)
-			annotations := maps.Collect(maps.All(o.GetAnnotations()))
-			if o.SetAPIVersion(review.Request.DesiredAPIVersion); strings.HasSuffix(o.GetAPIVersion(), "/v1") {
-				annotations[copyAnnotation], o.Object["spec"] = string(must(json.Marshal(spec))), object{"count": spec["size"]}
-			} else {
-				saved := parse(cmp.Or(annotations[copyAnnotation], "{}"))
-				o.Object["spec"] = object{"size": spec["count"], "secret": saved["secret"]}
-				delete(annotations, copyAnnotation)
-			}
-			o.SetAnnotations(annotations)
-			converted = append(converted, o.Object)
-		}
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(object{"apiVersion": "apiextensions.k8s.io/v1", "kind": "ConversionReview",
-			"response": object{"uid": review.Request.UID, "result": object{"status": "Success"}, "convertedObjects": converted}})
-	}
-}
-
-func caOf(server *httptest.Server) []byte {
-	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+		o.SetAnnotations(annotations)
+	})
 }
 
 // editor is one client, which edits its object through both versions and holds each read to what it has written.
