@@ -305,7 +305,8 @@ spec:
                             x-kubernetes-preserve-unknown-fields: true
                           text:
                             description: 'Text converts between a string and the value
-                              that it spells: json, yaml or number.'
+                              that it spells: json, yaml, number, or yaml-1.1 for
+                              kubectl''s dialect.'
                             nullable: true
                             type: string
                           to:
