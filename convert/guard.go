@@ -70,8 +70,11 @@ func (r *run) matches(digest string, f *field, v *rawjson.Value) bool {
 }
 
 func isPruned(f *field, v *rawjson.Value) bool {
-	return v == nil || v.Kind() == rawjson.Null && !f.nullable()
+	return v == nil || v.Kind() == rawjson.Null && !f.nullable() && !f.isTreeItem()
 }
+
+// isTreeItem reports whether f also stands for the schemaless items of deeper levels, whose nulls are stored.
+func (f *field) isTreeItem() bool { return f.scope == f && f.parent != nil && f.parent.loose }
 
 // appendUndefaulted is appendContent, but appends nothing for a value that may have been absent before defaulting.
 func appendUndefaulted(dst []byte, f *field, v *rawjson.Value) []byte {

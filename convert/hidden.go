@@ -85,7 +85,7 @@ func (r *run) unshown(packed Hidden, f *field, v *rawjson.Value) (parts []Hidden
 		return Hidden{packed.Version, packed.Field, leftOut, f.fullPath(), string(v.AppendCanonical(content))}
 	}
 	switch {
-	case v.Kind() <= rawjson.Null || r.fits(f, v):
+	case v.Kind() <= rawjson.Null || r.showsAll(f, v):
 		return nil
 	case r.trim(f, v) == nil:
 		return []Hidden{part(true, "", v)}
@@ -93,7 +93,7 @@ func (r *run) unshown(packed Hidden, f *field, v *rawjson.Value) (parts []Hidden
 	for _, m := range v.Members() {
 		if child := f.child(m.Name); child != nil {
 			parts = append(parts, r.unshown(packed, child, m.Value)...)
-		} else if r.trimMember(f, m) == nil {
+		} else if !f.node.KeepsUnknown() || !finite(m.Value) {
 			parts = append(parts, part(false, m.Name, m.Value))
 		}
 	}

@@ -96,9 +96,12 @@ func (l *linker) linkRules(rules []*rule) {
 	slices.SortStableFunc(l.open, func(a, b pair) int {
 		return cmp.Or(
 			cmp.Compare(len(b.from.fullPath())+len(b.to.fullPath()), len(a.from.fullPath())+len(a.to.fullPath())),
-			cmp.Compare(a.from.String(), b.from.String()))
+			cmp.Compare(a.from.String(), b.from.String()), cmp.Compare(a.to.String(), b.to.String()))
 	})
 	for _, p := range l.open {
+		if p.from.peer != p.to && bothKeepUnknown(p.from, p.to) { // only its fields move
+			passUnknown(p.from, p.to)
+		}
 		l.matchBelow(p)
 	}
 }
@@ -187,9 +190,6 @@ func (l *linker) linkPlain(r *rule, from, to *field) bool {
 	if inner := nested(from, to); inner != nil && !r.Alias {
 		// The outer object keeps its own counterpart, and only the fields move.
 		l.open = append(l.open, pair{from, to, r})
-		if bothKeepUnknown(from, to) {
-			passUnknown(from, to)
-		}
 		return l.claim(r, inner)
 	}
 	return l.claim(r, from, to) && l.join(pair{from, to, r})

@@ -93,7 +93,7 @@ func (r *run) convertBlank(s *scope, f *field, v *rawjson.Value) {
 // emptiedByApply reports whether a null must become an empty container. If f had only what its counterpart can't
 // show, that was empty before, and a null would be a change to its manager.
 func (f *field) emptiedByApply(v *rawjson.Value) bool {
-	return v.Kind() == rawjson.Null && !f.nullable() && !f.verbatim && f.keep
+	return v != nil && isPruned(f, v) && !f.verbatim && f.keep
 }
 
 // keepUnwritten keeps the blank parents that have no counterpart in the output. That can add their anchors to it.

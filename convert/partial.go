@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/crdferry/ferry/internal/rawjson"
-	"github.com/crdferry/ferry/schemas"
+	"github.com/crdferry/ferry/internal/yamltext"
 )
 
 // Some codecs only unpack a value, which may then hold more than its field can express. The field shows the parts
@@ -23,11 +23,11 @@ func showing(source, target *field, unpack codec) codec {
 	target.unpack = unpack
 	return func(r *run, v *rawjson.Value) *rawjson.Value {
 		whole := unpack(r, v)
-		if whole == nil || r.fits(target, whole) {
+		if whole == nil || r.showsAll(target, whole) {
 			return whole
 		}
 		shown := r.trim(target, whole)
-		if shown != nil && !r.plain && !r.fits(target, unpack(r, r.withoutDefaults(source, v))) {
+		if shown != nil && !r.plain && !r.showsAll(target, unpack(r, r.withoutDefaults(source, v))) {
 			r.countLeftOut()
 		}
 		return shown
@@ -43,17 +43,40 @@ func (r *run) withoutDefaults(f *field, v *rawjson.Value) *rawjson.Value {
 	return bare
 }
 
+// showsAll is fits for an unpacked value, which may have a number that JSON lacks.
+func (r *run) showsAll(f *field, v *rawjson.Value) bool { return r.fits(f, v) && finite(v) }
+
+func finite(v *rawjson.Value) bool {
+	if v.Kind() == rawjson.String {
+		return !yamltext.NotFinite(v.Text())
+	}
+	return !slices.ContainsFunc(v.Members(), func(m rawjson.Member) bool { return !finite(m.Value) })
+}
+
+var schemaless = newFields(anyValue)
+
+// part is child, but has a field for what needs no schema too.
+func (f *field) part(name string) *field {
+	if f.child(name) == nil && f.node.KeepsUnknown() {
+		return schemaless
+	}
+	return f.child(name)
+}
+
 // trim returns the parts of v that f can express, or nil for none.
 func (r *run) trim(f *field, v *rawjson.Value) *rawjson.Value {
-	if r.fitsItself(f, v) && (v.Len() == 0 || f.is(schemas.Any) || f.is(schemas.FreeObject)) {
+	if f == nil || !r.fitsItself(f, v) || v.Len() == 0 && !finite(v) {
+		return nil
+	}
+	if v.Len() == 0 {
 		return v
 	}
-	if f.enum != nil || !r.fitsItself(f, v) {
+	if f.enum != nil {
 		return nil
 	}
 	shown := r.arena.Container(v.Kind(), v.Len())
 	for _, m := range v.Members() {
-		if part := r.trimMember(f, m); part != nil {
+		if part := r.trim(f.part(m.Name), m.Value); part != nil {
 			shown.Append(m.Name, part)
 		}
 	}
@@ -61,16 +84,6 @@ func (r *run) trim(f *field, v *rawjson.Value) *rawjson.Value {
 		return nil
 	}
 	return shown
-}
-
-func (r *run) trimMember(f *field, m rawjson.Member) *rawjson.Value {
-	switch child := f.child(m.Name); {
-	case child != nil:
-		return r.trim(child, m.Value)
-	case f.node.KeepsUnknown():
-		return m.Value
-	}
-	return nil
 }
 
 // withUnshown returns the edited value of f with the parts that it never showed of the kept value in p, or else nil.
@@ -82,7 +95,7 @@ func (r *run) withUnshown(f *field, edited *rawjson.Value, p pending) *rawjson.V
 		if e.guard == "" || e.value.Kind() <= rawjson.Null || e.order {
 			continue // nothing of it showed, so the edit has replaced it
 		}
-		if whole := f.unpack(r, e.value); whole != nil && !r.fits(f, whole) {
+		if whole := f.unpack(r, e.value); whole != nil && !r.showsAll(f, whole) {
 			return r.mergeUnshown(f, whole, edited)
 		}
 	}
@@ -91,7 +104,7 @@ func (r *run) withUnshown(f *field, edited *rawjson.Value, p pending) *rawjson.V
 
 func (r *run) mergeUnshown(f *field, whole, edited *rawjson.Value) *rawjson.Value {
 	switch {
-	case whole.Kind() != edited.Kind() || edited.Kind() < rawjson.Object || r.fits(f, whole):
+	case whole.Kind() != edited.Kind() || edited.Kind() < rawjson.Object || r.showsAll(f, whole):
 		return edited
 	case f.holdsOne && edited.Len() > 0:
 		first := r.mergeUnshown(f.items, whole.Members()[0].Value, edited.Members()[0].Value)
@@ -101,14 +114,14 @@ func (r *run) mergeUnshown(f *field, whole, edited *rawjson.Value) *rawjson.Valu
 	}
 	merged, before := r.arena.Container(rawjson.Object, whole.Len()+edited.Len()), byName(whole)
 	for _, m := range edited.Members() {
-		if old, child := before[m.Name], f.child(m.Name); old != nil && child != nil {
+		if old, child := before[m.Name], f.part(m.Name); old != nil && child != nil {
 			m.Value = r.keptUnlessEdited(child, old, m.Value)
 		}
 		merged.Append(m.Name, m.Value)
 	}
 	now := byName(edited)
 	for _, m := range whole.Members() {
-		if now[m.Name] == nil && r.trimMember(f, m) == nil {
+		if now[m.Name] == nil && r.trim(f.part(m.Name), m.Value) == nil {
 			merged.Append(m.Name, m.Value)
 		}
 	}
@@ -135,7 +148,7 @@ func byName(object *rawjson.Value) map[string]*rawjson.Value {
 func (r *run) mergeUnshownItems(f *field, whole, edited *rawjson.Value) *rawjson.Value {
 	var shown, originals, strays []item
 	for i, m := range whole.Members() {
-		if part := r.trim(f.items, m.Value); part != nil {
+		if part := r.trim(f.part(""), m.Value); part != nil {
 			shown, originals = append(shown, item{value: part}), append(originals, item{value: m.Value})
 		} else {
 			strays = append(strays, item{value: m.Value, index: i})
@@ -146,9 +159,9 @@ func (r *run) mergeUnshownItems(f *field, whole, edited *rawjson.Value) *rawjson
 		merged[i].value = m.Value
 	}
 	remains := len(shown) == 0
-	for i, position := range r.findAgain(f.items, shown, edited) {
+	for i, position := range r.findAgain(f.part(""), shown, edited) {
 		if position >= 0 {
-			merged[position].value, remains = r.mergeUnshown(f.items, originals[i].value, merged[position].value), true
+			merged[position].value, remains = r.mergeUnshown(f.part(""), originals[i].value, merged[position].value), true
 		}
 	}
 	for i := 0; remains && i < len(strays); i++ {

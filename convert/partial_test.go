@@ -56,6 +56,19 @@ func TestAnEditSparesThePartsThatNeverShowed(t *testing.T) {
 	equal(t, "the text, once it is removed", job("v1", `{}`), f.hop(t, there, "v1"))
 }
 
+func TestAnEditSparesANumberThatJSONLacks(t *testing.T) {
+	f, problems := twoVersions("c: S", "c: "+free, "{from: spec.c, to: spec.c, text: yaml}")
+	f = must(f, problems.Err())
+	in := job("v1", `{c: "{a: 1, limit: .inf, deep: {xs: [1, .nan, 3]}}"}`)
+	_, report, err := f.converter.Convert(must(json.Marshal(in)), "v2")
+	equal(t, "the values left out", 1, must(report, err).LeftOut)
+	there := f.hop(t, in, "v2")
+	equal(t, "what shows", job("v2", "{c: {a: 1, deep: {xs: [1, 3]}}}")["spec"], there["spec"])
+	there["spec"] = job("v2", "{c: {a: 2, deep: {xs: [1, 3]}}}")["spec"]
+	want := job("v1", `{c: "a: 2\ndeep:\n  xs:\n  - 1\n  - .nan\n  - 3\nlimit: .inf\n"}`)
+	equal(t, "the text", want, f.hop(t, there, "v1"))
+}
+
 func TestThePartsThatDoNotShowCountAsHidden(t *testing.T) {
 	f, problems := twoVersions("c: S", "c: "+pipelines, "{from: spec.c, to: spec.c, text: yaml}")
 	f = must(f, problems.Err())

@@ -1,7 +1,6 @@
 package convert
 
 import (
-	yamlv2 "go.yaml.in/yaml/v2"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 
 	"github.com/crdferry/ferry/internal/rawjson"
@@ -42,9 +41,7 @@ func (l *linker) linkText(r *rule, from, to *field) bool {
 		if err != nil {
 			return nil
 		}
-		// It quotes what either dialect would take for something else than a string.
-		text, _ := yamlv2.Marshal(decoded) // decoded JSON always encodes
-		return run.arena.String(string(text))
+		return run.arena.String(string(yamltext.Write(decoded)))
 	}
 	return l.linkPacked(r, text, value, write, read)
 }

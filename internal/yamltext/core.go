@@ -10,21 +10,22 @@ import (
 	"strconv"
 	"strings"
 
+	yamlv2 "go.yaml.in/yaml/v2"
 	yamlv3 "go.yaml.in/yaml/v3"
 
 	"github.com/crdferry/ferry/schemas"
 )
 
 // Core is Only by the core schema of YAML 1.2, in which yes, no, on and off are strings. They are still booleans
-// where the schema of the value asks for one. What JSON can't hold, such as .inf or a list as a key, is left out.
+// where the schema of the value asks for one. A number that JSON can't hold becomes a string for which NotFinite holds.
 func Core(text []byte, schema *schemas.Node) []byte {
 	document := onlyDocument(text)
 	if document == nil || CheckAliases(text) != nil {
 		return nil
 	}
 	r := reader{open: map[*yamlv3.Node]bool{}}
-	value, holds := r.read(document.Content[0], schema)
-	if !holds || r.err != nil {
+	value := r.read(document.Content[0], schema)
+	if r.err != nil {
 		return nil
 	}
 	converted, _ := json.Marshal(value) // it has only what JSON holds
@@ -38,7 +39,7 @@ type reader struct {
 }
 
 // read takes a nil schema for a part that has none.
-func (r *reader) read(node *yamlv3.Node, schema *schemas.Node) (value any, holds bool) {
+func (r *reader) read(node *yamlv3.Node, schema *schemas.Node) any {
 	if node.Alias != nil {
 		node = node.Alias
 	}
@@ -46,7 +47,7 @@ func (r *reader) read(node *yamlv3.Node, schema *schemas.Node) (value any, holds
 		r.err = errors.New("an alias lies inside its own anchor")
 	}
 	if r.err != nil {
-		return nil, false
+		return nil
 	}
 	if node.Anchor != "" {
 		r.open[node] = true
@@ -54,15 +55,13 @@ func (r *reader) read(node *yamlv3.Node, schema *schemas.Node) (value any, holds
 	}
 	switch node.Kind {
 	case yamlv3.MappingNode:
-		return r.readMapping(node, schema), true
+		return r.readMapping(node, schema)
 	case yamlv3.SequenceNode:
 		items := []any{}
 		for _, item := range node.Content {
-			if value, holds := r.read(item, member(schema, schemas.Segment{Each: true})); holds {
-				items = append(items, value)
-			}
+			items = append(items, r.read(item, member(schema, schemas.Segment{Each: true})))
 		}
-		return items, true
+		return items
 	}
 	return readScalar(node, schema != nil && schema.Type == schemas.Boolean)
 }
@@ -86,10 +85,10 @@ func (r *reader) readMapping(node *yamlv3.Node, schema *schemas.Node) map[string
 			r.merge(members, pair[1], schema)
 			continue
 		}
-		value, holds := r.read(pair[1], member(schema, schemas.Segment{Name: key.Value}))
-		if holds && key.Kind == yamlv3.ScalarNode {
-			members[key.Value] = value
+		if key.Kind != yamlv3.ScalarNode {
+			r.err = errors.New("a key is no scalar")
 		}
+		members[key.Value] = r.read(pair[1], member(schema, schemas.Segment{Name: key.Value}))
 	}
 	return members
 }
@@ -100,8 +99,7 @@ func (r *reader) merge(members map[string]any, source *yamlv3.Node, schema *sche
 		sources = source.Content
 	}
 	for _, source := range sources {
-		value, _ := r.read(source, schema)
-		merged, isMapping := value.(map[string]any)
+		merged, isMapping := r.read(source, schema).(map[string]any)
 		if !isMapping {
 			r.err = errors.New("<< needs mappings")
 		}
@@ -122,10 +120,10 @@ var (
 	notFinite = regexp.MustCompile(`^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$`)
 )
 
-func readScalar(node *yamlv3.Node, wantsBoolean bool) (value any, holds bool) {
+func readScalar(node *yamlv3.Node, wantsBoolean bool) any {
 	text, tagged := node.Value, node.Style&yamlv3.TaggedStyle != 0
 	if tagged && !slices.Contains([]string{"!!null", "!!bool", "!!int", "!!float"}, node.Tag) || !tagged && node.Style != 0 {
-		return text, true
+		return text
 	}
 	truth := boolean.FindStringSubmatch(text)
 	if truth == nil && (wantsBoolean || tagged) {
@@ -133,22 +131,45 @@ func readScalar(node *yamlv3.Node, wantsBoolean bool) (value any, holds bool) {
 	}
 	switch {
 	case null.MatchString(text):
-		return nil, true
+		return nil
 	case truth != nil:
-		return truth[1] != "", true
+		return truth[1] != ""
 	case radix.MatchString(text):
 		n, _ := new(big.Int).SetString(text, 0)
 		return readDecimal(n.String())
 	case decimal.MatchString(text):
 		return readDecimal(strings.TrimPrefix(text, "+"))
+	case notFinite.MatchString(text):
+		return notFiniteMark + text
 	}
-	return text, !notFinite.MatchString(text)
+	return text
 }
 
-func readDecimal(text string) (value any, holds bool) {
-	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-		return n, true
+func readDecimal(text string) any {
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err == nil {
+		return n
 	}
 	f, _ := strconv.ParseFloat(text, 64)
-	return f, !math.IsInf(f, 0)
+	if math.IsInf(f, 0) {
+		return notFiniteMark + text
+	}
+	return f
+}
+
+// notFiniteMark is a code point that Unicode sets aside for a program's own use, and that YAML only has as an escape.
+const notFiniteMark = "\uffff"
+
+// NotFinite reports whether a string from Core stands for a number such as .inf.
+func NotFinite(text string) bool {
+	number, marked := strings.CutPrefix(text, notFiniteMark)
+	return marked && (notFinite.MatchString(number) || decimal.MatchString(number))
+}
+
+var writtenMark = regexp.MustCompile(`(?m)(^|: |- )"\\uFFFF([-+.0-9a-zA-Z]+)"$`)
+
+// Write is the inverse of Core, for decoded JSON. It quotes what either dialect would take for more than a string.
+func Write(value any) []byte {
+	text, _ := yamlv2.Marshal(value) // decoded JSON always encodes
+	return writtenMark.ReplaceAll(text, []byte("$1$2"))
 }
