@@ -48,3 +48,18 @@ validations: [{path: spec, rule: "self.size >= oldSelf.size && self.?tier == old
 		expect(t, run(head+"metadata: {name: a}\nspec: "+spec, "validate", "-f", documents, "--old", old, "-"), code)
 	}
 }
+
+func TestALateValueTakesThePlaceOfADefault(t *testing.T) {
+	documents := func(rules string) string {
+		crd := schematest.CRD("wait: {type: string}", "waitSeconds: {type: integer, default: 1}")
+		return write(t, "documents.yaml", crd+`---
+{apiVersion: crdferry.io/v1alpha1, kind: Conversion, metadata: {name: ks.example.com},
+spec: {steps: [{from: v1, to: v2, rules: [`+rules+`]}]}}`)
+	}
+	const written = "{apiVersion: example.com/v1, kind: K, metadata: {name: a}, spec: {wait: 1m30s}}"
+	stored := run(written, "convert", "-f", documents("{from: spec.wait}, {to: spec.waitSeconds}"), "--to", "v2", "-")
+	late := documents("{from: spec.wait, to: spec.waitSeconds, duration: seconds}")
+	labelled := strings.Replace(stored.Stdout, "  name: a\n", "  name: a\n  labels: {a: b}\n", 1)
+	got := run(labelled, "validate", "-f", late, "--old", write(t, "old.yaml", stored.Stdout), "--mutated", "-")
+	expect(t, got, 0, "waitSeconds: 90", "1m30s")
+}

@@ -19,8 +19,7 @@ func Surface(ctx context.Context, o, old *Object) *Object {
 	if !o.bringsOnlyEntriesOf(old) || o.finalizers() < old.finalizers() {
 		return o
 	}
-	for _, version := range o.otherVersions() {
-		there := o.InReached(version)
+	for _, there := range o.views(o.otherVersions()...) {
 		filled := o.filledFrom(there)
 		if filled == o {
 			continue
@@ -30,7 +29,7 @@ func Surface(ctx context.Context, o, old *Object) *Object {
 		if o.Version.Status && !jsondiff.Equal(status, filled.Whole()["status"]) {
 			shown = shown.WithField("status", status).without(o.isUnderStatus).adding(o.matching(o.isUnderStatus))
 		}
-		same := differences(shown.InReached(version), there) == nil
+		same := differences(shown.InReached(there.Version), there) == nil
 		if same && !shown.RefusedUnlike(ctx, old, func() *Object { return o }) {
 			o = shown
 		}
@@ -44,14 +43,13 @@ func SurfaceStatus(ctx context.Context, o, old *Object) *Object {
 		len(o.matching(o.isUnderStatus)) == 0 {
 		return o
 	}
-	for _, version := range o.otherVersions() {
-		there := o.InReached(version)
+	for _, there := range o.views(o.otherVersions()...) {
 		shown := o.WithField("status", o.filledFrom(there).Whole()["status"])
 		if shown == o {
 			continue
 		}
 		// This write can't add an entry, so a value must show whole or stay where it is.
-		lost, err := HiddenChanges(shown.InReached(version).InReached(o.Version), there.InReached(o.Version))
+		lost, err := HiddenChanges(shown.InReached(there.Version).InReached(o.Version), there.InReached(o.Version))
 		if err == nil && len(lost) == 0 && !shown.RefusedUnlike(ctx, old, func() *Object { return o }) {
 			o = shown
 		}
@@ -77,7 +75,11 @@ func (o *Object) Unshown() map[string][]string {
 		}
 		for _, version := range slices.Concat([]*schemas.Version{o.Version}, others) {
 			seen := o.InReached(version)
-			for _, change := range jsondiff.Changes(seen.Visible(), seen.filledFrom(o.InReached(source)).Visible()) {
+			filled := seen
+			for _, there := range seen.views(source) {
+				filled = filled.filledFrom(there)
+			}
+			for _, change := range jsondiff.Changes(seen.Visible(), filled.Visible()) {
 				unshown[source.Name] = append(unshown[source.Name], version.Root.Generalize(change.Path).String())
 			}
 			if unshown[source.Name] != nil {
@@ -87,6 +89,20 @@ func (o *Object) Unshown() map[string][]string {
 		}
 	}
 	return unshown
+}
+
+// views returns the object in some versions. Where a kept value has taken the place of a default there, the default
+// is kept in turn and would come back, so a view without that entry follows.
+func (o *Object) views(versions ...*schemas.Version) (views []*Object) {
+	bare := o.WithEntries(nil)
+	for _, version := range versions {
+		there := o.InReached(version)
+		views = append(views, there, there.without(func(name string, value any) bool {
+			own := parse(value).Get("from").Text() == o.Version.Name
+			return own && bare.InReached(version).Entries()[name] == nil
+		}))
+	}
+	return slices.Compact(views)
 }
 
 func (o *Object) finalizers() int {
