@@ -4,6 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -50,6 +54,9 @@ func Mutable(resource string, path schemas.Path, stored map[string]any) bool {
 		asField := len(path) > 2 && path[1].Name == "annotations" && strings.Contains(path[2].Name, "kubernetes.io/")
 		return !asField || resource != "pods" && resource != "persistentvolumeclaims"
 	}
+	if selects(stored, path) {
+		return false
+	}
 	among := func(paths string) bool {
 		return slices.ContainsFunc(strings.Fields(paths), func(text string) bool {
 			listed, _ := schemas.ParsePath(text) // a test parses them all
@@ -57,4 +64,19 @@ func Mutable(resource string, path schemas.Path, stored map[string]any) bool {
 		})
 	}
 	return stored["immutable"] != true && among(mutable[resource]) && !among(exceptions[resource])
+}
+
+// selects reports whether a path is a label of a workload's pods that its selector, which can't change, may name.
+func selects(stored map[string]any, path schemas.Path) bool {
+	labels, _ := schemas.ParsePath("spec.template.metadata.labels")
+	selector, found, _ := unstructured.NestedMap(stored, "spec", "selector")
+	if !found || !labels.Covers(path) {
+		return false
+	}
+	var decoded metav1.LabelSelector
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(selector, &decoded) // the API server has stored it
+	name := path[len(path)-1].Name
+	_, named := decoded.MatchLabels[name]
+	isNamed := func(requirement metav1.LabelSelectorRequirement) bool { return requirement.Key == name }
+	return named || len(path) == len(labels) || slices.ContainsFunc(decoded.MatchExpressions, isNamed)
 }

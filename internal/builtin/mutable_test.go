@@ -20,3 +20,16 @@ func TestTheTablesOfMutableFieldsNameRealOnes(t *testing.T) {
 		}
 	}
 }
+
+func TestAPodLabelThatTheSelectorNamesIsImmutable(t *testing.T) {
+	stored := map[string]any{"spec": map[string]any{"selector": map[string]any{
+		"matchLabels":      map[string]any{"team": "red"},
+		"matchExpressions": []any{map[string]any{"key": "tier", "operator": "Exists"}},
+	}}}
+	for label, want := range map[string]bool{"team": false, "tier": false, "other": true} {
+		path, _ := schemas.ParsePath("spec.template.metadata.labels." + label)
+		if Mutable("deployments.apps", path, stored) != want {
+			t.Errorf("whether %s may change should be %t", label, want)
+		}
+	}
+}
