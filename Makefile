@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := build
-.PHONY: generate build demo playground cluster programs test unit e2e race lint bench fuzz soak upgrade release
+.PHONY: generate build demo playground cluster programs test unit e2e race lint bench fuzz laws soak upgrade release
 
 VERSION ?= $(shell git describe --tags --always --dirty)
 FUZZTIME ?= 10m
@@ -52,11 +52,15 @@ race: programs
 	go test -race ./convert -run Review
 	GORACE=halt_on_error=1 go test -race ./tests/e2e -run Soak
 
+laws: programs
+	GOGC=800 go test ./internal/lawtest -laws.problems=20000 -laws.applied=2000 -v -timeout 60m
+	go test ./tests/e2e -run GeneratedHistories -replay.problems=100 -v -timeout 30m
+
 soak: programs
 	go test ./tests/e2e -run Soak -soak.time=20m -v -timeout 30m
 
 upgrade: programs
-	go test ./tests/e2e -run LastRelease -upgrade.rounds=10 -upgrade.objects=300 -v -timeout 30m
+	go test ./tests/e2e -run Release -upgrade.problems=1000 -upgrade.rounds=10 -upgrade.objects=300 -v -timeout 30m
 
 lint: $(LINT)
 	for module in $(MODULES); do (cd $$module && go vet ./... && "$(LINT)" run ./...) || exit 1; done

@@ -44,3 +44,14 @@ func TestACodecThatIsNotPureFails(t *testing.T) {
 		}
 	}
 }
+
+func TestAnItemsDefaultThatTheSingleValueLacksIsNoFinding(t *testing.T) {
+	crd := schematest.CRD(
+		"disk: {type: object, properties: {size: {type: integer}}}",
+		`disks: {type: array, items: {type: object, properties: {
+  index: {type: string, default: "0"}, size: {type: integer}}}}`)
+	files := fstest.MapFS{"all.yaml": {Data: []byte(crd + `---
+{apiVersion: crdferry.io/v1alpha1, kind: Conversion, metadata: {name: ks.example.com},
+spec: {steps: [{from: v1, to: v2, rules: [{from: spec.disk, to: spec.disks, list: first}]}]}}`)}}
+	ferrytest.Check(t, files, ferrytest.Options{Strict: true})
+}
