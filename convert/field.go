@@ -82,6 +82,8 @@ type field struct {
 	isKey bool
 	// unproven, on the root of a scope, says that its parents may not come back as they were.
 	unproven bool
+	// doubts, on the root of a scope, are the parents by which to tell that for one object.
+	doubts []*field
 	// recurs marks a collection whose items are like an outer one's, which they then are.
 	recurs bool
 

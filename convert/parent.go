@@ -112,7 +112,7 @@ func (r *run) keepRest(s *scope, firstKept int) {
 	for _, g := range s.root.groups {
 		r.keepGroup(s, g)
 	}
-	if s.root.unproven || slices.ContainsFunc(s.blanks, s.touched) {
+	if s.root.unproven || s.inDoubt() || slices.ContainsFunc(s.blanks, s.touched) {
 		for r.checkParents(s, firstKept) {
 		}
 	}

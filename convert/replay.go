@@ -13,20 +13,42 @@ import (
 // findUnproven marks the scopes in which a parent may come back that wasn't there, or one that was may not.
 func findUnproven(root *field) {
 	root.walk(func(f *field) {
+		doubtful := f.alias != nil
 		switch {
 		case f.group != nil:
 			// Such a rule writes where it read nothing, which is harmless only inside the counterpart of its own object.
 			f.scope.unproven = f.scope.unproven || !mirrors(f.group.holder, f.group.peer.holder)
 		case f.role == parent && f.peer != nil && f.peer.role == parent:
-			f.scope.unproven = f.scope.unproven || f.vacates || f.peer.vacates
+			doubtful = doubtful || f.vacates || f.peer.vacates
 		case f.role == parent && f != f.scope:
 			// A parent with no counterpart is made by the fields that return to it, so these must never be blank.
-			f.scope.unproven = f.scope.unproven || f.joins != nil || f.findBelow(leavesBlank) != nil
+			f.scope.unproven = f.scope.unproven || f.joins != nil
+			doubtful = doubtful || f.findBelow(leavesBlank) != nil
 		}
-		if f.alias != nil {
-			f.scope.unproven = true
+		if doubtful && f.scope.doubts == nil {
+			f.scope.walk(func(g *field) {
+				if g.scope == f.scope && leavesBlank(g) && !g.verbatim {
+					f.scope.doubts = append(f.scope.doubts, g)
+				}
+			})
 		}
 	})
+}
+
+// inDoubt reports whether some parent is blank, or is absent while its counterpart is there.
+func (s *scope) inDoubt() bool {
+	return s.root.doubts != nil && (s.blanks != nil || slices.ContainsFunc(s.root.doubts, func(f *field) bool {
+		return s.in.At(f.path) == nil && s.out.At(f.peer.path) != nil && !s.madeByAlias(f.peer, s.out.At(f.peer.path))
+	}))
+}
+
+// madeByAlias reports whether a value of the output has only what aliases have won. That goes back to where it was.
+func (s *scope) madeByAlias(f *field, v *rawjson.Value) bool {
+	if f != nil && f.alias != nil && f == f.alias.target {
+		return !slices.ContainsFunc(f.alias.sources, func(g *field) bool { return !g.keep || !slices.Contains(s.skip, g) })
+	}
+	return f != nil && f.role == parent && v.Len() > 0 &&
+		!slices.ContainsFunc(v.Members(), func(m rawjson.Member) bool { return !s.madeByAlias(f.member(m.Name), m.Value) })
 }
 
 func mirrors(a, b *field) bool { return a != nil && a.peer == b && b.role == parent }

@@ -67,7 +67,7 @@ func (r *request) mend(ctx context.Context, object *kept.Object) *kept.Object {
 
 func (r *request) restoreOwned(object *kept.Object) (owned.Result, error) {
 	converter := r.resource.Converter
-	if converter == nil || r.old == nil || !kept.Converts(object, r.old) || !owned.SpansVersions(converter, r.old) {
+	if converter == nil || r.old == nil || !kept.Converts(object, r.old) {
 		return owned.Result{Object: object}, nil
 	}
 	var options metav1.UpdateOptions

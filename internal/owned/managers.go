@@ -2,22 +2,43 @@ package owned
 
 import (
 	"bytes"
-	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/crdferry/ferry/internal/rawjson"
 )
 
 type managers []metav1.ManagedFieldsEntry
 
-func readManagers(object []byte) managers {
-	var decoded struct {
-		Metadata struct{ ManagedFields managers }
+// readManagers doesn't decode the rest of the object, as most writes turn out to be no apply.
+func readManagers(object []byte) (all managers) {
+	rawjson.Peek(object, func(parsed *rawjson.Value) {
+		for _, item := range parsed.Get("metadata").Get("managedFields").Members() {
+			all = append(all, readManager(item.Value))
+		}
+	})
+	return all
+}
+
+func readManager(v *rawjson.Value) metav1.ManagedFieldsEntry {
+	text := func(name string) string { return strings.Clone(v.Get(name).Text()) }
+	entry := metav1.ManagedFieldsEntry{
+		Manager: text("manager"), Operation: metav1.ManagedFieldsOperationType(text("operation")),
+		APIVersion: text("apiVersion"), FieldsType: text("fieldsType"), Subresource: text("subresource"),
 	}
-	_ = json.Unmarshal(object, &decoded) // it then has no managers
-	return decoded.Metadata.ManagedFields
+	at, err := time.Parse(time.RFC3339, text("time"))
+	if err == nil {
+		entry.Time = &metav1.Time{Time: at}
+	}
+	fields := v.Get("fieldsV1")
+	if fields != nil {
+		entry.FieldsV1 = metav1.NewFieldsV1(fields.Literal())
+	}
+	return entry
 }
 
 // find returns the position of the same manager's entry, or -1. One that updates has an entry for each version.

@@ -6,7 +6,6 @@
 package owned
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,13 +26,6 @@ type Write struct {
 	Converter            *convert.Converter
 	Object, Old          *kept.Object
 	Manager, Subresource string
-}
-
-// SpansVersions reports whether an object may have an applier, and a manager in another version than its own.
-func SpansVersions(converter *convert.Converter, o *kept.Object) bool {
-	start := []byte(`"apiVersion":"` + converter.CRD().Group + "/")
-	own := append(slices.Clip(start), o.Version.Name+`"`...)
-	return bytes.Contains(o.JSON(), []byte(`"Apply"`)) && bytes.Count(o.JSON(), start) > bytes.Count(o.JSON(), own)
 }
 
 // Result is a write with what was wrongly removed.
@@ -59,9 +51,15 @@ func Mend(w Write, written *kept.Object) (Result, error) {
 	applier := metav1.ManagedFieldsEntry{
 		Manager: w.Manager, Operation: metav1.ManagedFieldsOperationApply, Subresource: w.Subresource,
 	}
-	before, now := readManagers(w.Old.JSON()), readManagers(w.Object.JSON())
-	was, is := before.find(applier), now.find(applier)
-	if was < 0 || is >= 0 && !mayHaveApplied(before[was], now[is]) {
+	before := readManagers(w.Old.JSON())
+	was, own := before.find(applier), w.Converter.CRD().Group+"/"+w.Object.Version.Name
+	elsewhere := func(entry metav1.ManagedFieldsEntry) bool { return entry.APIVersion != own }
+	if was < 0 || !slices.ContainsFunc(before, elsewhere) {
+		return Result{Object: written}, nil
+	}
+	now := readManagers(w.Object.JSON())
+	is := now.find(applier)
+	if is >= 0 && !mayHaveApplied(before[was], now[is]) {
 		return Result{Object: written}, nil
 	}
 	m := &mending{Write: w, mended: written, applied: now.fields(is), last: before.fields(was)}

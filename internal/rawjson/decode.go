@@ -24,11 +24,7 @@ func DecodeResource(data []byte) (map[string]any, error) {
 
 func decodeWithout(text string, without []string) (decoded any, err error) {
 	a := decoders.Get().(*Arena)
-	defer func() {
-		if a.Reset(); len(text) < 1<<20 { // a large one would pin its memory
-			decoders.Put(a)
-		}
-	}()
+	defer a.recycle(len(text))
 	v, err := a.ParseString(text)
 	if err != nil {
 		return nil, err
@@ -38,6 +34,21 @@ func decodeWithout(text string, without []string) (decoded any, err error) {
 	}
 	plain := strings.IndexByte(text, '\\') < 0
 	return v.decode(plain, &err), err
+}
+
+// Peek gives a function some JSON, or nil if it is malformed. What the function takes from it, it must copy.
+func Peek(data []byte, look func(*Value)) {
+	a := decoders.Get().(*Arena)
+	defer a.recycle(len(data))
+	v, _ := a.Parse(data)
+	look(v)
+}
+
+func (a *Arena) recycle(parsed int) {
+	a.Reset()
+	if parsed < 1<<20 { // a large one would pin its memory
+		decoders.Put(a)
+	}
 }
 
 // decode leaves strings pointing into the text. Unless that is plain, names may point into the arena, and are copied.
