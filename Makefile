@@ -13,7 +13,7 @@ build:
 	go build -o bin/webhook ./cmd/webhook
 
 generate:
-	go test ./internal/install -run 'CRDs|Schemas' -update
+	go test ./internal/command/install -run 'CRDs|Schemas' -update
 	go run ./cmd/webhook manifests > manifests/base/ferry.yaml
 
 bin/demo: FORCE
@@ -48,12 +48,12 @@ e2e: programs
 	  | xargs -P 3 -n 1 ../../bin/e2e.test -test.timeout 30m -test.run
 
 race: programs
-	go test -race ./certs ./protect ./internal/server ./internal/config
+	go test -race ./certs ./protect ./internal/serve/server ./internal/config
 	go test -race ./convert -run Review
 	GORACE=halt_on_error=1 go test -race ./tests/e2e -run Soak
 
 laws: programs
-	GOGC=800 go test ./internal/lawtest -laws.problems=20000 -laws.applied=2000 -v -timeout 60m
+	GOGC=800 go test ./internal/testing/lawtest -laws.problems=20000 -laws.applied=2000 -v -timeout 60m
 	go test ./tests/e2e -run GeneratedHistories -replay.problems=100 -v -timeout 30m
 
 soak: programs
@@ -76,12 +76,12 @@ bench: programs
 
 # Only Ferry's own code gets counters. With those of Kubernetes' libraries, each run is many times as slow.
 fuzz:
-	for target in schemas:Path internal/config:Documents internal/rawjson:Parse convert:Review convert:EngineEqualsOracle convert:KeptValues; do \
+	for target in schemas:Path internal/config:Documents internal/json/rawjson:Parse convert:Review convert:EngineEqualsOracle convert:KeptValues; do \
 	  go test -c -gcflags './...=-d=libfuzzer' -o bin/fuzz.test ./$${target%:*} && (cd $${target%:*} && "$(CURDIR)/bin/fuzz.test" -test.run '^$$' \
 	    -test.fuzz Fuzz$${target#*:} -test.fuzztime $(FUZZTIME) -test.fuzzminimizetime 100x -test.fuzzcachedir "$(CURDIR)/bin/fuzz") || exit 1; done
 
 release:
 	rm -rf dist
-	go run ./internal/release -version $(VERSION) -o dist
+	go run ./hack/release -version $(VERSION) -o dist
 
 FORCE:

@@ -22,10 +22,10 @@ import (
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/admission"
+	"github.com/crdferry/ferry/internal/admission/offline"
 	"github.com/crdferry/ferry/internal/cluster"
 	"github.com/crdferry/ferry/internal/config"
-	"github.com/crdferry/ferry/internal/offline"
-	"github.com/crdferry/ferry/internal/server"
+	"github.com/crdferry/ferry/internal/serve/server"
 )
 
 // Options configure Load. All may be left out.

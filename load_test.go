@@ -7,7 +7,7 @@ import (
 	"testing/fstest"
 
 	"github.com/crdferry/ferry"
-	"github.com/crdferry/ferry/internal/schematest"
+	"github.com/crdferry/ferry/internal/testing/schematest"
 )
 
 func TestLoadingNoDocumentsIsNoSilentSuccess(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/crdferry/ferry/internal/jsondiff"
-	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/json/jsondiff"
+	"github.com/crdferry/ferry/internal/json/rawjson"
 	"github.com/crdferry/ferry/schemas"
 )
 

@@ -23,7 +23,7 @@ import (
 
 	"github.com/crdferry/ferry"
 	"github.com/crdferry/ferry/conformance"
-	"github.com/crdferry/ferry/internal/schematest"
+	"github.com/crdferry/ferry/internal/testing/schematest"
 )
 
 type object = map[string]any

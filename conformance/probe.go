@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/crdferry/ferry/internal/generate"
+	"github.com/crdferry/ferry/internal/schema/generate"
 	"github.com/crdferry/ferry/schemas"
 )
 

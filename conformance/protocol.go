@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/crdferry/ferry/internal/jsondiff"
-	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/json/jsondiff"
+	"github.com/crdferry/ferry/internal/json/rawjson"
 	"github.com/crdferry/ferry/schemas"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	certutil "k8s.io/client-go/util/cert"
 
-	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/json/rawjson"
 	"github.com/crdferry/ferry/schemas"
 )
 

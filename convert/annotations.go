@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
-	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/json/rawjson"
 )
 
 // formatVersion is that of the annotations written today.

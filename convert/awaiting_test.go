@@ -7,7 +7,7 @@ import (
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
-	"github.com/crdferry/ferry/internal/schematest"
+	"github.com/crdferry/ferry/internal/testing/schematest"
 )
 
 const lampCRD = `{metadata: {name: lamps.example.com}, spec: {group: example.com, names: {kind: Lamp, plural: lamps},

@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/crdferry/ferry/internal/check"
+	"github.com/crdferry/ferry/internal/command/check"
 	"github.com/crdferry/ferry/internal/config"
-	"github.com/crdferry/ferry/internal/generate"
-	"github.com/crdferry/ferry/internal/schematest"
+	"github.com/crdferry/ferry/internal/schema/generate"
+	"github.com/crdferry/ferry/internal/testing/schematest"
 )
 
 // BenchmarkCheck times check on 10,000 ClusterQueues, and the oracle on as many, each from JSON to JSON.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdferry/ferry/internal/spelling"
+	"github.com/crdferry/ferry/internal/language/spelling"
 	"github.com/crdferry/ferry/schemas"
 )
 

@@ -3,7 +3,7 @@ package convert
 import (
 	"slices"
 
-	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/json/rawjson"
 	"github.com/crdferry/ferry/schemas"
 )
 

@@ -3,7 +3,7 @@ package convert
 import (
 	"slices"
 
-	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/json/rawjson"
 )
 
 // Before a converted value comes back, the API server may fill in defaults. They may add to what returns, and no more.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/json/rawjson"
 	"github.com/crdferry/ferry/schemas"
 )
 

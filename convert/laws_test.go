@@ -13,7 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/crdferry/ferry/internal/jsondiff"
+	"github.com/crdferry/ferry/internal/json/jsondiff"
 )
 
 // TestMain seeds the property tests. -rapid.seed and -rapid.checks on the command line win.

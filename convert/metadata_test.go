@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
-	"github.com/crdferry/ferry/internal/check"
+	"github.com/crdferry/ferry/internal/command/check"
 	"github.com/crdferry/ferry/internal/config"
 )
 

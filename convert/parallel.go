@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/json/rawjson"
 )
 
 // shareSize is how many bytes of objects a core takes at a time: far more than handing them over costs, and little to hold.

@@ -3,7 +3,7 @@ package convert
 import (
 	"slices"
 
-	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/json/rawjson"
 )
 
 // convertParent writes no counterpart for an object with fields: it comes to be when

@@ -3,8 +3,8 @@ package convert
 import (
 	"slices"
 
-	"github.com/crdferry/ferry/internal/rawjson"
-	"github.com/crdferry/ferry/internal/yamltext"
+	"github.com/crdferry/ferry/internal/json/rawjson"
+	"github.com/crdferry/ferry/internal/yaml/yamltext"
 )
 
 // Some codecs only unpack a value, which may then hold more than its field can express. The field shows the parts

@@ -3,7 +3,7 @@ package convert
 import (
 	"slices"
 
-	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/json/rawjson"
 )
 
 // Each value is checked as it is converted, but whether a parent comes back depends on all that moves into it and out

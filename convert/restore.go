@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/json/rawjson"
 )
 
 // pending is the entries that wait to be restored below one path. They are sorted,

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/json/rawjson"
 )
 
 const reviewVersion = "apiextensions.k8s.io/v1"

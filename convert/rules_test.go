@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/crdferry/ferry/internal/check"
+	"github.com/crdferry/ferry/internal/command/check"
 	"github.com/crdferry/ferry/internal/config"
 )
 

@@ -3,7 +3,7 @@ package convert
 import (
 	"slices"
 
-	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/json/rawjson"
 )
 
 // Two versions of a large item often differ in a few rare fields. An item that has none of

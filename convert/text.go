@@ -3,8 +3,8 @@ package convert
 import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 
-	"github.com/crdferry/ferry/internal/rawjson"
-	"github.com/crdferry/ferry/internal/yamltext"
+	"github.com/crdferry/ferry/internal/json/rawjson"
+	"github.com/crdferry/ferry/internal/yaml/yamltext"
 	"github.com/crdferry/ferry/schemas"
 )
 

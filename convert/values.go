@@ -5,7 +5,7 @@ import (
 
 	validation "k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/json/rawjson"
 	"github.com/crdferry/ferry/schemas"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/crdferry/ferry/convert"
-	"github.com/crdferry/ferry/internal/check"
+	"github.com/crdferry/ferry/internal/command/check"
 	"github.com/crdferry/ferry/internal/config"
 )
 

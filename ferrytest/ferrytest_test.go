@@ -10,7 +10,7 @@ import (
 
 	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/ferrytest"
-	"github.com/crdferry/ferry/internal/schematest"
+	"github.com/crdferry/ferry/internal/testing/schematest"
 )
 
 // recorder stands in for the t of a test.

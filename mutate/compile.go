@@ -12,10 +12,11 @@ import (
 
 	"github.com/crdferry/ferry/admit"
 	"github.com/crdferry/ferry/api/v1alpha1"
-	"github.com/crdferry/ferry/internal/expr"
-	"github.com/crdferry/ferry/internal/jsondiff"
-	"github.com/crdferry/ferry/internal/rawjson"
-	"github.com/crdferry/ferry/internal/reference"
+	"github.com/crdferry/ferry/internal/json/jsondiff"
+	"github.com/crdferry/ferry/internal/json/rawjson"
+	"github.com/crdferry/ferry/internal/kept"
+	"github.com/crdferry/ferry/internal/language/expr"
+	"github.com/crdferry/ferry/internal/language/reference"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -137,7 +138,7 @@ func (c *compiler) checkPath(root, node *schemas.Node) {
 	switch first := c.path[0].Name; {
 	case first == "apiVersion" || first == "kind" || first == "metadata" && (len(c.path) == 1 || !slices.Contains(writableMetadata, c.path[1].Name)):
 		c.problems.Add(at, c.path.String()+" can't be mutated", "of an object's metadata, "+strings.Join(writableMetadata, ", ")+" can")
-	case first == "metadata" && strings.HasPrefix(last.Name, v1alpha1.KeptPrefix):
+	case first == "metadata" && kept.Is(last.Name):
 		c.problems.Add(at, "kept values can't be mutated", "mutate the field, in a policy for the version that has it")
 	case c.kind == setDefault && last.Each:
 		c.problems.Add(at, "an item is never absent, so it takes no default", "name a field of the item")

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/crdferry/ferry/admit"
-	"github.com/crdferry/ferry/internal/expr"
-	"github.com/crdferry/ferry/internal/reference"
+	"github.com/crdferry/ferry/internal/language/expr"
+	"github.com/crdferry/ferry/internal/language/reference"
 	"github.com/crdferry/ferry/schemas"
 )
 

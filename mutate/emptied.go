@@ -3,7 +3,7 @@ package mutate
 import (
 	"slices"
 
-	"github.com/crdferry/ferry/internal/jsondiff"
+	"github.com/crdferry/ferry/internal/json/jsondiff"
 	"github.com/crdferry/ferry/schemas"
 )
 

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/crdferry/ferry/internal/jsondiff"
+	"github.com/crdferry/ferry/internal/json/jsondiff"
 	"github.com/crdferry/ferry/schemas"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/crdferry/ferry/admit"
-	"github.com/crdferry/ferry/internal/expr"
-	"github.com/crdferry/ferry/internal/jsondiff"
+	"github.com/crdferry/ferry/internal/json/jsondiff"
+	"github.com/crdferry/ferry/internal/language/expr"
 	"github.com/crdferry/ferry/schemas"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/crdferry/ferry/admit"
 	"github.com/crdferry/ferry/api/v1alpha1"
-	"github.com/crdferry/ferry/internal/schematest"
+	"github.com/crdferry/ferry/internal/testing/schematest"
 	"github.com/crdferry/ferry/schemas"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"gomodules.xyz/jsonpatch/v2"
 
-	"github.com/crdferry/ferry/internal/jsondiff"
+	"github.com/crdferry/ferry/internal/json/jsondiff"
 )
 
 var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")

@@ -10,7 +10,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/crdferry/ferry/internal/generate"
+	"github.com/crdferry/ferry/internal/schema/generate"
 	"github.com/crdferry/ferry/schemas"
 )
 

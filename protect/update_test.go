@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/crdferry/ferry/internal/schematest"
+	"github.com/crdferry/ferry/internal/testing/schematest"
 )
 
 // oneInstance yields an object, and then perhaps an error.

@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/crdferry/ferry/internal/spelling"
+	"github.com/crdferry/ferry/internal/language/spelling"
 )
 
 // Problem is a mistake in a document.
@@ -22,6 +22,12 @@ type Problem struct {
 }
 
 func (p Problem) Error() string { return fmt.Sprintf("%s: %s; %s", p.Field, p.Message, p.Fix) }
+
+// Within reports whether the problem is at a field of its document, or below it.
+func (p Problem) Within(at *field.Path) bool {
+	rest, found := strings.CutPrefix(p.Field.String(), at.String())
+	return found && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}
 
 // Problems are all the mistakes in a document.
 type Problems []Problem

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
-	"github.com/crdferry/ferry/internal/expr"
+	"github.com/crdferry/ferry/internal/language/expr"
 	"github.com/crdferry/ferry/schemas"
 )
 

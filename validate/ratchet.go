@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/crdferry/ferry/internal/expr"
-	"github.com/crdferry/ferry/internal/jsondiff"
+	"github.com/crdferry/ferry/internal/json/jsondiff"
+	"github.com/crdferry/ferry/internal/language/expr"
 	"github.com/crdferry/ferry/schemas"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/crdferry/ferry/admit"
 	"github.com/crdferry/ferry/api/v1alpha1"
-	"github.com/crdferry/ferry/internal/expr"
+	"github.com/crdferry/ferry/internal/language/expr"
 )
 
 // Restriction is a reference with onDelete: Restrict.

@@ -19,9 +19,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
-	"github.com/crdferry/ferry/internal/expr"
-	"github.com/crdferry/ferry/internal/rawjson"
-	"github.com/crdferry/ferry/internal/yamltext"
+	"github.com/crdferry/ferry/internal/json/rawjson"
+	"github.com/crdferry/ferry/internal/language/expr"
+	"github.com/crdferry/ferry/internal/yaml/yamltext"
 	"github.com/crdferry/ferry/schemas"
 )
 

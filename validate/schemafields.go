@@ -8,7 +8,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v5"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/crdferry/ferry/internal/spelling"
+	"github.com/crdferry/ferry/internal/language/spelling"
 	"github.com/crdferry/ferry/schemas"
 )
 

@@ -5,7 +5,7 @@ import (
 	"context"
 	"os"
 
-	"github.com/crdferry/ferry/internal/cli"
+	"github.com/crdferry/ferry/internal/command/cli"
 )
 
 func main() {

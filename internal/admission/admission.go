@@ -14,10 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/crdferry/ferry/admit"
-	"github.com/crdferry/ferry/internal/builtin"
+	"github.com/crdferry/ferry/internal/admission/views"
 	"github.com/crdferry/ferry/internal/config"
-	"github.com/crdferry/ferry/internal/kept"
-	"github.com/crdferry/ferry/internal/reference"
+	"github.com/crdferry/ferry/internal/language/reference"
+	"github.com/crdferry/ferry/internal/schema/builtin"
 	"github.com/crdferry/ferry/protect"
 )
 
@@ -45,7 +45,7 @@ type request struct {
 	review   *admissionv1.AdmissionRequest
 	resource *config.Resource
 	// In a deletion both are the stored object.
-	object, old *kept.Object
+	object, old *views.Object
 	lookups     *lookups
 }
 
@@ -66,9 +66,9 @@ func (d Decider) readOnce(ctx context.Context, review *admissionv1.AdmissionRequ
 		return nil, fmt.Errorf("%s has no version %.100q %w", name, review.Resource.Version, errUnknownVersion)
 	}
 	var objectErr, oldErr error
-	r.object, objectErr = kept.Read(review.Object.Raw, version, r.resource.KeepingAll, r.resource.Conversion)
+	r.object, objectErr = views.Read(review.Object.Raw, version, r.resource.KeepingAll, r.resource.Conversion)
 	if review.Operation != admissionv1.Create {
-		r.old, oldErr = kept.Read(review.OldObject.Raw, version, r.resource.KeepingAll, r.resource.Conversion)
+		r.old, oldErr = views.Read(review.OldObject.Raw, version, r.resource.KeepingAll, r.resource.Conversion)
 	}
 	if review.Operation == admissionv1.Delete {
 		r.object = r.old
@@ -131,6 +131,6 @@ func terminating(object map[string]any) bool {
 	return reference.Meta(object, "deletionTimestamp") != ""
 }
 
-func (r *request) forEngines(object, old *kept.Object, lookup admit.Lookup) admit.Request {
+func (r *request) forEngines(object, old *views.Object, lookup admit.Lookup) admit.Request {
 	return admit.Request{Review: r.review, Object: object.Visible(), Old: old.Visible(), Lookup: lookup, Mapper: r.lookups.mapper}
 }

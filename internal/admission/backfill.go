@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/crdferry/ferry/admit"
-	"github.com/crdferry/ferry/internal/backfill"
-	"github.com/crdferry/ferry/internal/builtin"
-	"github.com/crdferry/ferry/internal/kept"
+	"github.com/crdferry/ferry/internal/admission/backfill"
+	"github.com/crdferry/ferry/internal/admission/views"
+	"github.com/crdferry/ferry/internal/schema/builtin"
 	"github.com/crdferry/ferry/mutate"
 	"github.com/crdferry/ferry/schemas"
 )
@@ -18,7 +18,7 @@ type trial struct {
 	mutator *mutate.Mutator
 	req     admit.Request
 	// seen and old are in the policy's version.
-	seen, old *kept.Object
+	seen, old *views.Object
 }
 
 // withoutHarmfulBackfill returns a mutator's result less the changes that only bring an older
@@ -68,12 +68,12 @@ func (t trial) dueAnyway(ctx context.Context) []schemas.Path {
 // refusedUnlike reports whether the schema of the policy's version, or of the
 // request's, has something against one result that it doesn't have against another.
 func (r *request) refusedUnlike(ctx context.Context, t trial, result, other map[string]any) bool {
-	for _, old := range slices.Compact([]*kept.Object{t.old, r.old}) {
-		state := func(visible map[string]any) *kept.Object {
+	for _, old := range slices.Compact([]*views.Object{t.old, r.old}) {
+		state := func(visible map[string]any) *views.Object {
 			converted, _ := t.seen.With(visible).WithEntries(t.seen.Entries()).In(old.Version) // seen came from there
 			return converted
 		}
-		if state(result).RefusedUnlike(ctx, old, func() *kept.Object { return state(other) }) {
+		if state(result).RefusedUnlike(ctx, old, func() *views.Object { return state(other) }) {
 			return true
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
-	"github.com/crdferry/ferry/internal/plans"
+	"github.com/crdferry/ferry/internal/config/plans"
 )
 
 const blockKept = "Ferry has kept the CRD's conversion block. To give it up, add the annotation " +

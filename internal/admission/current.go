@@ -9,8 +9,8 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 
 	"github.com/crdferry/ferry/internal/config"
-	"github.com/crdferry/ferry/internal/manifest"
-	"github.com/crdferry/ferry/internal/plans"
+	"github.com/crdferry/ferry/internal/config/manifest"
+	"github.com/crdferry/ferry/internal/config/plans"
 )
 
 // Loader is where snapshots come from, beside a cluster.

@@ -15,8 +15,8 @@ import (
 	"github.com/crdferry/ferry/admit"
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/internal/config"
-	"github.com/crdferry/ferry/internal/rawjson"
-	"github.com/crdferry/ferry/internal/reference"
+	"github.com/crdferry/ferry/internal/json/rawjson"
+	"github.com/crdferry/ferry/internal/language/reference"
 	"github.com/crdferry/ferry/validate"
 )
 

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/crdferry/ferry/admit"
-	"github.com/crdferry/ferry/internal/reference"
+	"github.com/crdferry/ferry/internal/language/reference"
 )
 
 // Cache is a Lookup that can also answer without a call.

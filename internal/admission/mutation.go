@@ -15,10 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"github.com/crdferry/ferry/internal/admission/owned"
+	"github.com/crdferry/ferry/internal/admission/views"
 	"github.com/crdferry/ferry/internal/config"
-	"github.com/crdferry/ferry/internal/jsondiff"
-	"github.com/crdferry/ferry/internal/kept"
-	"github.com/crdferry/ferry/internal/owned"
+	"github.com/crdferry/ferry/internal/json/jsondiff"
 	"github.com/crdferry/ferry/mutate"
 )
 
@@ -45,7 +45,7 @@ func (d Decider) Mutate(ctx context.Context, req admission.Request) admission.Re
 	}
 	var warnings []string
 	if req.SubResource == "" && r.resource.Converter != nil {
-		mutated = kept.PassAlong(kept.Tidy(mutated, r.old), r.object, r.old)
+		mutated = views.PassAlong(views.Tidy(mutated, r.old), r.object, r.old)
 		mutated, warnings = r.awaitStatus(ctx, written, mutated)
 		warnings = slices.Concat(warnings, r.droppedMarker(), r.answerMigration(req))
 	}
@@ -57,17 +57,17 @@ func (d Decider) Mutate(ctx context.Context, req admission.Request) admission.Re
 }
 
 // mend returns the object as it would have been written if the type had one version.
-func (r *request) mend(ctx context.Context, object *kept.Object) *kept.Object {
+func (r *request) mend(ctx context.Context, object *views.Object) *views.Object {
 	if r.review.SubResource == "" {
-		object = kept.DisarmCopies(object, r.old)
-		object = kept.FinishApply(object, r.old, r.object.JSON())
+		object = views.DisarmCopies(object, r.old)
+		object = views.FinishApply(object, r.old, r.object.JSON())
 	}
 	return r.surface(ctx, object)
 }
 
-func (r *request) restoreOwned(object *kept.Object) (owned.Result, error) {
+func (r *request) restoreOwned(object *views.Object) (owned.Result, error) {
 	converter := r.resource.Converter
-	if converter == nil || r.old == nil || !kept.Converts(object, r.old) {
+	if converter == nil || r.old == nil || !views.Converts(object, r.old) {
 		return owned.Result{Object: object}, nil
 	}
 	var options metav1.UpdateOptions
@@ -79,21 +79,21 @@ func (r *request) restoreOwned(object *kept.Object) (owned.Result, error) {
 }
 
 // surface shows the stored object's kept values whose fields have gained a rule.
-func (r *request) surface(ctx context.Context, object *kept.Object) *kept.Object {
+func (r *request) surface(ctx context.Context, object *views.Object) *views.Object {
 	if r.review.SubResource == "status" {
-		return kept.SurfaceStatus(ctx, object, r.old)
+		return views.SurfaceStatus(ctx, object, r.old)
 	}
-	return kept.Surface(ctx, object, r.old)
+	return views.Surface(ctx, object, r.old)
 }
 
 func (r *request) answerMigration(req admission.Request) []string {
-	if r.old == nil || !isDryRun(req) || !bytes.Contains(req.Options.Raw, []byte(kept.Migrator)) {
+	if r.old == nil || !isDryRun(req) || !bytes.Contains(req.Options.Raw, []byte(views.Migrator)) {
 		return nil
 	}
-	return []string{kept.Answer(r.old)}
+	return []string{views.Answer(r.old)}
 }
 
-func (r *request) refillEmptied() *kept.Object {
+func (r *request) refillEmptied() *views.Object {
 	if r.resource.Converter == nil || r.old == nil || !bytes.Contains(r.object.JSON(), []byte("null")) {
 		return r.object
 	}
@@ -108,7 +108,7 @@ func (r *request) mutates() bool {
 }
 
 // mutate applies the policies, in the order of their names, until none has more to do.
-func (r *request) mutate(ctx context.Context, object *kept.Object) (*kept.Object, error) {
+func (r *request) mutate(ctx context.Context, object *views.Object) (*views.Object, error) {
 	if !r.mutates() {
 		return object, nil
 	}
@@ -136,7 +136,7 @@ func (r *request) mutate(ctx context.Context, object *kept.Object) (*kept.Object
 }
 
 // applyPolicy mutates an object in the policy's version, and returns it in its own.
-func (r *request) applyPolicy(ctx context.Context, p config.Policy, object *kept.Object) (*kept.Object, error) {
+func (r *request) applyPolicy(ctx context.Context, p config.Policy, object *views.Object) (*views.Object, error) {
 	if !p.Mutates() || r.resource.Converter == nil && object.Version != p.Version {
 		return object, nil
 	}
@@ -191,8 +191,8 @@ func (r *request) applyPolicy(ctx context.Context, p config.Policy, object *kept
 }
 
 // dodges refuses a new value that a mutation would have to replace, and can't see.
-func dodges(p config.Policy, object, old *kept.Object) error {
-	changes, err := kept.HiddenChanges(object, old)
+func dodges(p config.Policy, object, old *views.Object) error {
+	changes, err := views.HiddenChanges(object, old)
 	for _, c := range changes {
 		if c.LeftOut && c.Added && p.Mutator.Overrides(c.At) {
 			return fmt.Errorf("%s can't be mutated, as %s can't express this value of %s in %s", c.At, p.Version.Name, c.Field, c.Version)

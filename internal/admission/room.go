@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/admission/views"
 	"github.com/crdferry/ferry/internal/kept"
-	"github.com/crdferry/ferry/internal/reference"
+	"github.com/crdferry/ferry/internal/language/reference"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -17,10 +17,10 @@ func (r *request) lacksRoom(ctx context.Context) string {
 		return fmt.Sprintf("%s can't show all of this object within the 256 KiB of annotations, "+
 			"so this write would lose the rest: write it through %s", r.old.Version.Name, complete.Name)
 	}
-	if kept.BringsOwnMarker(r.object, r.old) {
+	if views.BringsOwnMarker(r.object, r.old) {
 		return fmt.Sprintf("this was read through a version that couldn't show all of it within the 256 KiB of "+
 			"annotations: read it through %s, or to go without the rest, remove the annotation %soverflow",
-			r.object.MarkedFor().Name, v1alpha1.KeptPrefix)
+			r.object.MarkedFor().Name, kept.Prefix)
 	}
 	object := r.object.Unmarked()
 	if !object.Overflows(r.resource.CRD.Storage()) {
@@ -51,7 +51,7 @@ func (r *request) markerWasCopied(ctx context.Context, named *schemas.Version) b
 
 // droppedMarker warns of a create whose marker is taken for a parent's.
 func (r *request) droppedMarker() []string {
-	if r.old != nil || r.object.MarkedFor() == nil || kept.BringsOwnMarker(r.object, nil) {
+	if r.old != nil || r.object.MarkedFor() == nil || views.BringsOwnMarker(r.object, nil) {
 		return nil
 	}
 	return []string{"the overflow marker is dropped: if this is a copy of an object of this type, " +

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/crdferry/ferry/internal/config"
-	"github.com/crdferry/ferry/internal/reference"
+	"github.com/crdferry/ferry/internal/language/reference"
 )
 
 // fromScale turns a write of a Scale into the update that it stands for. It returns nil if no policy minds that.

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/crdferry/ferry/admit"
-	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/admission/views"
 	"github.com/crdferry/ferry/internal/kept"
 )
 
@@ -40,25 +40,25 @@ func (r *request) statusDenial(ctx context.Context) string {
 }
 
 // awaitStatus lets the kept values of status that a restore brings wait for its write to /status.
-func (r *request) awaitStatus(ctx context.Context, written, mutated *kept.Object) (_ *kept.Object, warnings []string) {
-	awaiting := kept.StatusToAwait(written, r.old)
+func (r *request) awaitStatus(ctx context.Context, written, mutated *views.Object) (_ *views.Object, warnings []string) {
+	awaiting := views.StatusToAwait(written, r.old)
 	if len(awaiting) > 0 {
 		denial := r.statusDenial(ctx)
 		if denial != "" {
 			awaiting, warnings = nil, []string{"the kept values of status are dropped, as " + denial}
 		}
 	}
-	return kept.WithAwaiting(mutated, r.old, awaiting), warnings
+	return views.WithAwaiting(mutated, r.old, awaiting), warnings
 }
 
 // forgesStatus is the check of awaitStatus again, for a write that /mutate didn't see as it is now.
 func (r *request) forgesStatus(ctx context.Context) string {
-	if !kept.NewlyAwaiting(r.object, r.old) {
+	if !views.NewlyAwaiting(r.object, r.old) {
 		return ""
 	}
 	denial := r.statusDenial(ctx)
 	if denial == "" {
 		return ""
 	}
-	return "the annotations " + v1alpha1.AwaitingStatusPrefix + "* would set the status, and " + denial
+	return "the annotations " + kept.AwaitingPrefix + "* would set the status, and " + denial
 }

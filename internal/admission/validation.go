@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/admission/views"
 	"github.com/crdferry/ferry/internal/config"
-	"github.com/crdferry/ferry/internal/kept"
 	"github.com/crdferry/ferry/validate"
 )
 
@@ -117,7 +117,7 @@ func (r *request) judge(ctx context.Context) (j Judgement, err error) {
 		if j.Refusal != "" {
 			return j, nil
 		}
-		forged, warning := kept.Check(ctx, r.object, r.old)
+		forged, warning := views.Check(ctx, r.object, r.old)
 		for _, err := range forged {
 			j.Violations = append(j.Violations, Violation{Violation: validate.Violation{Error: err, Action: v1alpha1.Deny}})
 		}
@@ -171,7 +171,7 @@ func (r *request) violations(ctx context.Context, p config.Policy) ([]validate.V
 }
 
 func (r *request) violationsSince(
-	ctx context.Context, p config.Policy, stored *kept.Object,
+	ctx context.Context, p config.Policy, stored *views.Object,
 ) ([]validate.Violation, error) {
 	object, err := r.object.In(p.Version)
 	if err != nil {
@@ -200,8 +200,8 @@ func (r *request) violationsSince(
 }
 
 // hiddenChanges leaves out those that a policy for another version would have made in any update.
-func (r *request) hiddenChanges(ctx context.Context, object, old *kept.Object) ([]validate.HiddenChange, error) {
-	changes, err := kept.HiddenChanges(object, old)
+func (r *request) hiddenChanges(ctx context.Context, object, old *views.Object) ([]validate.HiddenChange, error) {
+	changes, err := views.HiddenChanges(object, old)
 	if len(changes) == 0 || old == nil || r.review.Operation == admissionv1.Delete || !r.mutates() {
 		return changes, err
 	}
@@ -209,7 +209,7 @@ func (r *request) hiddenChanges(ctx context.Context, object, old *kept.Object) (
 	if failure != nil || mutated == old {
 		return changes, err
 	}
-	writers, err := kept.HiddenChanges(object, mutated)
+	writers, err := views.HiddenChanges(object, mutated)
 	return slices.DeleteFunc(changes, func(c validate.HiddenChange) bool {
 		return !slices.ContainsFunc(writers, func(w validate.HiddenChange) bool {
 			return w.Version == c.Version && slices.Equal(w.Field, c.Field)

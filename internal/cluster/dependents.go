@@ -7,7 +7,8 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/crdferry/ferry/internal/plans"
+	"github.com/crdferry/ferry/internal/cluster/paging"
+	"github.com/crdferry/ferry/internal/config/plans"
 )
 
 // calls reports whether a CRD's converter is this Ferry, at an address that may be nil or at one that it once had.
@@ -27,8 +28,7 @@ type Dependent struct {
 // Dependents returns the CRDs that call this Ferry. address may be nil.
 func (c *Client) Dependents(ctx context.Context, address *Address) (dependents []Dependent, err error) {
 	for _, selector := range c.crdSelectors() {
-		for options := (metav1.ListOptions{FieldSelector: selector, Limit: 20}); ; {
-			page, err := c.crds.List(ctx, options)
+		for page, err := range paging.Pages(ctx, c.crds.List, metav1.ListOptions{FieldSelector: selector, Limit: 20}) {
 			if err != nil {
 				return nil, fmt.Errorf("listing CRDs: %w", err)
 			}
@@ -40,9 +40,6 @@ func (c *Client) Dependents(ctx context.Context, address *Address) (dependents [
 					}
 					dependents = append(dependents, d)
 				}
-			}
-			if options.Continue = page.Continue; options.Continue == "" {
-				break
 			}
 		}
 	}

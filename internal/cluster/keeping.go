@@ -8,7 +8,7 @@ import (
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/internal/config"
-	"github.com/crdferry/ferry/internal/plans"
+	"github.com/crdferry/ferry/internal/config/plans"
 )
 
 // keeping returns the webhooks that keep a CRD's conversion block through an update. The first fails closed, and

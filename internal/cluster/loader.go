@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/crdferry/ferry/internal/config"
-	"github.com/crdferry/ferry/internal/manifest"
+	"github.com/crdferry/ferry/internal/config/manifest"
 )
 
 const (

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/crdferry/ferry/internal/cluster/paging"
 	"github.com/crdferry/ferry/protect"
 )
 
@@ -34,8 +35,8 @@ func (c *Client) Scan(ctx context.Context, resource schema.GroupVersionResource)
 
 func (c *Client) scan(ctx context.Context, resource schema.GroupVersionResource, namespace string) iter.Seq2[map[string]any, error] {
 	return func(yield func(map[string]any, error) bool) {
-		for options := (metav1.ListOptions{Limit: 500}); ; {
-			page, err := c.dynamic.Resource(resource).Namespace(namespace).List(ctx, options)
+		objects := c.dynamic.Resource(resource).Namespace(namespace)
+		for page, err := range paging.Pages(ctx, objects.List, metav1.ListOptions{Limit: 500}) {
 			if err != nil {
 				yield(nil, err)
 				return
@@ -44,9 +45,6 @@ func (c *Client) scan(ctx context.Context, resource schema.GroupVersionResource,
 				if !yield(item.Object, nil) {
 					return
 				}
-			}
-			if options.Continue = page.GetContinue(); options.Continue == "" {
-				return
 			}
 		}
 	}

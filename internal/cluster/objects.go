@@ -16,8 +16,8 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/crdferry/ferry/admit"
-	"github.com/crdferry/ferry/internal/builtin"
-	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/json/rawjson"
+	"github.com/crdferry/ferry/internal/schema/builtin"
 )
 
 // Objects follows references in a cluster. It is an admit.Lookup, an admit.Mapper and an admission.Cache.

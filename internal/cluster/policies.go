@@ -8,8 +8,8 @@ import (
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 
-	"github.com/crdferry/ferry/internal/builtin"
 	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/internal/schema/builtin"
 	"github.com/crdferry/ferry/schemas"
 )
 

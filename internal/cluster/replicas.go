@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/crdferry/ferry/internal/admission"
-	"github.com/crdferry/ferry/internal/plans"
+	"github.com/crdferry/ferry/internal/config/plans"
 )
 
 // A replica closes the connection after a probe, so the next one goes to any other.

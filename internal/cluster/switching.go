@@ -7,7 +7,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/crdferry/ferry/internal/config"
-	"github.com/crdferry/ferry/internal/plans"
+	"github.com/crdferry/ferry/internal/config/plans"
 )
 
 // Timing says how long the parts of a change take.

@@ -17,8 +17,8 @@ import (
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/internal/config"
-	"github.com/crdferry/ferry/internal/manifest"
-	"github.com/crdferry/ferry/internal/plans"
+	"github.com/crdferry/ferry/internal/config/manifest"
+	"github.com/crdferry/ferry/internal/config/plans"
 	"github.com/crdferry/ferry/schemas"
 )
 

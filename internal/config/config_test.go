@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/crdferry/ferry/internal/generate"
-	"github.com/crdferry/ferry/internal/manifest"
+	"github.com/crdferry/ferry/internal/config/manifest"
+	"github.com/crdferry/ferry/internal/schema/generate"
 )
 
 func example(t testing.TB, files ...string) (text string) {

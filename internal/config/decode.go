@@ -11,8 +11,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/crdferry/ferry/internal/manifest"
-	"github.com/crdferry/ferry/internal/spelling"
+	"github.com/crdferry/ferry/internal/config/manifest"
+	"github.com/crdferry/ferry/internal/language/spelling"
 	"github.com/crdferry/ferry/schemas"
 )
 

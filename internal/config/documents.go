@@ -16,10 +16,10 @@ import (
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
-	"github.com/crdferry/ferry/internal/builtin"
-	"github.com/crdferry/ferry/internal/manifest"
-	"github.com/crdferry/ferry/internal/rawjson"
-	"github.com/crdferry/ferry/internal/spelling"
+	"github.com/crdferry/ferry/internal/config/manifest"
+	"github.com/crdferry/ferry/internal/json/rawjson"
+	"github.com/crdferry/ferry/internal/language/spelling"
+	"github.com/crdferry/ferry/internal/schema/builtin"
 	"github.com/crdferry/ferry/schemas"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
-	"github.com/crdferry/ferry/internal/plans"
+	"github.com/crdferry/ferry/internal/config/plans"
 	"github.com/crdferry/ferry/schemas"
 )
 

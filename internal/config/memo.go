@@ -6,7 +6,7 @@ import (
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
-	"github.com/crdferry/ferry/internal/manifest"
+	"github.com/crdferry/ferry/internal/config/manifest"
 	"github.com/crdferry/ferry/mutate"
 	"github.com/crdferry/ferry/schemas"
 	"github.com/crdferry/ferry/validate"

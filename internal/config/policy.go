@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
-	"github.com/crdferry/ferry/internal/builtin"
-	"github.com/crdferry/ferry/internal/spelling"
+	"github.com/crdferry/ferry/internal/language/spelling"
+	"github.com/crdferry/ferry/internal/schema/builtin"
 	"github.com/crdferry/ferry/mutate"
 	"github.com/crdferry/ferry/schemas"
 	"github.com/crdferry/ferry/validate"

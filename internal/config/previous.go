@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/crdferry/ferry/convert"
-	"github.com/crdferry/ferry/internal/manifest"
+	"github.com/crdferry/ferry/internal/config/manifest"
 	"github.com/crdferry/ferry/schemas"
 )
 

@@ -1,8 +1,9 @@
 package config
 
 import (
-	"fmt"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
@@ -21,16 +22,28 @@ func salvage(crd *schemas.CRD, doc *v1alpha1.Conversion) (*convert.Converter, *v
 		if first < 0 {
 			return converter, &rest
 		}
-		var step, rule int
-		switch read, _ := fmt.Sscanf(problems[first].Field.String(), "spec.steps[%d].rules[%d]", &step, &rule); read {
-		case 0:
+		steps, faulty := field.NewPath("spec", "steps"), problems[first]
+		i := indexOf(faulty, steps, len(rest.Spec.Steps))
+		if i < 0 {
 			return nil, nil
-		case 1:
-			rest.Spec.Steps = slices.Delete(rest.Spec.Steps, step, step+1)
-		default:
-			rest.Spec.Steps[step].Rules = slices.Delete(slices.Clone(rest.Spec.Steps[step].Rules), rule, rule+1)
+		}
+		step := &rest.Spec.Steps[i]
+		if k := indexOf(faulty, steps.Index(i).Child("rules"), len(step.Rules)); k >= 0 {
+			step.Rules = slices.Delete(slices.Clone(step.Rules), k, k+1)
+		} else {
+			rest.Spec.Steps = slices.Delete(rest.Spec.Steps, i, i+1)
 		}
 	}
+}
+
+// indexOf returns the item of a list that a problem lies in, or -1.
+func indexOf(problem schemas.Problem, list *field.Path, length int) int {
+	for i := range length {
+		if problem.Within(list.Index(i)) {
+			return i
+		}
+	}
+	return -1
 }
 
 // salvageSelection compiles that of a Protection without the globs, or the selector, that have errors. It may be nil.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
-	"github.com/crdferry/ferry/internal/manifest"
+	"github.com/crdferry/ferry/internal/config/manifest"
 	"github.com/crdferry/ferry/protect"
 	"github.com/crdferry/ferry/schemas"
 )

@@ -10,8 +10,8 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/crdferry/ferry/admit"
-	"github.com/crdferry/ferry/internal/builtin"
-	"github.com/crdferry/ferry/internal/manifest"
+	"github.com/crdferry/ferry/internal/config/manifest"
+	"github.com/crdferry/ferry/internal/schema/builtin"
 )
 
 // Types are those that are known with no cluster: the CRDs in the files, and Kubernetes' own.

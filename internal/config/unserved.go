@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/crdferry/ferry/convert"
-	"github.com/crdferry/ferry/internal/manifest"
+	"github.com/crdferry/ferry/internal/config/manifest"
 	"github.com/crdferry/ferry/schemas"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/crdferry/ferry/internal/manifest"
+	"github.com/crdferry/ferry/internal/config/manifest"
 )
 
 // Files are what -f names, for a server.

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/crdferry/ferry/internal/cli"
+	"github.com/crdferry/ferry/internal/command/cli"
 )
 
 // Ferry is a process of the webhook command.

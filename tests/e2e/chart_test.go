@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/crdferry/ferry/internal/cli"
-	"github.com/crdferry/ferry/internal/manifest"
+	"github.com/crdferry/ferry/internal/command/cli"
+	"github.com/crdferry/ferry/internal/config/manifest"
 	"github.com/crdferry/ferry/tests/controlplane"
 )
 

@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"github.com/crdferry/ferry/internal/schematest"
+	"github.com/crdferry/ferry/internal/testing/schematest"
 )
 
 // Each writes a spec in one version, edits it through another, and reads the first again.

@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/crdferry/ferry/internal/lawtest"
+	"github.com/crdferry/ferry/internal/testing/lawtest"
 )
 
 var replayed = flag.Int("replay.problems", 12, "on how many generated problems to replay histories of apply")

@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/crdferry/ferry/internal/cli"
+	"github.com/crdferry/ferry/internal/command/cli"
 )
 
 // forged returns a patch that sets the kept values of an object, with one text in place of another.

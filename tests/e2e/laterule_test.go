@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/crdferry/ferry/internal/schematest"
+	"github.com/crdferry/ferry/internal/testing/schematest"
 )
 
 // lateRules are a CRD, stored as v2, whose v1 fields have no counterparts at first, and then all but `gone` do.

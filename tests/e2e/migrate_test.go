@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/crdferry/ferry/internal/cli"
+	"github.com/crdferry/ferry/internal/command/cli"
 	"github.com/crdferry/ferry/tests/controlplane"
 )
 

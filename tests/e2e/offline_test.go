@@ -18,9 +18,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/crdferry/ferry/internal/cli"
-	"github.com/crdferry/ferry/internal/generate"
-	"github.com/crdferry/ferry/internal/schematest"
+	"github.com/crdferry/ferry/internal/command/cli"
+	"github.com/crdferry/ferry/internal/schema/generate"
+	"github.com/crdferry/ferry/internal/testing/schematest"
 	"github.com/crdferry/ferry/schemas"
 )
 

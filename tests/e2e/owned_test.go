@@ -11,7 +11,7 @@ import (
 
 	"k8s.io/client-go/dynamic"
 
-	"github.com/crdferry/ferry/internal/schematest"
+	"github.com/crdferry/ferry/internal/testing/schematest"
 )
 
 // What the API server's pruning does to an apply across versions, with Ferry and with a hand-written webhook.

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/crdferry/ferry/convert"
-	"github.com/crdferry/ferry/internal/jsondiff"
-	"github.com/crdferry/ferry/internal/lawtest"
+	"github.com/crdferry/ferry/internal/json/jsondiff"
+	"github.com/crdferry/ferry/internal/testing/lawtest"
 	"github.com/crdferry/ferry/schemas"
 )
 

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/crdferry/ferry/internal/generate"
-	"github.com/crdferry/ferry/internal/schematest"
+	"github.com/crdferry/ferry/internal/schema/generate"
+	"github.com/crdferry/ferry/internal/testing/schematest"
 	"github.com/crdferry/ferry/tests/controlplane"
 )
 

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/crdferry/ferry/internal/schematest"
+	"github.com/crdferry/ferry/internal/testing/schematest"
 )
 
 func TestAPolicysOwnMutationIsNotBlamedOnTheWriter(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/crdferry/ferry/internal/cli"
+	"github.com/crdferry/ferry/internal/command/cli"
 )
 
 func run(t *testing.T, folder string, args ...string) string {

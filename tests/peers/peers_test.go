@@ -12,9 +12,9 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/crdferry/ferry/internal/check"
-	"github.com/crdferry/ferry/internal/jsondiff"
-	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/command/check"
+	"github.com/crdferry/ferry/internal/json/jsondiff"
+	"github.com/crdferry/ferry/internal/json/rawjson"
 )
 
 // visible decodes an object without its kept values, and counts those.

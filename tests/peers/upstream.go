@@ -18,7 +18,7 @@ import (
 	kueuev1beta2 "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
 	"github.com/crdferry/ferry/internal/config"
-	"github.com/crdferry/ferry/internal/server"
+	"github.com/crdferry/ferry/internal/serve/server"
 )
 
 // Scheme has the Go types of Kueue and of prometheus-operator.

@@ -18,11 +18,11 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/crdferry/ferry/conformance"
-	"github.com/crdferry/ferry/internal/check"
+	"github.com/crdferry/ferry/internal/command/check"
 	"github.com/crdferry/ferry/internal/config"
-	"github.com/crdferry/ferry/internal/generate"
-	"github.com/crdferry/ferry/internal/jsondiff"
-	"github.com/crdferry/ferry/internal/rawjson"
+	"github.com/crdferry/ferry/internal/json/jsondiff"
+	"github.com/crdferry/ferry/internal/json/rawjson"
+	"github.com/crdferry/ferry/internal/schema/generate"
 	"github.com/crdferry/ferry/schemas"
 )
 

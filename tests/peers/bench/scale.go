@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/crdferry/ferry/internal/config"
-	"github.com/crdferry/ferry/internal/manifest"
-	"github.com/crdferry/ferry/internal/schematest"
+	"github.com/crdferry/ferry/internal/config/manifest"
+	"github.com/crdferry/ferry/internal/testing/schematest"
 	"github.com/crdferry/ferry/tests/peers"
 )
 

@@ -1,0 +1,88 @@
+// Release builds an archive for each platform, and a file of their checksums. It runs in the repository's root.
+package main
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+func main() {
+	version, out := flag.String("version", "dev", "the release's name"), flag.String("o", "dist", "the folder to write to")
+	platforms := flag.String("platforms", "linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64", "those to build for")
+	flag.Parse()
+	if err := release(*version, *out, strings.Fields(*platforms)); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func release(version, out string, platforms []string) error {
+	if err := os.MkdirAll(out, 0o755); err != nil {
+		return err
+	}
+	var sums []byte
+	for _, platform := range platforms {
+		fmt.Fprintf(os.Stderr, "Building for %s...\n", platform)
+		name, archive, err := build(version, platform)
+		if err == nil {
+			err = os.WriteFile(filepath.Join(out, name), archive, 0o644)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", platform, err)
+		}
+		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(archive), name)
+	}
+	return os.WriteFile(filepath.Join(out, "checksums.txt"), sums, 0o644)
+}
+
+func build(version, platform string) (name string, archive []byte, err error) {
+	stage, err := os.MkdirTemp("", "ferry-release-")
+	if err != nil {
+		return "", nil, err
+	}
+	defer os.RemoveAll(stage)
+	system, arch, _ := strings.Cut(platform, "/")
+	name = fmt.Sprintf("ferry_%s_%s_%s", version, system, arch)
+	folder := filepath.Join(stage, name)
+	cmd := exec.Command("go", "build", "-trimpath", "-ldflags", "-s -w -X github.com/crdferry/ferry/internal/command/cli.release="+version, "-o", folder+"/", "./cmd/webhook")
+	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch), os.Stderr
+	if err := cmd.Run(); err != nil {
+		return "", nil, err
+	}
+	license, err := os.ReadFile("LICENSE")
+	if err := errors.Join(err, os.WriteFile(filepath.Join(folder, "LICENSE"), license, 0o644), os.CopyFS(filepath.Join(folder, "example"), os.DirFS("examples/backup"))); err != nil {
+		return "", nil, err
+	}
+	if system == "windows" {
+		archive, err = zipped(os.DirFS(stage))
+		return name + ".zip", archive, err
+	}
+	archive, err = tarred(os.DirFS(stage))
+	return name + ".tar.gz", archive, err
+}
+
+func zipped(files fs.FS) ([]byte, error) {
+	var out bytes.Buffer
+	archive := zip.NewWriter(&out)
+	err := errors.Join(archive.AddFS(files), archive.Close())
+	return out.Bytes(), err
+}
+
+func tarred(files fs.FS) ([]byte, error) {
+	var out bytes.Buffer
+	compressor := gzip.NewWriter(&out)
+	archive := tar.NewWriter(compressor)
+	err := errors.Join(archive.AddFS(files), archive.Close(), compressor.Close())
+	return out.Bytes(), err
+}

@@ -1,0 +1,107 @@
+package views
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/crdferry/ferry/internal/json/jsondiff"
+	"github.com/crdferry/ferry/internal/kept"
+)
+
+var annotationsPath = field.NewPath("metadata", "annotations")
+
+// Check returns what a write does through its entries that it couldn't do in the open, and a warning for the values
+// that it loses by leaving entries out. It judges by effect: the object in each version, with and without the changes.
+func Check(ctx context.Context, o, old *Object) (violations field.ErrorList, warning string) {
+	now, before := o.Entries(), old.Entries()
+	if o.converter == nil || now == nil && before == nil || !Converts(o, old) {
+		return nil, ""
+	}
+	if jsondiff.Equal(now, before) {
+		return checkAwaited(ctx, o, old), ""
+	}
+	remaining, all := maps.Clone(before), maps.Collect(maps.All(before))
+	maps.DeleteFunc(remaining, func(name string, _ any) bool { return now[name] == nil })
+	maps.Copy(all, now)
+	untouched, trusted, complete := o.WithEntries(before), o.WithEntries(remaining), o.WithEntries(all)
+
+	refuse := func(format string, args ...any) {
+		violations = append(violations, forbidden(fmt.Sprintf(format, args...)))
+	}
+	var lost, named []string
+	for _, version := range o.otherVersions() {
+		there := o.InReached(version)
+		if o.Version.Status && !jsondiff.Equal(there.Whole()["status"], untouched.InReached(version).Whole()["status"]) {
+			refuse("would change the status in %s, which only a write to /status may", version.Name)
+		}
+		for _, path := range differences(there, complete.InReached(version)) {
+			if !slices.Contains(named, path) {
+				lost, named = append(lost, fmt.Sprintf("%s (%s)", path, version.Name)), append(named, path)
+			}
+		}
+		if trusted == o {
+			continue
+		}
+		back := there.InReached(o.Version)
+		if paths := differences(o, back); paths != nil && differences(trusted.InReached(version).InReached(o.Version), back) != nil {
+			refuse("give %s another value in %s than the object shows: remove them, or write through %[2]s", paths[0], version.Name)
+		}
+		for _, problem := range newProblems(ctx, there, old.InReached(version), trusted.InReached(version), untouched.InReached(version)) {
+			refuse("break the schema of %s: %s", version.Name, problem)
+		}
+	}
+	if lost != nil {
+		const most = 10 // all of a request's warnings share 4,096 characters
+		if len(lost) > most {
+			lost = append(lost[:most], fmt.Sprintf("%d more", len(lost)-most))
+		}
+		warning = fmt.Sprintf("this write leaves out annotations under %s, and so loses %s", kept.Prefix, strings.Join(lost, ", "))
+	}
+	return violations, warning
+}
+
+func forbidden(effect string) *field.Error {
+	return field.Forbidden(annotationsPath, "the kept values under "+kept.Prefix+" "+effect)
+}
+
+// differences names the fields in which two states differ, once defaults are applied.
+func differences(a, b *Object) (paths []string) {
+	for _, change := range jsondiff.Changes(a.content(), b.content()) {
+		paths = append(paths, a.Version.Root.Generalize(change.Path).String())
+	}
+	return slices.Compact(paths)
+}
+
+// newProblems returns what the schema has against an object, and not against its baselines.
+func newProblems(ctx context.Context, o, old *Object, baselines ...*Object) []string {
+	if differences(o, baselines[0]) == nil {
+		return nil
+	}
+	found := problems(ctx, o, old)
+	for i := 0; i < len(baselines) && len(found) > 0; i++ {
+		known := map[string]bool{}
+		for _, problem := range problems(ctx, baselines[i], old) {
+			known[problem] = true
+		}
+		found = slices.DeleteFunc(found, func(problem string) bool { return known[problem] })
+	}
+	return found
+}
+
+func problems(ctx context.Context, o, old *Object) (found []string) {
+	object := runtime.DeepCopyJSON(o.Whole())
+	for _, path := range o.Version.Prune(object) {
+		found = append(found, "it has no field "+path)
+	}
+	for _, violation := range o.Version.Violations(ctx, o.Version.WithDefaults(object), o.Version.WithDefaults(old.Whole())) {
+		found = append(found, violation.Error())
+	}
+	slices.Sort(found)
+	return found
+}

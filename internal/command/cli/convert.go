@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/crdferry/ferry/internal/command/check"
+	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/internal/config/manifest"
+	"github.com/crdferry/ferry/internal/json/rawjson"
+	"github.com/crdferry/ferry/internal/kept"
+)
+
+func convertCommand() *cobra.Command {
+	var files []string
+	var to string
+	var write bool
+	cmd := &cobra.Command{
+		Use:   "convert -f PATH... --to VERSION FILE...",
+		Short: "Convert manifests to another version",
+		Long: `Convert prints the objects in each FILE in another version, just as the server
+would convert them. - is stdin. Objects of other kinds pass through unchanged.
+
+With --write it changes the files in place, and lists those that it changed. Comments,
+the order of keys, and all other documents stay as they are.`,
+		Example: `  webhook convert -f crd.yaml -f conversion.yaml --to v2 backup.yaml
+  kubectl get backups.v1.example.com -o yaml | webhook convert -f config/ --to v2 -
+  webhook convert -f config/ --to v2 --write clusters/`,
+	}
+	addFilesFlag(cmd, &files)
+	cmd.Flags().StringVar(&to, "to", "", "the version to convert to, such as v2 or example.com/v2")
+	cmd.Flags().BoolVarP(&write, "write", "w", false, "change the files in place")
+	output := addFormatFlag(cmd, "yaml")
+	cmd.MarkFlagsMutuallyExclusive("write", "output")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if to == "" || len(args) == 0 {
+			return errors.New("give the version with --to, and at least one FILE to convert; - is stdin")
+		}
+		documents, err := loadDocuments(cmd, files, args)
+		if err != nil {
+			return err
+		}
+		snapshot := documents.Compile()
+		if write && len(snapshot.Errors) == 0 {
+			return upgradeFiles(cmd, snapshot, args, to)
+		} else if write {
+			return snapshot.Errors
+		}
+		docs, findings, err := readObjects(cmd, args)
+		if err != nil {
+			return err
+		}
+		if findings = append(snapshot.Errors, findings...); len(findings) > 0 {
+			return findings
+		}
+		objects, err := convertAll(cmd, snapshot, docs, to, false)
+		if err != nil {
+			return err
+		}
+		return writeObjects(cmd.OutOrStdout(), objects, output)
+	}
+	return cmd
+}
+
+func takesTo(snapshot *config.Snapshot, doc *manifest.Document, to string) bool {
+	r, _ := resourceOf(snapshot, doc)
+	group, _, hasGroup := strings.Cut(to, "/")
+	return r != nil && (!hasGroup || group == r.CRD.Group)
+}
+
+// convertAll returns every object or none, so that a pipeline never gets a part.
+func convertAll(cmd *cobra.Command, snapshot *config.Snapshot, docs []*manifest.Document, to string, warnOfKept bool) ([]json.RawMessage, error) {
+	version := to[strings.LastIndexByte(to, '/')+1:]
+	var objects []json.RawMessage
+	var failures, warnings manifest.Findings
+	converted := 0
+	for _, doc := range docs {
+		r, _ := resourceOf(snapshot, doc)
+		if !takesTo(snapshot, doc, to) {
+			objects = append(objects, doc.JSON)
+			warnings = append(warnings, doc.Finding(nil, describe(doc)+" is unchanged: no Conversion takes it to "+to, ""))
+			continue
+		}
+		if r.CRD.Version(version) == nil {
+			return nil, fmt.Errorf("--to: %s has no version %q: it has %s", r.CRD.Name, version, strings.Join(r.CRD.VersionNames(), ", "))
+		}
+		object, report, err := r.Converter.Convert(doc.JSON, version)
+		switch {
+		case err != nil:
+			failures = append(failures, doc.Finding(field.NewPath("apiVersion"), err.Error(), "use one of those"))
+		case report.Overflow:
+			failures = append(failures, doc.Finding(nil, fmt.Sprintf("what %s can't express of %s doesn't fit in the 256 KiB of annotations", version, describe(doc)),
+				"make those fields smaller"))
+		case report.Kept > 0 && warnOfKept:
+			decoded, _ := rawjson.DecodeResource(object) // a number out of range only leaves the fields unnamed
+			fields := cmp.Or(strings.Join(check.KeptFields(decoded), ", "), "the order of a list, or an empty field")
+			warnings = append(warnings, doc.Finding(nil, fmt.Sprintf("%s needs kept values in %s, for %s", describe(doc), version, fields),
+				fmt.Sprintf("leave the %s annotations in the file, as they hold those", kept.Prefix)))
+		case report.LeftOut > 0:
+			warnings = append(warnings, doc.Finding(nil, fmt.Sprintf("%s has %s that %s can't express", describe(doc), count(report.LeftOut, "value"), version), ""))
+		}
+		if report.Dropped > 0 && !report.Overflow {
+			warnings = append(warnings, doc.Finding(nil, fmt.Sprintf("%s drops %s whose list item is gone or has changed", describe(doc), count(report.Dropped, "kept value")), ""))
+		}
+		objects, converted = append(objects, object), converted+1
+	}
+	_ = writeText(cmd.ErrOrStderr(), listing("warning", warnings))
+	switch {
+	case len(failures) > 0:
+		return nil, failures
+	case converted == 0:
+		return nil, errors.New("nothing to convert: no object in the files is of a kind that a Conversion in -f covers")
+	}
+	return objects, nil
+}
+
+func writeObjects(w io.Writer, objects []json.RawMessage, output *format) error {
+	if output.json() && len(objects) == 1 {
+		return writeJSON(w, objects[0])
+	}
+	if output.json() {
+		return writeJSON(w, struct {
+			APIVersion string            `json:"apiVersion"`
+			Kind       string            `json:"kind"`
+			Items      []json.RawMessage `json:"items"`
+		}{"v1", "List", objects})
+	}
+	texts := make([][]byte, len(objects))
+	for i, object := range objects {
+		var err error
+		if texts[i], err = toYAML(object); err != nil {
+			return err
+		}
+	}
+	_, err := w.Write(bytes.Join(texts, []byte("---\n")))
+	return err
+}
+
+// toYAML decodes the JSON itself: yaml.JSONToYAML reads it as YAML, which knows neither surrogate pairs nor raw control characters.
+func toYAML(object []byte) ([]byte, error) {
+	var decoded map[string]any
+	if err := utiljson.Unmarshal(object, &decoded); err != nil {
+		return nil, err
+	}
+	return []byte(manifest.YAML(decoded)), nil
+}

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crdferry/ferry/internal/command/scaffold"
+	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/internal/config/manifest"
+)
+
+func scaffoldCommand() *cobra.Command {
+	var files []string
+	var write bool
+	cmd := &cobra.Command{
+		Use:   "scaffold -f PATH... [CRD...]",
+		Short: "Guess a Conversion from the schemas",
+		Long: `Scaffold prints a Conversion for each CRD that has several versions, with the evidence
+for each rule as a comment. A rule that it can't decide has a todo, and the document
+doesn't load until you have settled the rule and removed that.
+
+Where -f has the Conversion too, it gets the steps and rules that it lacks, and keeps
+the rest, comments included.`,
+		Example: `  webhook scaffold -f crd.yaml > conversion.yaml
+  webhook scaffold -f crd.yaml -f conversion.yaml --write`,
+	}
+	addFilesFlag(cmd, &files)
+	cmd.Flags().BoolVarP(&write, "write", "w", false, "change each Conversion's own file, in place of printing it")
+	output := addFormatFlag(cmd, "yaml")
+	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		documents, definitions, err := loadDefinitions(cmd, files, names)
+		if err != nil {
+			return err
+		}
+		definitions = slices.DeleteFunc(definitions, func(d config.Definition) bool { return len(d.CRD.Versions) < 2 })
+		if len(definitions) == 0 {
+			return fmt.Errorf("no CRD in %s has more than one version: add the new one to spec.versions first", strings.Join(files, ", "))
+		}
+		var results []*scaffold.Result
+		for _, d := range definitions {
+			doc, source, findings := documents.Conversion(d.CRD.Name)
+			if len(findings) > 0 {
+				return findings
+			} else if write && (source == nil || source.File() == manifest.Stdin) {
+				return fmt.Errorf("--write needs the Conversion of %s in a file: make the first with webhook scaffold -f CRD > FILE", d.CRD.Name)
+			}
+			result, findings := scaffold.Complete(d.CRD, doc, source)
+			if len(findings) > 0 {
+				return findings
+			}
+			results = append(results, result)
+		}
+		if write {
+			err = saveScaffolds(results)
+		} else {
+			err = printScaffolds(cmd, results, output)
+		}
+		for i := 0; err == nil && i < len(results); i++ {
+			r := results[i]
+			cmd.PrintErrf("%s: added %s, of which %d with a todo for you to settle\n", r.Source.Name, count(r.Ready+r.Undecided, "rule"), r.Undecided)
+		}
+		return err
+	}
+	return cmd
+}
+
+func saveScaffolds(results []*scaffold.Result) error {
+	edits := manifest.Edits{}
+	for _, r := range results {
+		edits[r.Source] = manifest.Edit{JSON: r.JSON, Options: r.Options}
+	}
+	return edits.Save()
+}
+
+func printScaffolds(cmd *cobra.Command, results []*scaffold.Result, output *format) error {
+	var objects []json.RawMessage
+	var texts [][]byte
+	for _, r := range results {
+		text, err := r.Source.Rewritten(manifest.Edit{JSON: r.JSON, Options: r.Options})
+		if err != nil {
+			return err
+		}
+		objects, texts = append(objects, r.JSON), append(texts, append(bytes.TrimSpace(bytes.TrimPrefix(text, []byte("---"))), '\n'))
+	}
+	if output.json() {
+		return writeObjects(cmd.OutOrStdout(), objects, output)
+	}
+	_, err := cmd.OutOrStdout().Write(bytes.Join(texts, []byte("---\n")))
+	return err
+}
