@@ -3,16 +3,36 @@ package convert
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	validation "k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
-	"github.com/crdferry/ferry/internal/json/rawjson"
+	"github.com/crdferry/ferry/convert/internal/plan"
 	"github.com/crdferry/ferry/schemas"
 )
 
+// Limit says that a rule meets one of the limits that Kubernetes sets on any conversion.
+//
+// Deprecated: It is for Ferry's own commands. Run webhook check.
+type Limit struct {
+	// Field is the rule, such as spec.steps[0].rules[2].
+	Field   *validation.Path
+	Message string
+}
+
+// Limits returns the rules that the limits of conversion touch.
+//
+// Deprecated: It is for Ferry's own commands. Run webhook check.
+func (c *Converter) Limits() (limits []Limit) {
+	for _, limit := range c.limits {
+		limits = append(limits, Limit{limit.Field, limit.Message})
+	}
+	return limits
+}
+
 // Mapping says what a conversion does with one field.
+//
+// Deprecated: It is for Ferry's own commands. Run webhook diff.
 type Mapping struct {
 	Field schemas.Path
 	// To is where its value goes. It is empty for a field with no counterpart.
@@ -26,57 +46,64 @@ type Mapping struct {
 	Holder bool
 	// Keep is false if what the other version can't express of it is let go.
 	Keep bool
-	// Unmentioned says that the field needs a rule and has none. Rival is then the field of its name that differs from it, if any.
+	// Unmentioned says that the field needs a rule and has none. Rival is then the field of its name that differs from
+	// it, if any.
 	Unmentioned bool
 	Rival       schemas.Path
 }
 
 // Explain lists the fields of a version, parents first, with their fate in another. It passes
 // over those inside a value that is converted as a whole.
+//
+// Deprecated: It is for Ferry's own commands. Run webhook diff.
 func (c *Converter) Explain(from, to string) (mappings []Mapping) {
-	route := c.routes[[2]string{from, to}]
+	route := c.plan.Route(from, to)
 	if len(route) == 0 {
 		return nil
 	}
-	var visit func(f *field)
-	visit = func(f *field) {
-		mappings = append(mappings, explain(f, route[1:]))
-		if !f.whole() {
-			for _, child := range f.below() {
-				visit(child)
-			}
+	for _, f := range route[0].From.Root.Below() {
+		if !plan.IsResourceField(f.Name()) {
+			mappings = appendMappings(mappings, f, route[1:])
 		}
 	}
-	for _, f := range route[0].from.root.below() {
-		if !isResourceField(f.name()) {
-			visit(f)
-		}
-	}
-	for _, name := range keyMaps {
-		for _, f := range route[0].from.root.children["metadata"].children[name].below() {
-			if f.rule != nil {
-				visit(f)
+	for _, name := range plan.MetadataMaps {
+		for _, f := range route[0].From.MetadataMap(name).Below() {
+			if f.Rule != nil {
+				mappings = appendMappings(mappings, f, route[1:])
 			}
 		}
 	}
 	return mappings
 }
 
-// whole reports whether the fields below f have no fate of their own in the other version's schema.
-func (f *field) whole() bool {
-	return f.role == leaf || f.loose || f.peer != nil && f.peer.loose || f.alias != nil && f.peer == nil && f != f.alias.target
+func appendMappings(mappings []Mapping, f *plan.Field, onward []*plan.Hop) []Mapping {
+	mappings = append(mappings, explain(f, onward))
+	if !goesWhole(f) {
+		for _, child := range f.Below() {
+			mappings = appendMappings(mappings, child, onward)
+		}
+	}
+	return mappings
 }
 
-func explain(f *field, onward []*hop) Mapping {
-	m := Mapping{Field: f.fullPath(), Keep: true, Holder: f.role == parent && f.peer == nil, Unmentioned: f.unmentioned}
-	if f.rival != nil {
-		m.Rival = f.rival.fullPath()
+// goesWhole reports whether the fields below f have no fate of their own in the other version's schema.
+func goesWhole(f *plan.Field) bool {
+	isAlias := f.Aliased != nil && f.Counterpart == nil && f != f.Aliased.Target
+	return f.Role == plan.Leaf || f.Loose || f.Counterpart != nil && f.Counterpart.Loose || isAlias
+}
+
+func explain(f *plan.Field, onward []*plan.Hop) Mapping {
+	m := Mapping{
+		Field: f.FullPath(), Keep: true, Holder: f.Role == plan.Parent && f.Counterpart == nil, Unmentioned: f.Unmentioned,
+	}
+	if f.Rival != nil {
+		m.Rival = f.Rival.FullPath()
 	}
 	m.To = m.through(f)
 	for _, h := range onward {
 		var next []schemas.Path
 		for _, path := range m.To {
-			if f := h.from.reach(path); f != nil {
+			if f := reach(h.From, path); f != nil {
 				next = append(next, m.through(f)...)
 			} else {
 				next = append(next, path)
@@ -88,93 +115,43 @@ func explain(f *field, onward []*hop) Mapping {
 }
 
 // reach returns the field at a path, or the one above it that is converted as a whole.
-func (s side) reach(path schemas.Path) *field {
-	if isKeyPath(path) {
-		return s.root.children["metadata"].children[path[1].Name].keys[path[2].Name]
+func reach(side plan.Side, path schemas.Path) *plan.Field {
+	if plan.InMetadata(path) {
+		return side.MetadataMap(path[1].Name).Named[path[2].Name]
 	}
-	f := s.root
+	f := side.Root
 	for _, segment := range path {
-		if f.whole() || f.child(segment.Name) == nil {
+		if goesWhole(f) || f.Child(segment.Name) == nil {
 			break
 		}
-		f = f.child(segment.Name)
+		f = f.Child(segment.Name)
 	}
 	return f
 }
 
 // through notes what one step does to f, and returns where that takes it.
-func (m *Mapping) through(f *field) (paths []schemas.Path) {
-	r := f.rule
-	if r == nil && f.ownedSplit() != nil {
-		r = f.peer.rule
-	} else if f.group != nil && len(f.group.peer.fields) > 0 {
-		r = f.group.fields[0].rule
+func (m *Mapping) through(f *plan.Field) (paths []schemas.Path) {
+	r := f.Rule
+	if r == nil && f.OwnedBy() != nil {
+		r = f.Counterpart.Rule
+	} else if f.Group != nil && len(f.Group.Counterpart.Fields) > 0 {
+		r = f.Group.Fields[0].Rule
 	}
-	if m.Keep = m.Keep && f.keep; r != nil {
-		if names, _ := r.codecs(); names != nil {
-			m.Codec = cmp.Or(m.Codec, names[0])
-		} else if r.Absent != nil {
-			m.Codec = cmp.Or(m.Codec, "absent")
-		}
-		if m.Rule == nil {
-			m.Rule, m.At = &r.Rule, r.at
-		}
+	m.Keep = m.Keep && f.Keep
+	if r != nil {
+		m.Codec, m.Rule, m.At = cmp.Or(m.Codec, r.Codec), cmp.Or(m.Rule, &r.Rule), cmp.Or(m.At, r.At)
 	}
-	switch {
-	case f.writes != nil:
-		for i, target := range f.writes {
-			if target.group == nil || i < target.group.named {
-				paths = append(paths, target.fullPath())
+	switch holder := f.Scope.Parent; {
+	case f.Writes != nil:
+		for i, target := range f.Writes {
+			if target.Group == nil || i < target.Group.Named {
+				paths = append(paths, target.FullPath())
 			}
 		}
-	case f.destination() != nil:
-		paths = append(paths, f.destination().fullPath())
-	case f.role == part && f.scope.parent != nil && f.scope.parent.keyBy != nil:
-		paths = append(paths, f.scope.parent.peer.items.fullPath())
+	case f.Destination() != nil:
+		paths = append(paths, f.Destination().FullPath())
+	case f.Role == plan.Part && holder != nil && holder.Keying != nil:
+		paths = append(paths, holder.Counterpart.Items.FullPath())
 	}
 	return paths
-}
-
-// KeptField is a field of which an object has a value only in its annotations.
-type KeptField struct {
-	Version string
-	// Field has [*] for the items of lists, and the keys of maps as they are.
-	Field schemas.Path
-}
-
-// KeptFields reads an object's annotations with no rules at hand, so it can't tell which values are still live,
-// nor which were copied from an object of another type.
-// It passes over damaged ones, and over what is only an absence, an order or an empty parent.
-func KeptFields(annotations map[string]string) (fields []KeptField) {
-	r := newRun()
-	defer r.release()
-	budget := maxExpandedBytes
-	for name, text := range annotations {
-		if !strings.HasPrefix(name, v1alpha1.KeptPrefix) {
-			continue
-		}
-		r.found, r.elements = r.found[:0], r.elements[:0]
-		stored, err := r.arena.ParseString(text)
-		if err != nil || !r.readEntries(stored, nil, &budget) {
-			continue
-		}
-		for _, e := range r.found {
-			if e.order || e.value.Kind() <= rawjson.Null || e.value.Kind() == rawjson.Object && e.value.Len() == 0 {
-				continue
-			}
-			kept := KeptField{Version: strings.Clone(stored.Get("from").Text())}
-			for _, next := range e.path {
-				if next.item {
-					kept.Field = kept.Field.Each()
-				} else {
-					kept.Field = kept.Field.Child(strings.Clone(next.name))
-				}
-			}
-			fields = append(fields, kept)
-		}
-	}
-	slices.SortFunc(fields, func(a, b KeptField) int {
-		return cmp.Or(strings.Compare(a.Version, b.Version), strings.Compare(a.Field.String(), b.Field.String()))
-	})
-	return slices.CompactFunc(fields, func(a, b KeptField) bool { return a.Version == b.Version && slices.Equal(a.Field, b.Field) })
 }

@@ -1,12 +1,6 @@
 package convert
 
-import (
-	"encoding/json"
-	"fmt"
-	"slices"
-
-	"github.com/crdferry/ferry/internal/json/rawjson"
-)
+import "encoding/json"
 
 // Func is a codec in Go, which a rule names with func. Its two functions must depend on their input alone, and be safe
 // for concurrent use. They needn't be inverses. After an error or a panic the value is left out, and kept.
@@ -31,25 +25,5 @@ func overJSON[In, Out any](convert func(In) (Out, error)) func(json.RawMessage) 
 			return nil, err
 		}
 		return json.Marshal(out)
-	}
-}
-
-func (l *linker) linkFunc(r *rule, from, to *field) bool {
-	i := slices.IndexFunc(l.funcs, func(f Func) bool { return f.Name == r.Func })
-	if i < 0 {
-		l.problems.Add(r.at.Child("func"), fmt.Sprintf("no Go function is registered as %q", r.Func), "load these rules with the library, and give it in Options.Funcs")
-		return false
-	}
-	return l.linkLeaves(r, from, to, guarded(l.funcs[i].Up, to), guarded(l.funcs[i].Down, from))
-}
-
-func guarded(convert func(json.RawMessage) (json.RawMessage, error), target *field) codec {
-	return func(r *run, v *rawjson.Value) *rawjson.Value {
-		defer func() { _ = recover() }() // content never fails a conversion
-		text, err := convert(v.AppendCanonical(nil))
-		if err != nil {
-			return nil
-		}
-		return r.admit(text, target)
 	}
 }

@@ -6,10 +6,12 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/crdferry/ferry/convert/internal/engine"
 	"github.com/crdferry/ferry/internal/json/rawjson"
 )
 
-// shareSize is how many bytes of objects a core takes at a time: far more than handing them over costs, and little to hold.
+// shareSize is how many bytes of objects a core takes at a time: far more than handing them over costs, and little
+// to hold.
 const shareSize = 256 << 10
 
 // share is some objects of a large review, in a row.
@@ -22,7 +24,9 @@ type share struct {
 }
 
 // convertInParallel appends the objects of a large review, converted on all cores, in their order.
-func (rv *Reviewer) convertInParallel(ctx context.Context, answer []byte, objects *rawjson.Value, desired string, subject *Subject) ([]byte, error) {
+func (rv *Reviewer) convertInParallel(
+	ctx context.Context, answer []byte, objects *rawjson.Value, desired string, subject *Subject,
+) ([]byte, error) {
 	shares, rest := make([]share, runtime.GOMAXPROCS(0)), objects.Members()
 	for len(rest) > 0 {
 		var group sync.WaitGroup
@@ -38,7 +42,8 @@ func (rv *Reviewer) convertInParallel(ctx context.Context, answer []byte, object
 		for _, s := range shares {
 			if s.panicked != nil {
 				panic(s.panicked) // where the server recovers from it
-			} else if err := cmp.Or(s.err, ctx.Err()); err != nil {
+			}
+			if err := cmp.Or(s.err, ctx.Err()); err != nil {
 				return answer, err
 			}
 			answer, *subject = append(answer, s.answer...), cmp.Or(s.subject, *subject)
@@ -49,11 +54,12 @@ func (rv *Reviewer) convertInParallel(ctx context.Context, answer []byte, object
 
 func (rv *Reviewer) convertShare(s *share, desired string) {
 	defer func() { s.panicked = recover() }()
-	r := newRun()
-	defer r.release()
+	r := engine.Start()
+	defer r.End()
 	for _, object := range s.objects {
-		r.arena.Reset()
-		if s.answer, s.err = rv.appendConverted(r, s.answer, r.arena.Adopt(object), desired, &s.subject); s.err != nil {
+		r.Arena.Reset()
+		s.answer, s.err = rv.appendConverted(r, s.answer, r.Arena.Adopt(object), desired, &s.subject)
+		if s.err != nil {
 			return
 		}
 	}

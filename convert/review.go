@@ -6,13 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/crdferry/ferry/convert/internal/engine"
 	"github.com/crdferry/ferry/internal/json/rawjson"
 )
 
-const reviewVersion = "apiextensions.k8s.io/v1"
-
-const largeObject = 16 << 10
+const (
+	reviewVersion = "apiextensions.k8s.io/v1"
+	answerOpening = `{"apiVersion":"` + reviewVersion + `","kind":"ConversionReview","response":{"uid":`
+	largeObject   = 16 << 10
+)
 
 // Observer hears of each object that a Reviewer converts. It is called concurrently.
 type Observer func(c *Converter, report Report)
@@ -27,7 +31,7 @@ type Reviewer struct {
 func NewReviewer(converters []*Converter, observe Observer) *Reviewer {
 	rv := &Reviewer{converters: map[[2]string]*Converter{}, observe: observe}
 	for _, c := range converters {
-		rv.converters[[2]string{c.crd.Group, c.crd.Kind}] = c
+		rv.converters[[2]string{c.CRD().Group, c.CRD().Kind}] = c
 	}
 	return rv
 }
@@ -42,24 +46,22 @@ type Subject struct{ CRD, Version string }
 // Any other error, an unknown kind or version or the end of ctx, is also stated in the answer.
 //
 // admit, unless it is nil, first hears of each large object. Its error ends the review, with no answer.
-func (rv *Reviewer) Review(ctx context.Context, dst, body []byte, admit func(object string) error) (answer []byte, subject Subject, err error) {
-	r := newRun()
-	defer r.release()
-	request, err := r.readReview(body)
+func (rv *Reviewer) Review(
+	ctx context.Context, dst, body []byte, admit func(object string) error,
+) (answer []byte, subject Subject, err error) {
+	r := engine.Start()
+	defer r.End()
+	request, err := readReview(&r.Arena, body)
 	if err != nil {
 		return dst, subject, fmt.Errorf("%w: %w", ErrMalformed, err)
 	}
 	desired, objects := request.Get("desiredAPIVersion").Text(), request.Get("objects")
 	if admit != nil && len(body) > largeObject {
-		for object := range objects.Stream() {
-			if len(object.Literal()) > largeObject {
-				if err := admit(object.Literal()); err != nil {
-					return dst, subject, err
-				}
-			}
+		if err := admitLarge(objects, admit); err != nil {
+			return dst, subject, err
 		}
 	}
-	answer = append(slices.Grow(dst, len(body)+len(body)/16), `{"apiVersion":"`+reviewVersion+`","kind":"ConversionReview","response":{"uid":`...)
+	answer = append(slices.Grow(dst, len(body)+len(body)/16), answerOpening...)
 	answer = request.Get("uid").AppendJSON(answer)
 	head := len(answer)
 	answer = append(answer, `,"result":{"status":"Success"},"convertedObjects":[`...)
@@ -68,7 +70,8 @@ func (rv *Reviewer) Review(ctx context.Context, dst, body []byte, admit func(obj
 		answer, err = rv.convertInParallel(ctx, answer, objects, desired, &subject)
 	} else {
 		for object := range objects.Stream() {
-			if answer, err = rv.appendConverted(r, answer, object, desired, &subject); err != nil {
+			answer, err = rv.appendConverted(r, answer, object, desired, &subject)
+			if err != nil {
 				break
 			}
 		}
@@ -83,8 +86,17 @@ func (rv *Reviewer) Review(ctx context.Context, dst, body []byte, admit func(obj
 	return append(bytes.TrimSuffix(answer, []byte(",")), `]}}`...), subject, nil
 }
 
-func (r *run) readReview(body []byte) (request *rawjson.Value, err error) {
-	review, err := r.arena.Parse(body)
+func admitLarge(objects *rawjson.Value, admit func(object string) error) (err error) {
+	for object := range objects.Stream() {
+		if err == nil && len(object.Literal()) > largeObject {
+			err = admit(object.Literal())
+		}
+	}
+	return err
+}
+
+func readReview(arena *rawjson.Arena, body []byte) (request *rawjson.Value, err error) {
+	review, err := arena.Parse(body)
 	if err != nil {
 		return nil, err
 	}
@@ -105,28 +117,32 @@ func (r *run) readReview(body []byte) (request *rawjson.Value, err error) {
 }
 
 // appendConverted appends an object and a comma.
-func (rv *Reviewer) appendConverted(r *run, answer []byte, object *rawjson.Value, desired string, subject *Subject) ([]byte, error) {
+func (rv *Reviewer) appendConverted(
+	r *engine.Run, answer []byte, object *rawjson.Value, desired string, subject *Subject,
+) ([]byte, error) {
 	if object.Kind() != rawjson.Object {
 		return answer, fmt.Errorf("%w: request.objects holds what is not an object", ErrMalformed)
 	}
-	group, _ := splitAPIVersion(object.Get("apiVersion").Text())
+	group, _ := groupAndVersion(object)
 	kind := object.Get("kind").Text()
 	c := rv.converters[[2]string{group, kind}]
 	if c == nil {
 		return answer, fmt.Errorf("no Conversion is loaded for kind %.100q of group %.300q", kind, group)
 	}
-	desiredGroup, version := splitAPIVersion(desired)
+	desiredGroup, version, _ := strings.Cut(desired, "/")
 	if desiredGroup != group {
-		return answer, fmt.Errorf("%s can't be converted to %.300q, which is in another group", c.crd.Name, desired)
+		return answer, fmt.Errorf("%s can't be converted to %.300q, which is in another group", c.CRD().Name, desired)
 	}
-	if *subject = (Subject{CRD: c.crd.Name}); c.crd.Version(version) != nil {
-		subject.Version = c.crd.Version(version).Name
+	*subject = Subject{CRD: c.CRD().Name}
+	if known := c.CRD().Version(version); known != nil {
+		subject.Version = known.Name
 	}
-	out, err := r.convert(c, object, version)
+	out, err := c.convert(r, object, version)
 	if err != nil {
 		return answer, err
-	} else if rv.observe != nil {
-		rv.observe(c, r.report)
+	}
+	if rv.observe != nil {
+		rv.observe(c, Report(r.Report))
 	}
 	return append(out.AppendJSON(answer), ','), nil
 }

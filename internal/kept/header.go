@@ -28,6 +28,7 @@ func (h Header) Opening() string {
 type Annotation struct {
 	Header
 	stored *rawjson.Value
+	arena  *rawjson.Arena
 }
 
 // Parse reads an annotation's text.
@@ -39,7 +40,7 @@ func ParseIn(arena *rawjson.Arena, text string) Annotation {
 	return Annotation{Header{
 		Group: stored.Get("group").Text(), Kind: stored.Get("kind").Text(),
 		From: stored.Get("from").Text(), To: stored.Get("to").Text(),
-	}, stored}
+	}, stored, arena}
 }
 
 // Readable reports whether the annotation is of a format that this release knows.

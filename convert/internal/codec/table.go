@@ -1,0 +1,79 @@
+// Package codec holds the codecs of the rule language. Each is one file, and one line of the table here. A codec checks
+// its rule and gives the rule's fields a plan.Shape, with both directions. It never sees a kept value.
+package codec
+
+import (
+	"slices"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/convert/internal/plan"
+	"github.com/crdferry/ferry/schemas"
+)
+
+var table = []*Codec{
+	&values,
+	&duration,
+	&split,
+	&keyBy,
+	&wrap,
+	&cel,
+	&text,
+	&list,
+	&goFunc,
+	&recur,
+}
+
+// Codec is a key of a rule that says how its value changes.
+type Codec struct {
+	// Name is that key. It is also how diff and check explain the rule.
+	Name string
+	// Extent says what the codec can be combined with.
+	Extent Extent
+
+	given func(*v1alpha1.Rule) bool
+	// check finds a mistake that shows without a CRD. It may be nil.
+	check func(*v1alpha1.Rule) (message, fix string)
+	// link gives the fields their shape, or reports why it can't.
+	link func(site) bool
+	// packs reports whether the rule makes one unit of server-side apply of several in f. It may be nil, as a list or
+	// an object that is converted as a whole is known to have this limit.
+	packs func(r *v1alpha1.Rule, f *plan.Field) bool
+}
+
+// Extent is how much a codec converts.
+type Extent uint8
+
+const (
+	// OneValue goes with absent, and with a label or an annotation.
+	OneValue Extent = iota
+	// Fields is some of those of an object.
+	Fields
+	// Items is those of a list or a map.
+	Items
+)
+
+// Of returns the codecs that a rule names. A sound rule has at most one.
+func Of(r *v1alpha1.Rule) []*Codec {
+	return slices.DeleteFunc(slices.Clone(table), func(c *Codec) bool { return !c.given(r) })
+}
+
+// One returns the codec of a sound rule. That of a rule with none has no Name, and only moves.
+func One(r *v1alpha1.Rule) *Codec { return append(Of(r), &move)[0] }
+
+// Check returns a mistake in the codec's own key, or nothing.
+func (c *Codec) Check(r *v1alpha1.Rule) (message, fix string) {
+	if c.check == nil {
+		return "", ""
+	}
+	return c.check(r)
+}
+
+// Packs reports whether f has several units of server-side apply that its rule makes one in the other version.
+func Packs(r *v1alpha1.Rule, f *plan.Field) bool {
+	if c := One(r); r.Absent != nil || c.packs != nil && c.packs(r, f) {
+		return true
+	}
+	granular := !f.Node.Atomic() && !f.Is(schemas.Any)
+	whole := f.Role == plan.Leaf && (f.Recode != nil || f.Group != nil)
+	return granular && f.Counterpart != nil && (whole || f.Counterpart.Node.Atomic())
+}
