@@ -18,13 +18,26 @@ import (
 )
 
 var admissionChecks = []check{
-	{"admission.envelope", Required, "The API server takes only an AdmissionReview of the version that it sent, with the request's uid.", admitting(false, answers)},
-	{"admission.patch-applies", Required, "A patch that doesn't apply fails the write with a 500, whatever the failure policy.", admitting(true, patchApplies)},
-	{"admission.idempotent", Required, "A mutator may be called twice for one write, and is called again for each update.", admitting(true, idempotent)},
-	{"admission.unknown-fields", Required, "A mutator that strips the fields it doesn't know erases those of a newer schema.", admitting(true, leavesUnknown)},
-	{"admission.delete", Required, "A DELETE has no object, and a webhook that fails on that blocks all deletions.", admitting(false, takesDeletions)},
-	{"admission.dry-run", Required, "kubectl diff and GitOps tools rely on a dry run getting the verdict of the real write.", admitting(false, sameInDryRun)},
-	{"admission.finalizer-removal", Required, "An object that is already invalid can never be deleted if removing its finalizer is refused.", admitting(false, letsFinalizersGo)},
+	{"admission.envelope", Required,
+		"The API server takes only an AdmissionReview of the version that it sent, with the request's uid.",
+		admitting(false, answers)},
+	{"admission.patch-applies", Required,
+		"A patch that doesn't apply fails the write with a 500, whatever the failure policy.",
+		admitting(true, patchApplies)},
+	{"admission.idempotent", Required,
+		"A mutator may be called twice for one write, and is called again for each update.",
+		admitting(true, idempotent)},
+	{"admission.unknown-fields", Required,
+		"A mutator that strips the fields it doesn't know erases those of a newer schema.",
+		admitting(true, leavesUnknown)},
+	{"admission.delete", Required, "A DELETE has no object, and a webhook that fails on that blocks all deletions.",
+		admitting(false, takesDeletions)},
+	{"admission.dry-run", Required,
+		"kubectl diff and GitOps tools rely on a dry run getting the verdict of the real write.",
+		admitting(false, sameInDryRun)},
+	{"admission.finalizer-removal", Required,
+		"An object that is already invalid can never be deleted if removing its finalizer is refused.",
+		admitting(false, letsFinalizersGo)},
 }
 
 func admitting(onlyMutating bool, p func(t trial, address string) error) func(*session, *Result) error {
@@ -55,16 +68,17 @@ var admissionType = metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "Ad
 
 // request is for a create without old, a deletion without written, and otherwise an update.
 func (t trial) request(written, old object, dryRun bool) admissionv1.AdmissionReview {
-	metadata, _ := t.in["metadata"].(object)
 	r := &admissionv1.AdmissionRequest{
-		UID: uid, Operation: admissionv1.Update, DryRun: &dryRun, UserInfo: authenticationv1.UserInfo{Username: "conformance", Groups: []string{"system:authenticated"}},
+		UID: uid, Operation: admissionv1.Update, DryRun: &dryRun,
+		UserInfo: authenticationv1.UserInfo{Username: "conformance", Groups: []string{"system:authenticated"}},
 		Kind:     metav1.GroupVersionKind{Group: t.crd.Group, Version: t.from.Name, Kind: t.crd.Kind},
 		Resource: metav1.GroupVersionResource{Group: t.crd.Group, Version: t.from.Name, Resource: t.crd.Plural},
 	}
 	r.RequestKind, r.RequestResource = &r.Kind, &r.Resource
-	r.Name, _ = metadata["name"].(string)
-	r.Namespace, _ = metadata["namespace"].(string)
-	if r.Object.Raw, r.OldObject.Raw = encode(written), encode(old); old == nil {
+	r.Name, _ = valueAt(t.in, []string{"metadata", "name"}).(string)
+	r.Namespace, _ = valueAt(t.in, []string{"metadata", "namespace"}).(string)
+	r.Object.Raw, r.OldObject.Raw = encode(written), encode(old)
+	if old == nil {
 		r.Operation = admissionv1.Create
 	} else if written == nil {
 		r.Operation = admissionv1.Delete
@@ -122,7 +136,8 @@ func idempotent(t trial, address string) error {
 	}
 	twice, err := t.mutate(address, once)
 	if found := jsondiff.Differences(once, twice); err == nil && found != nil {
-		return fmt.Errorf("the second call changes %s from %s to %s", t.from.Root.Generalize(found[0].Path), show(found[0].Before), show(found[0].After))
+		return fmt.Errorf("the second call changes %s from %s to %s",
+			t.from.Root.Generalize(found[0].Path), show(found[0].Before), show(found[0].After))
 	}
 	return err
 }
@@ -135,7 +150,8 @@ func leavesUnknown(t trial, address string) error {
 	out, err := t.mutate(address, in)
 	if err != nil {
 		return skip(err.Error())
-	} else if valueAt(out, []string{"spec", name}) == nil {
+	}
+	if valueAt(out, []string{"spec", name}) == nil {
 		return errors.New("the patch removes spec." + name)
 	}
 	return nil
@@ -148,7 +164,8 @@ func takesDeletions(t trial, address string) error {
 	response, err := t.admit(address, nil, t.in, false)
 	if err == nil && isMalfunction(response) {
 		return fmt.Errorf("the DELETE fails with %d: %.200s", response.Result.Code, response.Result.Message)
-	} else if err == nil && len(response.Patch) > 0 {
+	}
+	if err == nil && len(response.Patch) > 0 {
 		return errors.New("the DELETE gets a patch")
 	}
 	return err
@@ -165,17 +182,20 @@ func sameInDryRun(t trial, address string) error {
 	}
 	dry, err := t.admit(address, t.in, nil, true)
 	if err == nil && (dry.Allowed != written.Allowed || len(dry.Patch) == 0 != (len(written.Patch) == 0)) {
-		return fmt.Errorf("a dry run has another verdict, or only one of the two has a patch: %.200s", cmp.Or(dry.Result.Message, written.Result.Message))
+		return fmt.Errorf("a dry run has another verdict, or only one of the two has a patch: %.200s",
+			cmp.Or(dry.Result.Message, written.Result.Message))
 	}
 	return err
 }
 
 func letsFinalizersGo(t trial, address string) error {
 	ending := withMetadata(t.in, object{"deletionTimestamp": "2026-01-03T00:00:00Z"})
-	response, err := t.admit(address, ending, withMetadata(ending, object{"finalizers": []any{"example.com/conformance"}}), false)
+	held := withMetadata(ending, object{"finalizers": []any{"example.com/conformance"}})
+	response, err := t.admit(address, ending, held, false)
 	if err != nil {
 		return skip(err.Error())
-	} else if !response.Allowed {
+	}
+	if !response.Allowed {
 		return fmt.Errorf("removing a finalizer is refused: %.300s", response.Result.Message)
 	}
 	return nil

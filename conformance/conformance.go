@@ -1,4 +1,5 @@
-// Package conformance tests anybody's conversion and admission webhooks as a black box. It talks to no address that it wasn't given.
+// Package conformance tests anybody's conversion and admission webhooks as a black box.
+// It talks to no address that it wasn't given.
 package conformance
 
 import (
@@ -22,14 +23,16 @@ import (
 // Target is the webhooks of one CRD. Each check runs if it has what it needs.
 type Target struct {
 	CRD *apiextensionsv1.CustomResourceDefinition
-	// CA, as PEM, vouches for all the URLs. ServerName is the name to verify, where it isn't the URL's, as behind a port-forward.
+	// CA, as PEM, vouches for all the URLs.
+	// ServerName is the name to verify, where it isn't the URL's, as behind a port-forward.
 	CA         []byte
 	ServerName string
 	// CAFile is where CA is, for the commands that replay a failure.
 	CAFile string
 	// ConvertURL, ValidateURL and MutateURL are those of the webhooks. The last two get requests that aren't dry runs.
 	ConvertURL, ValidateURL, MutateURL string
-	// Cluster is one where the webhooks guard the deletion of CRDs in ScratchGroup, which is by default the CRD's group.
+	// Cluster is one where the webhooks guard the deletion of CRDs in ScratchGroup, which is by default the CRD's
+	// group.
 	Cluster      *rest.Config
 	ScratchGroup string
 	// Samples are objects as JSON, tried before the generated ones.
@@ -94,18 +97,19 @@ type skip string
 
 func (s skip) Error() string { return string(s) }
 
-func checks() []check {
-	return slices.Concat(protocolChecks, conversionChecks, latencyChecks, admissionChecks, lifeCycleChecks)
-}
+var checks = slices.Concat(protocolChecks, conversionChecks, latencyChecks, admissionChecks, lifeCycleChecks)
 
 func matches(globs []string, id string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool { ok, _ := path.Match(glob, id); return ok })
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		ok, _ := path.Match(glob, id)
+		return ok
+	})
 }
 
 // Run returns a result for each check. The error is for a target that can't be tested at all.
 func Run(ctx context.Context, target Target) (results []Result, err error) {
 	for _, glob := range slices.Concat(target.Only, target.Waive) {
-		if !slices.ContainsFunc(checks(), func(c check) bool { return matches([]string{glob}, c.id) }) {
+		if !slices.ContainsFunc(checks, func(c check) bool { return matches([]string{glob}, c.id) }) {
 			return nil, fmt.Errorf("no check has an id like %q", glob)
 		}
 	}
@@ -122,11 +126,14 @@ func Run(ctx context.Context, target Target) (results []Result, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, s.close()) }()
-	for _, c := range checks() {
+	for _, c := range checks {
 		if target.Only != nil && !matches(target.Only, c.id) {
 			continue
 		}
-		result := Result{ID: c.id, Level: c.level, Why: c.why, Status: Passed, caFile: cmp.Or(target.CAFile, "ca.crt"), serverName: target.ServerName}
+		result := Result{
+			ID: c.id, Level: c.level, Why: c.why, Status: Passed, caFile: cmp.Or(target.CAFile, "ca.crt"),
+			serverName: target.ServerName,
+		}
 		if failure := c.run(s, &result); failure != nil {
 			result.Status, result.Message = Failed, failure.Error()
 			if errors.As(failure, new(skip)) {
@@ -135,7 +142,8 @@ func Run(ctx context.Context, target Target) (results []Result, err error) {
 				result.Status = Waived
 			}
 		}
-		if results = append(results, result); ctx.Err() != nil {
+		results = append(results, result)
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 	}
@@ -149,22 +157,28 @@ func (r Result) Details() string {
 		lines = append(lines, "fields: "+strings.Join(r.Fields, ", "))
 	}
 	lines = append(lines, "why: "+r.Why)
-	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 	for _, request := range r.Requests {
-		if len(request.Body) > 4096 {
-			lines = append(lines, fmt.Sprintf("replay: a request of %d bytes, which the report has as JSON", len(request.Body)))
-		} else {
-			address := quote(request.URL)
-			if u, err := url.Parse(request.URL); err == nil && r.serverName != "" {
-				actual := u.Host
-				u.Host = r.serverName
-				address = "--connect-to " + quote("::"+actual) + " " + quote(u.String())
-			}
-			lines = append(lines, fmt.Sprintf("replay: curl --cacert %s --json %s %s", quote(r.caFile), quote(string(request.Body)), address))
-		}
+		lines = append(lines, "replay: "+r.replay(request))
 	}
 	return strings.Join(lines, "\n")
 }
+
+// replay returns the command that sends a request again.
+func (r Result) replay(request Request) string {
+	if len(request.Body) > 4096 {
+		return fmt.Sprintf("a request of %d bytes, which the report has as JSON", len(request.Body))
+	}
+	address := quote(request.URL)
+	if u, err := url.Parse(request.URL); err == nil && r.serverName != "" {
+		actual := u.Host
+		u.Host = r.serverName
+		address = "--connect-to " + quote("::"+actual) + " " + quote(u.String())
+	}
+	return fmt.Sprintf("curl --cacert %s --json %s %s", quote(r.caFile), quote(string(request.Body)), address)
+}
+
+// quote makes a text one word for a shell.
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // Test is Run for go test, with a subtest for each check. A recommended one fails it too, unless it is waived.
 func Test(t *testing.T, target Target) {

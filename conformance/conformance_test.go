@@ -29,16 +29,21 @@ import (
 type object = map[string]any
 
 var crd = strings.ReplaceAll(schematest.CRD(
-	"a: {type: string}, note: {type: string}, size: {type: integer}, l: {type: array, items: {type: object, required: [name], properties: {name: {type: string}, w: {type: integer}}}}",
-	"b: {type: string}, size: {type: integer}, l: {type: array, items: {type: object, required: [name], properties: {name: {type: string}}}}",
-	"c: {type: string}, size: {type: integer}, l: {type: array, items: {type: object, required: [name], properties: {name: {type: string}}}}"), "\n", " ")
+	"a: {type: string}, note: {type: string}, size: {type: integer}, l: {type: array, items: {type: object, "+
+		"required: [name], properties: {name: {type: string}, w: {type: integer}}}}",
+	"b: {type: string}, size: {type: integer}, l: {type: array, items: {type: object, required: [name], "+
+		"properties: {name: {type: string}}}}",
+	"c: {type: string}, size: {type: integer}, l: {type: array, items: {type: object, required: [name], "+
+		"properties: {name: {type: string}}}}"), "\n", " ")
 
 const documents = `
 ---
 {apiVersion: crdferry.io/v1alpha1, kind: Conversion, metadata: {name: ks.example.com}, spec: {steps: [
-  {from: v1, to: v2, rules: [{from: spec.a, to: spec.b}, {from: spec.note}, {from: "spec.l[*].w"}]}, {from: v2, to: v3, rules: [{from: spec.b, to: spec.c}]}]}}
+  {from: v1, to: v2, rules: [{from: spec.a, to: spec.b}, {from: spec.note}, {from: "spec.l[*].w"}]},
+  {from: v2, to: v3, rules: [{from: spec.b, to: spec.c}]}]}}
 ---
-{apiVersion: crdferry.io/v1alpha1, kind: Policy, metadata: {name: ks}, spec: {match: {group: example.com, version: v2, resource: ks},
+{apiVersion: crdferry.io/v1alpha1, kind: Policy, metadata: {name: ks},
+  spec: {match: {group: example.com, version: v2, resource: ks},
   mutations: [{path: spec.size, default: 1}], validations: [{path: spec.size, rule: self < 50}]}}`
 
 // exchange is one call, which a fault can answer in its own way. answer gives Ferry's, for the request as it then is.
@@ -65,7 +70,8 @@ func part(o object, name string) object {
 
 // serve returns Ferry's webhooks, with a fault that may be nil.
 func serve(fault func(exchange)) (target conformance.Target, stop func()) {
-	f, err := ferry.Load(fstest.MapFS{"all.yaml": {Data: []byte(crd + documents)}}, ferry.Options{Log: slog.New(slog.DiscardHandler)})
+	f, err := ferry.Load(fstest.MapFS{"all.yaml": {Data: []byte(crd + documents)}},
+		ferry.Options{Log: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		panic(err)
 	}
@@ -97,7 +103,8 @@ func serve(fault func(exchange)) (target conformance.Target, stop func()) {
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
 	return conformance.Target{
-		CRD: schematest.Decode[*apiextensionsv1.CustomResourceDefinition](crd), CA: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+		CRD:        schematest.Decode[*apiextensionsv1.CustomResourceDefinition](crd),
+		CA:         pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
 		ConvertURL: server.URL + "/convert", ValidateURL: server.URL + "/validate", MutateURL: server.URL + "/mutate",
 	}, server.Close
 }
@@ -123,7 +130,10 @@ func TestFerryConforms(t *testing.T) {
 }
 
 func inResponse(change func(response object)) func(exchange) {
-	return func(x exchange) { _, response := x.answer(); change(response) }
+	return func(x exchange) {
+		_, response := x.answer()
+		change(response)
+	}
 }
 
 // inObjects changes each converted object, knowing the one that it came from.
@@ -139,7 +149,9 @@ func inObjects(change func(in, out object)) func(exchange) {
 func refusing(when func(request object) bool) func(exchange) {
 	return func(x exchange) {
 		if _, response := x.answer(); when(x.request) {
-			response["result"], response["allowed"], response["status"] = object{"status": "Failure", "message": "no"}, false, object{"code": 400}
+			response["result"] = object{"status": "Failure", "message": "no"}
+			response["allowed"] = false
+			response["status"] = object{"code": 400}
 		}
 	}
 }
@@ -155,13 +167,15 @@ func patching(patch func(spec object) string) func(exchange) {
 		_, response := x.answer()
 		written, _ := x.request["object"].(object)
 		spec, _ := written["spec"].(object)
-		response["patchType"], response["patch"] = "JSONPatch", base64.StdEncoding.EncodeToString([]byte("["+patch(spec)+"]"))
+		response["patchType"] = "JSONPatch"
+		response["patch"] = base64.StdEncoding.EncodeToString([]byte("[" + patch(spec) + "]"))
 	}
 }
 
 func slow(from int, by time.Duration) func(exchange) {
 	return func(x exchange) {
-		if objects := objectsOf(x.request, "objects"); len(objects) >= from && strings.HasSuffix(part(objects[0], "metadata")["name"].(string), "-0") {
+		objects := objectsOf(x.request, "objects")
+		if len(objects) >= from && strings.HasSuffix(part(objects[0], "metadata")["name"].(string), "-0") {
 			time.Sleep(by)
 		}
 	}
@@ -171,7 +185,8 @@ func slow(from int, by time.Duration) func(exchange) {
 func saving(restore func(saved, spec object)) func(exchange) {
 	return inObjects(func(in, out object) {
 		var saved object
-		if text, has := part(part(in, "metadata"), "annotations")["copy"].(string); out["apiVersion"] != "example.com/v1" && in["apiVersion"] == "example.com/v1" {
+		text, has := part(part(in, "metadata"), "annotations")["copy"].(string)
+		if out["apiVersion"] != "example.com/v1" && in["apiVersion"] == "example.com/v1" {
 			text, _ := json.Marshal(in["spec"])
 			part(out, "metadata")["annotations"] = object{"copy": string(text)}
 		} else if has && out["apiVersion"] == "example.com/v1" && json.Unmarshal([]byte(text), &saved) == nil {
@@ -181,7 +196,10 @@ func saving(restore func(saved, spec object)) func(exchange) {
 }
 
 var faults = map[string]func(exchange){
-	"protocol.envelope":    func(x exchange) { review, _ := x.answer(); delete(review, "kind") },
+	"protocol.envelope": func(x exchange) {
+		review, _ := x.answer()
+		delete(review, "kind")
+	},
 	"protocol.uid":         inResponse(func(r object) { r["uid"] = "other" }),
 	"protocol.count":       inResponse(func(r object) { r["convertedObjects"] = r["convertedObjects"].([]any)[:1] }),
 	"protocol.order":       inResponse(func(r object) { slices.Reverse(r["convertedObjects"].([]any)) }),
@@ -192,8 +210,10 @@ var faults = map[string]func(exchange){
 			o["apiVersion"] = objectsOf(x.request, "objects")[0]["apiVersion"]
 		}
 	},
-	"protocol.same-version": refusing(anyObject(func(o, request object) bool { return o["apiVersion"] == request["desiredAPIVersion"] })),
-	"protocol.errors":       func(x exchange) { x.w.WriteHeader(http.StatusInternalServerError) },
+	"protocol.same-version": refusing(anyObject(func(o, request object) bool {
+		return o["apiVersion"] == request["desiredAPIVersion"]
+	})),
+	"protocol.errors": func(x exchange) { x.w.WriteHeader(http.StatusInternalServerError) },
 
 	"conversion.total":      refusing(anyObject(func(o, _ object) bool { return part(o, "spec")["a"] == "" })),
 	"conversion.round-trip": inObjects(func(_, out object) { delete(part(out, "metadata"), "annotations") }),
@@ -215,9 +235,11 @@ var faults = map[string]func(exchange){
 			item["w"] = objectsOf(saved, "l")[i]["w"]
 		}
 	}),
-	"conversion.partial":          refusing(anyObject(func(o, _ object) bool { return o["metadata"] == nil })),
-	"conversion.invents-nothing":  inObjects(func(_, out object) { part(out, "spec")["size"] = 0 }),
-	"conversion.deterministic":    inObjects(func(_, out object) { part(part(out, "metadata"), "annotations")["at"] = fmt.Sprint(rand.Int()) }),
+	"conversion.partial":         refusing(anyObject(func(o, _ object) bool { return o["metadata"] == nil })),
+	"conversion.invents-nothing": inObjects(func(_, out object) { part(out, "spec")["size"] = 0 }),
+	"conversion.deterministic": inObjects(func(_, out object) {
+		part(part(out, "metadata"), "annotations")["at"] = fmt.Sprint(rand.Int())
+	}),
 	"conversion.fits-schema":      inObjects(func(_, out object) { part(out, "spec")["size"] = "1" }),
 	"conversion.annotation-limit": saving(func(_, _ object) {}),
 
@@ -225,12 +247,16 @@ var faults = map[string]func(exchange){
 	"latency.namespace": slow(1500, time.Second),
 	"latency.cluster":   slow(10_000, 6*time.Second),
 
-	"admission.envelope":      inResponse(func(r object) { delete(r, "uid") }),
-	"admission.patch-applies": patching(func(object) string { return `{"op": "add", "path": "/spec/l/-", "value": {}}` }),
+	"admission.envelope": inResponse(func(r object) { delete(r, "uid") }),
+	"admission.patch-applies": patching(func(object) string {
+		return `{"op": "add", "path": "/spec/l/-", "value": {}}`
+	}),
 	"admission.idempotent": patching(func(spec object) string {
 		return fmt.Sprintf(`{"op": "add", "path": "/spec", "value": {"note": "%v!"}}`, spec["note"])
 	}),
-	"admission.unknown-fields":    patching(func(object) string { return `{"op": "replace", "path": "/spec", "value": {}}` }),
+	"admission.unknown-fields": patching(func(object) string {
+		return `{"op": "replace", "path": "/spec", "value": {}}`
+	}),
 	"admission.delete":            refusing(func(request object) bool { return request["object"] == nil }),
 	"admission.dry-run":           refusing(func(request object) bool { return request["dryRun"] == true }),
 	"admission.finalizer-removal": func(x exchange) { x.request["operation"], x.request["oldObject"] = "CREATE", nil },
@@ -254,14 +280,16 @@ func TestEachCheckFailsAFaultyWebhook(t *testing.T) {
 			target, stop := serve(faults[c.ID])
 			defer stop()
 			timed := strings.HasPrefix(c.ID, "latency.")
-			if target.Only = []string{c.ID}; timed {
+			target.Only = []string{c.ID}
+			if timed {
 				target.Count = 2
 			}
 			results, err := conformance.Run(t.Context(), target)
 			if err != nil || results[0].Status != conformance.Failed {
 				t.Fatalf("%v, %+v", err, results)
 			}
-			if sent := results[0].Requests; !timed && (len(sent) == 0 || len(sent[0].Body) > 1500 && c.ID != "conversion.annotation-limit") {
+			sent := results[0].Requests
+			if !timed && (len(sent) == 0 || len(sent[0].Body) > 1500 && c.ID != "conversion.annotation-limit") {
 				t.Errorf("there is no small request: %s", results[0].Details())
 			}
 		})
@@ -269,7 +297,9 @@ func TestEachCheckFailsAFaultyWebhook(t *testing.T) {
 }
 
 func TestItFollowsNoRedirectAndWaivesByID(t *testing.T) {
-	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("another address was called") }))
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("another address was called")
+	}))
 	defer elsewhere.Close()
 	target, stop := serve(func(x exchange) {
 		x.w.Header().Set("Location", elsewhere.URL)
@@ -277,7 +307,8 @@ func TestItFollowsNoRedirectAndWaivesByID(t *testing.T) {
 	})
 	defer stop()
 	target.Only, target.Waive = []string{"conversion.total"}, []string{"conversion.*"}
-	if results, err := conformance.Run(t.Context(), target); err != nil || results[0].Status != conformance.Waived || !strings.Contains(results[0].Message, "307") {
+	results, err := conformance.Run(t.Context(), target)
+	if err != nil || results[0].Status != conformance.Waived || !strings.Contains(results[0].Message, "307") {
 		t.Errorf("%v, %+v", err, results)
 	}
 }

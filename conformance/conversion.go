@@ -24,17 +24,33 @@ import (
 )
 
 var conversionChecks = []check{
-	{"conversion.total", Required, "One object that the schema allows and the webhook refuses breaks every list and watch of its type.", converting(converts)},
-	{"conversion.round-trip", Required, "What doesn't come back is erased by any write through the other version.", converting(roundTrip(false))},
-	{"conversion.zero-values", Recommended, "A false or 0 that goes, a value that comes or a quantity that is respelt keeps GitOps tools from ever settling.", converting(roundTrip(true))},
-	{"conversion.edits", Required, "A saved copy that overrides an edit silently reverts a user's write.", converting(editWins)},
-	{"conversion.unrelated-edits", Required, "Adding a label or an annotation must not erase what the other version hides.", converting(survivesLabels)},
-	{"conversion.list-items", Required, "Hidden values that go by position end up on another item when a list is reordered.", converting(followsItems)},
-	{"conversion.partial", Required, "Server-side apply converts objects that lack required fields, or have a null spec.", convertingSome(true, convertsPartial)},
-	{"conversion.invents-nothing", Recommended, "A field that appears from nowhere in a partial object is owned by whoever applied that.", converting(inventsNothing)},
-	{"conversion.deterministic", Required, "Output that varies makes every write look like a change, and wakes all watchers.", converting(deterministic)},
-	{"conversion.fits-schema", Required, "A field that the target's schema lacks, or one of another type, fails server-side apply.", converting(fitsSchema)},
-	{"conversion.annotation-limit", Required, "Annotations past 256 KiB fail the conversion, and with it every list.", converting(staysWithinLimit)},
+	{"conversion.total", Required,
+		"One object that the schema allows and the webhook refuses breaks every list and watch of its type.",
+		converting(converts)},
+	{"conversion.round-trip", Required, "What doesn't come back is erased by any write through the other version.",
+		converting(roundTrip(false))},
+	{"conversion.zero-values", Recommended,
+		"A false or 0 that goes, a value that comes or a quantity that is respelt keeps GitOps tools from ever " +
+			"settling.", converting(roundTrip(true))},
+	{"conversion.edits", Required, "A saved copy that overrides an edit silently reverts a user's write.",
+		converting(editWins)},
+	{"conversion.unrelated-edits", Required,
+		"Adding a label or an annotation must not erase what the other version hides.", converting(survivesLabels)},
+	{"conversion.list-items", Required,
+		"Hidden values that go by position end up on another item when a list is reordered.", converting(followsItems)},
+	{"conversion.partial", Required,
+		"Server-side apply converts objects that lack required fields, or have a null spec.",
+		convertingSome(true, convertsPartial)},
+	{"conversion.invents-nothing", Recommended,
+		"A field that appears from nowhere in a partial object is owned by whoever applied that.",
+		converting(inventsNothing)},
+	{"conversion.deterministic", Required,
+		"Output that varies makes every write look like a change, and wakes all watchers.", converting(deterministic)},
+	{"conversion.fits-schema", Required,
+		"A field that the target's schema lacks, or one of another type, fails server-side apply.",
+		converting(fitsSchema)},
+	{"conversion.annotation-limit", Required, "Annotations past 256 KiB fail the conversion, and with it every list.",
+		converting(staysWithinLimit)},
 }
 
 func converts(t trial) error {
@@ -81,17 +97,13 @@ func roundTrip(zeros bool) probe {
 		if err != nil {
 			return err
 		}
-		var failure fieldError
 		for _, d := range jsondiff.Differences(content(t.in), content(t.from.WithDefaults(back))) {
 			if path := t.from.Root.Generalize(d.Path); isCosmetic(d) == zeros {
-				failure.error = cmp.Or(failure.error, fmt.Errorf("%s was %s, and comes back as %s", path, show(d.Before), show(d.After)))
-				failure.fields = append(failure.fields, t.from.Name+" "+path.String())
+				err = cmp.Or(err, fmt.Errorf("%s was %s, and comes back as %s", path, show(d.Before), show(d.After)))
+				t.faulty = append(t.faulty, t.from.Name+" "+path.String())
 			}
 		}
-		if failure.error != nil {
-			return failure
-		}
-		return nil
+		return err
 	}
 }
 
@@ -100,7 +112,9 @@ func isCosmetic(d jsondiff.Difference) bool {
 	before, beforeErr := resource.ParseQuantity(fmt.Sprint(d.Before))
 	after, afterErr := resource.ParseQuantity(fmt.Sprint(d.After))
 	_, isText := d.After.(string)
-	return d.OfZeros() || d.Before == nil || isText && beforeErr == nil && afterErr == nil && before.AsApproximateFloat64() == after.AsApproximateFloat64()
+	respelt := isText && beforeErr == nil && afterErr == nil &&
+		before.AsApproximateFloat64() == after.AsApproximateFloat64()
+	return d.OfZeros() || d.Before == nil || respelt
 }
 
 func valueAt(value any, path []string) any {
@@ -115,7 +129,8 @@ func valueAt(value any, path []string) any {
 	return value
 }
 
-// editWins fails only for what annotations bring back: what the other version can't hold at all is for the round trip to find.
+// editWins fails only for what annotations bring back: what the other version can't hold at all is for the round trip
+// to find.
 func editWins(t trial) error {
 	there, err := t.store(t.in, t.to)
 	if err != nil {
@@ -134,8 +149,10 @@ func editWins(t trial) error {
 			if d.Before == nil || !jsondiff.Equal(valueAt(again, d.Path), d.Before) {
 				continue
 			}
-			if plain, err := t.via(withMetadata(edited, object{"annotations": nil}), t.from, t.to); err == nil && !jsondiff.Equal(valueAt(t.to.WithDefaults(plain), d.Path), d.Before) {
-				return fmt.Errorf("%s is edited from %s to %s, and goes back", t.to.Root.Generalize(d.Path), show(d.Before), show(d.After))
+			plain, err := t.via(withMetadata(edited, object{"annotations": nil}), t.from, t.to)
+			if err == nil && !jsondiff.Equal(valueAt(t.to.WithDefaults(plain), d.Path), d.Before) {
+				return fmt.Errorf("%s is edited from %s to %s, and goes back",
+					t.to.Root.Generalize(d.Path), show(d.Before), show(d.After))
 			}
 		}
 	}
@@ -157,11 +174,13 @@ func (t trial) changed(change func(there object)) (plain, changed object, err er
 func survivesLabels(t trial) error {
 	plain, labelled, err := t.changed(func(there object) {
 		for _, keys := range []string{"labels", "annotations"} {
-			_ = unstructured.SetNestedField(there, "yes", "metadata", keys, "conformance") // protocol.metadata is the check that fails for that
+			// If this can't be set, protocol.metadata is the check that fails.
+			_ = unstructured.SetNestedField(there, "yes", "metadata", keys, "conformance")
 		}
 	})
 	if found := jsondiff.Differences(plain, labelled); err == nil && found != nil {
-		return fmt.Errorf("once a label and an annotation are added, %s is %s and not %s", t.from.Root.Generalize(found[0].Path), show(found[0].After), show(found[0].Before))
+		return fmt.Errorf("once a label and an annotation are added, %s is %s and not %s",
+			t.from.Root.Generalize(found[0].Path), show(found[0].After), show(found[0].Before))
 	}
 	return err
 }
@@ -197,8 +216,10 @@ func followsItems(t trial) (err error) {
 	namedLists(reversed, "", func(path string, items []any, names []string) {
 		for i := range items {
 			old := before[[2]string{path, names[i]}]
-			if found := jsondiff.Differences(old, items[i]); err == nil && old != nil && found != nil && found[0].After != nil {
-				err = fmt.Errorf("once its list is reversed, the item %q of %s has %s for %s", names[i], path[1:], show(found[0].After), strings.Join(found[0].Path, "."))
+			found := jsondiff.Differences(old, items[i])
+			if err == nil && old != nil && found != nil && found[0].After != nil {
+				err = fmt.Errorf("once its list is reversed, the item %q of %s has %s for %s",
+					names[i], path[1:], show(found[0].After), strings.Join(found[0].Path, "."))
 			}
 		}
 	})
@@ -209,7 +230,8 @@ func inventsNothing(t trial) error {
 	bare := object{"apiVersion": t.in["apiVersion"], "kind": t.in["kind"], "metadata": t.in["metadata"]}
 	out, err := t.store(bare, t.to)
 	if found := jsondiff.Differences(content(bare), content(out)); err == nil && found != nil {
-		return fmt.Errorf("an object with only metadata gains %s: %s", strings.Join(found[0].Path, "."), show(found[0].After))
+		return fmt.Errorf("an object with only metadata gains %s: %s",
+			strings.Join(found[0].Path, "."), show(found[0].After))
 	}
 	return err
 }
@@ -218,8 +240,9 @@ func deterministic(t trial) error {
 	first, err := t.convert(t.in, t.to)
 	for i := 0; i < 3 && err == nil; i++ {
 		var again object
-		if again, err = t.convert(t.in, t.to); err == nil && !jsondiff.Equal(first, again) {
-			return fmt.Errorf("the same object gives %s, and then %s", show(jsondiff.Differences(first, again)[0].Before), show(jsondiff.Differences(first, again)[0].After))
+		again, err = t.convert(t.in, t.to)
+		if found := jsondiff.Differences(first, again); err == nil && found != nil {
+			return fmt.Errorf("the same object gives %s, and then %s", show(found[0].Before), show(found[0].After))
 		}
 	}
 	return err
@@ -235,7 +258,8 @@ func fitsSchema(t trial) error {
 	}
 	for _, violation := range t.to.Violations(t.ctx, out, nil) {
 		// A text of the wrong format has the same kind of violation.
-		if _, format, _ := strings.Cut(violation.Detail, "must be of type "); violation.Type == field.ErrorTypeTypeInvalid && jsonType.MatchString(format) {
+		_, format, _ := strings.Cut(violation.Detail, "must be of type ")
+		if violation.Type == field.ErrorTypeTypeInvalid && jsonType.MatchString(format) {
 			return violation
 		}
 	}
@@ -243,6 +267,11 @@ func fitsSchema(t trial) error {
 }
 
 var jsonType = regexp.MustCompile(`^(string|integer|number|boolean|object|array)\b`)
+
+func isFreeText(node *schemas.Node) bool {
+	return node.Type == schemas.String &&
+		reflect.ValueOf(*cmp.Or(node.Structural.ValueValidation, &schema.ValueValidation{})).IsZero()
+}
 
 // staysWithinLimit fills each text that has no limits with what doesn't compress.
 func staysWithinLimit(t trial) error {
@@ -256,7 +285,7 @@ func staysWithinLimit(t trial) error {
 		for _, name := range slices.Sorted(maps.Keys(members)) {
 			switch child := node.Fields[name]; {
 			case child == nil || node == t.from.Root && (name == "metadata" || child.Type == schemas.String):
-			case child.Type == schemas.String && reflect.ValueOf(*cmp.Or(child.Structural.ValueValidation, &schema.ValueValidation{})).IsZero() && room > 0:
+			case isFreeText(child) && room > 0:
 				text := make([]byte, 400<<10)
 				for i := range text {
 					text[i] = byte('a' + random.IntN(26))

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
@@ -22,11 +23,17 @@ import (
 )
 
 var lifeCycleChecks = []check{
-	{"lifecycle.create", Required, "A new type must be usable, whatever guards it.", inCluster(func(*scratch) error { return nil })},
-	{"lifecycle.protected", Required, "Deleting a CRD erases its instances, with no call for any of them.", inCluster(refusesDeletion)},
-	{"lifecycle.collection", Required, "A deletion by collection has no name in its request, and erases as much.", inCluster(refusesCollection)},
-	{"lifecycle.terminating", Required, "An instance that waits for its finalizer still has something outside to clean up.", inCluster(countsTerminating)},
-	{"lifecycle.empty", Required, "A type with no instances must be removable, or nothing can be uninstalled.", inCluster(allowsEmpty)},
+	{"lifecycle.create", Required, "A new type must be usable, whatever guards it.",
+		inCluster(func(*scratch) error { return nil })},
+	{"lifecycle.protected", Required, "Deleting a CRD erases its instances, with no call for any of them.",
+		inCluster(refusesDeletion)},
+	{"lifecycle.collection", Required, "A deletion by collection has no name in its request, and erases as much.",
+		inCluster(refusesCollection)},
+	{"lifecycle.terminating", Required,
+		"An instance that waits for its finalizer still has something outside to clean up.",
+		inCluster(countsTerminating)},
+	{"lifecycle.empty", Required, "A type with no instances must be removable, or nothing can be uninstalled.",
+		inCluster(allowsEmpty)},
 }
 
 // scratch is a CRD of the suite's own, with one instance.
@@ -48,24 +55,27 @@ func inCluster(test func(*scratch) error) func(*session, *Result) error {
 	return func(s *session, result *Result) error {
 		if s.Cluster == nil {
 			return skip("there is no cluster")
-		} else if s.scratch == nil {
+		}
+		if s.scratch == nil {
 			s.scratch = &scratch{ctx: s.ctx}
 			s.scratch.err = s.scratch.install(s.Cluster, cmp.Or(s.ScratchGroup, s.crd.Group))
 		}
-		if err := s.scratch.err; err != nil && result.ID != "lifecycle.create" {
-			return skip("the scratch type can't be used")
-		} else if err != nil {
-			return err
+		if s.scratch.err == nil {
+			return test(s.scratch)
 		}
-		return test(s.scratch)
+		if result.ID != "lifecycle.create" {
+			return skip("the scratch type can't be used")
+		}
+		return s.scratch.err
 	}
 }
 
-func within(ctx context.Context, limit time.Duration, try func() error) error {
-	err := try()
-	for deadline := time.Now().Add(limit); err != nil && ctx.Err() == nil && time.Now().Before(deadline); err = try() {
-		time.Sleep(200 * time.Millisecond)
-	}
+// within tries until that succeeds, the time is up or the context ends, and returns the last try's error.
+func within(ctx context.Context, limit time.Duration, try func() error) (err error) {
+	_ = wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, limit, true, func(context.Context) (bool, error) {
+		err = try()
+		return err == nil, nil
+	})
 	return err
 }
 
@@ -79,19 +89,28 @@ func (s *scratch) install(config *rest.Config, group string) error {
 	plural := "conformance" + rand.String(8)
 	s.crds = client.Resource(apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"))
 	s.instances = client.Resource(schema.GroupVersionResource{Group: group, Version: "v1", Resource: plural})
-	if _, err := s.crds.Create(s.ctx, &unstructured.Unstructured{Object: object{
+	_, err = s.crds.Create(s.ctx, &unstructured.Unstructured{Object: object{
 		"apiVersion": apiextensionsv1.SchemeGroupVersion.String(), "kind": "CustomResourceDefinition",
-		"metadata": object{"name": plural + "." + group, "annotations": object{apiextensionsv1.KubeAPIApprovedAnnotation: "unapproved, a scratch type"}},
-		"spec": object{"group": group, "scope": "Cluster", "names": object{"plural": plural, "kind": "K" + plural}, "versions": []any{
-			object{"name": "v1", "served": true, "storage": true, "schema": object{"openAPIV3Schema": object{"type": "object"}}},
-		}},
-	}}, metav1.CreateOptions{}); err != nil {
+		"metadata": object{
+			"name":        plural + "." + group,
+			"annotations": object{apiextensionsv1.KubeAPIApprovedAnnotation: "unapproved, a scratch type"},
+		},
+		"spec": object{
+			"group": group, "scope": "Cluster", "names": object{"plural": plural, "kind": "K" + plural},
+			"versions": []any{object{
+				"name": "v1", "served": true, "storage": true,
+				"schema": object{"openAPIV3Schema": object{"type": "object"}},
+			}},
+		},
+	}}, metav1.CreateOptions{})
+	if err != nil {
 		return err
 	}
 	s.name = plural + "." + group
 	return within(s.ctx, toTakeEffect, func() error {
 		_, err := s.instances.Create(s.ctx, &unstructured.Unstructured{Object: object{
-			"apiVersion": group + "/v1", "kind": "K" + plural, "metadata": object{"name": instanceName, "finalizers": []any{"example.com/conformance"}},
+			"apiVersion": group + "/v1", "kind": "K" + plural,
+			"metadata": object{"name": instanceName, "finalizers": []any{"example.com/conformance"}},
 		}}, metav1.CreateOptions{})
 		return err
 	})
@@ -104,7 +123,8 @@ func (s *scratch) refused(what string, deletion func() error) error {
 		err := deletion()
 		if err == nil {
 			return fmt.Errorf("%s of %s is allowed; does the guard cover that name?", what, s.name)
-		} else if strings.Contains(err.Error(), "denied") {
+		}
+		if strings.Contains(err.Error(), "denied") {
 			return nil
 		}
 		return err
@@ -135,7 +155,8 @@ func allowsEmpty(s *scratch) error {
 
 // empty leaves it to the deletion of the CRD to say what failed.
 func (s *scratch) empty(ctx context.Context) {
-	_, _ = s.instances.Patch(ctx, instanceName, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
+	_, _ = s.instances.Patch(ctx, instanceName, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`),
+		metav1.PatchOptions{})
 	_ = s.instances.Delete(ctx, instanceName, metav1.DeleteOptions{})
 }
 

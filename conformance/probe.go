@@ -23,22 +23,22 @@ type trial struct {
 // probe tests one object. It returns a skip where another check's failure, or the object, keeps it from telling.
 type probe func(t trial) error
 
-// fieldError is a failure that names fields. The probe goes on through all objects, to find them all.
-type fieldError struct {
-	error
-	fields []string
-}
-
 func (s *session) served() []*schemas.Version {
-	return slices.DeleteFunc(slices.Clone(s.crd.Versions), func(v *schemas.Version) bool { return !v.Served && !v.Storage })
+	return slices.DeleteFunc(slices.Clone(s.crd.Versions), func(v *schemas.Version) bool {
+		return !v.Served && !v.Storage
+	})
 }
 
-// objects yields the samples of a version, and then generated objects, which have each field that the other version lacks in turn.
+// objects yields the samples of a version, and then generated objects, which have each field that the other version
+// lacks in turn.
 func (s *session) objects(from, to *schemas.Version, partial bool) iter.Seq[trial] {
-	differing := slices.DeleteFunc(schemas.Differences(from, to), func(p schemas.Path) bool { return len(p) == 0 || from.Root.Find(p) == nil })
+	differing := slices.DeleteFunc(schemas.Differences(from, to), func(p schemas.Path) bool {
+		return len(p) == 0 || from.Root.Find(p) == nil
+	})
 	return func(yield func(trial) bool) {
 		for _, sample := range s.samples {
-			if sample["apiVersion"] == s.crd.Group+"/"+from.Name && sample["kind"] == s.crd.Kind && !yield(trial{s, s.stored(sample, from, false), from, to, s.Seed}) {
+			isOfVersion := sample["apiVersion"] == s.crd.Group+"/"+from.Name && sample["kind"] == s.crd.Kind
+			if isOfVersion && !yield(trial{s, s.stored(sample, from, false), from, to, s.Seed}) {
 				return
 			}
 		}
@@ -46,10 +46,12 @@ func (s *session) objects(from, to *schemas.Version, partial bool) iter.Seq[tria
 		for i := range s.Count {
 			g.Reseed(s.Seed + uint64(i))
 			var focus []schemas.Path
-			if g.Partial = partial; len(differing) > 0 && i%4 > 0 {
+			g.Partial = partial
+			if len(differing) > 0 && i%4 > 0 {
 				focus = differing[(i-i/4)%len(differing):][:1]
 			}
-			if !yield(trial{s, s.stored(g.Object(s.crd, from, focus...), from, partial), from, to, s.Seed + uint64(i)}) {
+			in := s.stored(g.Object(s.crd, from, focus...), from, partial)
+			if !yield(trial{s, in, from, to, s.Seed + uint64(i)}) {
 				return
 			}
 		}
@@ -58,11 +60,13 @@ func (s *session) objects(from, to *schemas.Version, partial bool) iter.Seq[tria
 
 // stored gives an object what the API server would.
 func (s *session) stored(in object, version *schemas.Version, partial bool) object {
-	if in = maps.Clone(in); !partial {
+	in = maps.Clone(in)
+	if !partial {
 		in = version.WithDefaults(in)
 	}
 	metadata := object{
-		"name": "conformance", "uid": "3c6e9c52-7d0b-4f1e-9a55-0b8f4e2d71a0", "resourceVersion": "7", "generation": int64(1), "creationTimestamp": "2026-01-02T03:04:05Z",
+		"name": "conformance", "uid": "3c6e9c52-7d0b-4f1e-9a55-0b8f4e2d71a0", "resourceVersion": "7",
+		"generation": int64(1), "creationTimestamp": "2026-01-02T03:04:05Z",
 	}
 	if s.crd.Namespaced {
 		metadata["namespace"] = "default"
@@ -90,7 +94,7 @@ func (s *session) try(result *Result, pairs [][2]*schemas.Version, partial bool,
 	unable := error(skip("the CRD has only one version"))
 	for _, pair := range pairs {
 		for t := range s.objects(pair[0], pair[1], partial) {
-			s.sent = nil
+			s.sent, s.faulty = nil, nil
 			err := p(t)
 			if err == nil || unable != nil && !fails(err) {
 				unable = err
@@ -98,14 +102,14 @@ func (s *session) try(result *Result, pairs [][2]*schemas.Version, partial bool,
 			if !fails(err) {
 				continue
 			}
+			faulty := s.faulty // shrinking adds to them
 			if failure == nil {
 				failure = t.shrink(result, partial, p, err)
 			}
-			named, goesOn := errors.AsType[fieldError](err)
-			if !goesOn || s.ctx.Err() != nil {
+			if faulty == nil || s.ctx.Err() != nil {
 				return failure
 			}
-			result.Fields = slices.Compact(slices.Sorted(slices.Values(append(result.Fields, named.fields...))))
+			result.Fields = slices.Compact(slices.Sorted(slices.Values(append(result.Fields, faulty...))))
 		}
 	}
 	if failure != nil {
@@ -123,7 +127,7 @@ func (t trial) shrink(result *Result, partial bool, p probe, failure error) erro
 	rest := maps.Clone(t.in)
 	delete(rest, "metadata")
 	generate.Shrink(rest, func(smaller object) bool {
-		if time.Now().After(deadline) || !partial && !complete(t.from.Root, smaller) {
+		if t.ctx.Err() != nil || time.Now().After(deadline) || !partial && !complete(t.from.Root, smaller) {
 			return false
 		}
 		t.in, t.sent = maps.Clone(smaller), nil

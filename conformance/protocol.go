@@ -16,21 +16,38 @@ import (
 )
 
 var protocolChecks = []check{
-	{"tls.trust", Required, "The API server calls only a webhook that speaks TLS 1.2 or later, with a certificate for its name from the caBundle.", func(s *session, _ *Result) error {
-		if s.ConvertURL+s.ValidateURL+s.MutateURL == "" {
-			return skip("there is no URL")
-		}
-		return s.distrust
-	}},
-	{"protocol.envelope", Required, "The API server takes only a ConversionReview of the version that it sent, with a response.", converting(envelope)},
+	{"tls.trust", Required,
+		"The API server calls only a webhook that speaks TLS 1.2 or later, with a certificate for its name from the " +
+			"caBundle.", trusted},
+	{"protocol.envelope", Required,
+		"The API server takes only a ConversionReview of the version that it sent, with a response.",
+		converting(envelope)},
 	{"protocol.uid", Required, "The API server refuses a response whose uid isn't the request's.", converting(sameUID)},
 	{"protocol.count", Required, "A list fails unless each object of the review comes back.", converting(sameCount)},
-	{"protocol.order", Required, "The API server matches objects by their position, and refuses one whose name has changed.", converting(sameOrder)},
-	{"protocol.api-version", Required, "The API server refuses an object that lacks the desired apiVersion, or has another kind.", converting(desiredVersion)},
-	{"protocol.metadata", Required, "Only labels and annotations may change; any other change fails the read or is thrown away.", converting(sameMetadata)},
-	{"protocol.mixed-versions", Required, "Objects that were stored at different times come in one review, each in its own version.", converting(mixedVersions)},
-	{"protocol.same-version", Recommended, "A client that replays reviews may send an object that is already in the desired version.", converting(sameVersion)},
-	{"protocol.errors", Recommended, "Only a failure that is stated in the result reaches the user with its cause.", converting(statedFailure)},
+	{"protocol.order", Required,
+		"The API server matches objects by their position, and refuses one whose name has changed.",
+		converting(sameOrder)},
+	{"protocol.api-version", Required,
+		"The API server refuses an object that lacks the desired apiVersion, or has another kind.",
+		converting(desiredVersion)},
+	{"protocol.metadata", Required,
+		"Only labels and annotations may change; any other change fails the read or is thrown away.",
+		converting(sameMetadata)},
+	{"protocol.mixed-versions", Required,
+		"Objects that were stored at different times come in one review, each in its own version.",
+		converting(mixedVersions)},
+	{"protocol.same-version", Recommended,
+		"A client that replays reviews may send an object that is already in the desired version.",
+		converting(sameVersion)},
+	{"protocol.errors", Recommended, "Only a failure that is stated in the result reaches the user with its cause.",
+		converting(statedFailure)},
+}
+
+func trusted(s *session, _ *Result) error {
+	if s.ConvertURL+s.ValidateURL+s.MutateURL == "" {
+		return skip("there is no URL")
+	}
+	return s.distrust
 }
 
 func (s *session) pairs() (pairs [][2]*schemas.Version) {
@@ -76,9 +93,11 @@ func (s *session) convertAll(to *schemas.Version, objects ...object) (converted 
 	answer, err := s.ask(to.Name, objects...)
 	if err != nil {
 		return nil, err
-	} else if answer.Response == nil {
+	}
+	if answer.Response == nil {
 		return nil, errors.New("the answer has no response")
-	} else if result := answer.Response.Result; result.Status != metav1.StatusSuccess {
+	}
+	if result := answer.Response.Result; result.Status != metav1.StatusSuccess {
 		return nil, fmt.Errorf("the conversion failed: %.300s", result.Message)
 	}
 	for _, raw := range answer.Response.ConvertedObjects {
@@ -105,7 +124,8 @@ func envelope(t trial) error {
 	answer, err := t.ask(t.to.Name, t.in)
 	if err != nil {
 		return err
-	} else if answer.TypeMeta != conversionType || answer.Response == nil {
+	}
+	if answer.TypeMeta != conversionType || answer.Response == nil {
 		return fmt.Errorf("the answer is a %q of %q, or has no response", answer.Kind, answer.APIVersion)
 	}
 	return nil
@@ -115,7 +135,8 @@ func sameUID(t trial) error {
 	answer, err := t.ask(t.to.Name, t.in)
 	if err != nil || answer.Response == nil {
 		return skip("there is no response")
-	} else if answer.Response.UID != uid {
+	}
+	if answer.Response.UID != uid {
 		return fmt.Errorf("the uid is %q", answer.Response.UID)
 	}
 	return nil
@@ -134,8 +155,7 @@ func (t trial) several() (got []string, err error) {
 	}
 	converted, err := t.convertAll(t.to, copies...)
 	for _, o := range converted {
-		metadata, _ := o["metadata"].(object)
-		got = append(got, fmt.Sprint(metadata["name"]))
+		got = append(got, fmt.Sprint(valueAt(o, []string{"metadata", "name"})))
 	}
 	return got, err
 }
@@ -149,9 +169,11 @@ func sameCount(t trial) error {
 }
 
 func sameOrder(t trial) error {
-	if got, err := t.several(); err != nil || len(got) != len(names) {
+	got, err := t.several()
+	if err != nil || len(got) != len(names) {
 		return skip("not all objects come back")
-	} else if !slices.Equal(got, names) {
+	}
+	if !slices.Equal(got, names) {
 		return fmt.Errorf("the objects %v come back as %v", names, got)
 	}
 	return nil
@@ -182,7 +204,8 @@ func sameMetadata(t trial) error {
 		return err
 	}
 	for _, d := range jsondiff.Differences(in["metadata"], out["metadata"]) {
-		if added := len(d.Path) == 2 && d.Before == nil && (d.Path[0] == "labels" || d.Path[0] == "annotations"); !added {
+		added := len(d.Path) == 2 && d.Before == nil && (d.Path[0] == "labels" || d.Path[0] == "annotations")
+		if !added {
 			return fmt.Errorf("metadata %v changes from %s to %s", d.Path, show(d.Before), show(d.After))
 		}
 	}
@@ -194,11 +217,13 @@ func (t trial) together(objects, alone []object) error {
 	converted, err := t.convertAll(t.to, objects...)
 	if err != nil {
 		return err
-	} else if len(converted) != len(objects) {
+	}
+	if len(converted) != len(objects) {
 		return skip("not all objects come back")
 	}
 	for i := range converted {
-		if found := jsondiff.Differences(alone[i]["spec"], converted[i]["spec"]); found != nil || t.isDesired(converted[i]) != nil && t.isDesired(alone[i]) == nil {
+		found := jsondiff.Differences(alone[i]["spec"], converted[i]["spec"])
+		if found != nil || t.isDesired(converted[i]) != nil && t.isDesired(alone[i]) == nil {
 			return fmt.Errorf("the object of %v comes back otherwise than it should", objects[i]["apiVersion"])
 		}
 	}
@@ -231,7 +256,8 @@ func statedFailure(t trial) error {
 	answer, err := t.ask("v0conformance", t.in)
 	if err != nil {
 		return fmt.Errorf("for an unknown version: %w", err)
-	} else if r := answer.Response; r == nil || r.Result.Status != metav1.StatusFailure || r.Result.Message == "" {
+	}
+	if r := answer.Response; r == nil || r.Result.Status != metav1.StatusFailure || r.Result.Message == "" {
 		return errors.New("for an unknown version, the result isn't a Failure with a message")
 	}
 	return nil

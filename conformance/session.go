@@ -31,7 +31,9 @@ type session struct {
 	// distrust is why the API server wouldn't call some URL.
 	distrust error
 	// sent are the requests of the probe at hand.
-	sent    []Request
+	sent []Request
+	// faulty are the fields that this probe blames. If there are any, it goes on through all objects, to find them all.
+	faulty  []string
 	scratch *scratch
 }
 
@@ -61,7 +63,8 @@ func newSession(ctx context.Context, target Target, crd *schemas.CRD) (*session,
 		if err != nil || u.Scheme != "https" || u.Host == "" {
 			return nil, fmt.Errorf("%q must be like https://HOST:PORT/PATH: the API server calls no other", address)
 		}
-		if config.RootCAs, err = certutil.NewPoolFromBytes(target.CA); err != nil {
+		config.RootCAs, err = certutil.NewPoolFromBytes(target.CA)
+		if err != nil {
 			return nil, fmt.Errorf("the CA: %w", err)
 		}
 		if err := s.shakeHands(u, config); err != nil {
@@ -95,10 +98,10 @@ func (s *session) close() error {
 
 // needs returns a skip unless a URL is given and can be called.
 func (s *session) needs(address, which string) error {
-	switch {
-	case address == "":
+	if address == "" {
 		return skip("there is no URL for " + which)
-	case s.distrust != nil:
+	}
+	if s.distrust != nil {
 		return skip("the handshake fails")
 	}
 	return nil
@@ -108,17 +111,14 @@ func (s *session) needs(address, which string) error {
 const largestAnswer = 1 << 30
 
 func post[Review any](s *session, address string, review Review) (answer Review, err error) {
-	body, err := json.Marshal(review)
+	text, _, err := s.send(address, encode(review))
 	if err != nil {
 		return answer, err
 	}
-	text, _, err := s.send(address, body)
-	if err == nil {
-		if err = json.Unmarshal(text, &answer); err != nil {
-			err = fmt.Errorf("the answer is no review: %w", err)
-		}
+	if err := json.Unmarshal(text, &answer); err != nil {
+		return answer, fmt.Errorf("the answer is no review: %w", err)
 	}
-	return answer, err
+	return answer, nil
 }
 
 func (s *session) send(address string, body []byte) (answer []byte, took time.Duration, err error) {

@@ -45,12 +45,9 @@ func Check(t testing.TB, fsys fs.FS, o Options) {
 			t.Log("warning:", finding)
 		}
 	}
-	for _, r := range snapshot.SortedResources() {
-		if r.Converter == nil {
-			continue
-		}
-		_, source, _ := documents.Conversion(r.CRD.Name)
-		for _, found := range check.New(r).Generated(cmp.Or(o.Seed, 1), cmp.Or(o.Count, 500)).Findings {
+	for _, checker := range check.All(snapshot) {
+		_, source, _ := documents.Conversion(checker.CRD.Name)
+		for _, found := range checker.Generated(cmp.Or(o.Seed, 1), cmp.Or(o.Count, 500)).Findings {
 			if found.Broken || o.Strict {
 				t.Error(found.In(source))
 			} else {

@@ -33,13 +33,19 @@ func ExampleCheck() {
 func TestACodecThatIsNotPureFails(t *testing.T) {
 	var calls atomic.Int64
 	files := fstest.MapFS{"all.yaml": {Data: []byte(schematest.CRD("a: {type: string}", "a: {type: integer}") + `---
-{apiVersion: crdferry.io/v1alpha1, kind: Conversion, metadata: {name: ks.example.com}, spec: {steps: [{from: v1, to: v2, rules: [{from: spec.a, to: spec.a, func: f}]}]}}`)}}
+{apiVersion: crdferry.io/v1alpha1, kind: Conversion, metadata: {name: ks.example.com},
+  spec: {steps: [{from: v1, to: v2, rules: [{from: spec.a, to: spec.a, func: f}]}]}}`)}}
 	for want, funcs := range map[string][]convert.Func{
 		"no Go function": nil,
-		`"pure"`:         {convert.NewFunc("f", func(string) (int64, error) { return calls.Add(1), nil }, func(int64) (string, error) { return "", nil })},
+		`"pure"`: {
+			convert.NewFunc("f", func(string) (int64, error) { return calls.Add(1), nil }, func(int64) (string, error) {
+				return "", nil
+			}),
+		},
 	} {
 		r := &recorder{}
-		if ferrytest.Check(r, files, ferrytest.Options{Funcs: funcs}); !strings.Contains(fmt.Sprint(r.errors), want) {
+		ferrytest.Check(r, files, ferrytest.Options{Funcs: funcs})
+		if !strings.Contains(fmt.Sprint(r.errors), want) {
 			t.Errorf("want %s, got %v", want, r.errors)
 		}
 	}

@@ -19,8 +19,10 @@ import (
 )
 
 func main() {
-	version, out := flag.String("version", "dev", "the release's name"), flag.String("o", "dist", "the folder to write to")
-	platforms := flag.String("platforms", "linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64", "those to build for")
+	version := flag.String("version", "dev", "the release's name")
+	out := flag.String("o", "dist", "the folder to write to")
+	platforms := flag.String("platforms",
+		"linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64", "those to build for")
 	flag.Parse()
 	if err := release(*version, *out, strings.Fields(*platforms)); err != nil {
 		log.Fatal(err)
@@ -55,34 +57,31 @@ func build(version, platform string) (name string, archive []byte, err error) {
 	system, arch, _ := strings.Cut(platform, "/")
 	name = fmt.Sprintf("ferry_%s_%s_%s", version, system, arch)
 	folder := filepath.Join(stage, name)
-	cmd := exec.Command("go", "build", "-trimpath", "-ldflags", "-s -w -X github.com/crdferry/ferry/internal/command/cli.release="+version, "-o", folder+"/", "./cmd/webhook")
+	cmd := exec.Command("go", "build", "-trimpath", "-ldflags",
+		"-s -w -X github.com/crdferry/ferry/internal/command/cli.release="+version, "-o", folder+"/", "./cmd/webhook")
 	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch), os.Stderr
 	if err := cmd.Run(); err != nil {
 		return "", nil, err
 	}
 	license, err := os.ReadFile("LICENSE")
-	if err := errors.Join(err, os.WriteFile(filepath.Join(folder, "LICENSE"), license, 0o644), os.CopyFS(filepath.Join(folder, "example"), os.DirFS("examples/backup"))); err != nil {
+	err = errors.Join(err, os.WriteFile(filepath.Join(folder, "LICENSE"), license, 0o644),
+		os.CopyFS(filepath.Join(folder, "example"), os.DirFS("examples/backup")))
+	if err != nil {
 		return "", nil, err
 	}
+	return pack(name, system, os.DirFS(stage))
+}
+
+// pack returns the kind of archive that is usual on a system, and its file's name.
+func pack(name, system string, files fs.FS) (string, []byte, error) {
+	var out bytes.Buffer
 	if system == "windows" {
-		archive, err = zipped(os.DirFS(stage))
-		return name + ".zip", archive, err
+		archive := zip.NewWriter(&out)
+		err := errors.Join(archive.AddFS(files), archive.Close())
+		return name + ".zip", out.Bytes(), err
 	}
-	archive, err = tarred(os.DirFS(stage))
-	return name + ".tar.gz", archive, err
-}
-
-func zipped(files fs.FS) ([]byte, error) {
-	var out bytes.Buffer
-	archive := zip.NewWriter(&out)
-	err := errors.Join(archive.AddFS(files), archive.Close())
-	return out.Bytes(), err
-}
-
-func tarred(files fs.FS) ([]byte, error) {
-	var out bytes.Buffer
 	compressor := gzip.NewWriter(&out)
 	archive := tar.NewWriter(compressor)
 	err := errors.Join(archive.AddFS(files), archive.Close(), compressor.Close())
-	return out.Bytes(), err
+	return name + ".tar.gz", out.Bytes(), err
 }

@@ -2,6 +2,7 @@
 package cases
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -81,7 +82,8 @@ func Read(doc *manifest.Document) ([]Case, manifest.Findings) {
 		case e == Expectation{}:
 			problems.Add(at, "the case expects nothing", "give expect one of converted, allowed, messages and mutated")
 		case e.Kept != nil && e.Converted == nil:
-			problems.Add(at.Child("expect", "kept"), "kept needs converted, which names the version", "add converted, with at least its apiVersion")
+			problems.Add(at.Child("expect", "kept"), "kept needs converted, which names the version",
+				"add converted, with at least its apiVersion")
 		}
 	}
 	if len(file.Cases) == 0 && len(problems) == 0 {
@@ -106,7 +108,8 @@ func (c Case) Run(ctx context.Context, snapshot *config.Snapshot, known []*manif
 
 func (c Case) convert(snapshot *config.Snapshot, r *Result) error {
 	var from, to metav1.TypeMeta
-	if json.Unmarshal(c.Object.Raw, &from) != nil || json.Unmarshal(c.Expect.Converted.Raw, &to) != nil || to.APIVersion == "" {
+	if json.Unmarshal(c.Object.Raw, &from) != nil || json.Unmarshal(c.Expect.Converted.Raw, &to) != nil ||
+		to.APIVersion == "" {
 		return fmt.Errorf("object and converted each need an apiVersion")
 	}
 	resource := snapshot.Converting(from.GroupVersionKind().Group, from.Kind)
@@ -126,8 +129,10 @@ func (c Case) convert(snapshot *config.Snapshot, r *Result) error {
 		return fmt.Errorf("the object has fields that %s doesn't: %s", from.APIVersion, strings.Join(unknown, ", "))
 	}
 	r.compare("converted", &r.Actual.Converted, converted)
-	if kept := append([]string{}, check.KeptFields(converted)...); c.Expect.Kept != nil && !slices.Equal(kept, slices.Sorted(slices.Values(*c.Expect.Kept))) {
-		r.Actual.Kept, r.Failures = &kept, append(r.Failures, fmt.Sprintf("kept are %v, and not %v", kept, *c.Expect.Kept))
+	kept := append([]string{}, check.KeptFields(converted)...)
+	if c.Expect.Kept != nil && !slices.Equal(kept, slices.Sorted(slices.Values(*c.Expect.Kept))) {
+		r.Actual.Kept = &kept
+		r.fail("kept are %v, and not %v", kept, *c.Expect.Kept)
 	}
 	return nil
 }
@@ -139,7 +144,10 @@ func (c Case) write(ctx context.Context, snapshot *config.Snapshot, known []*man
 	}
 	server := &offline.Server{Decider: admission.Decider{Snapshot: snapshot}}
 	server.Decider.Lookup = server.Files(metav1.NamespaceDefault, known)
-	w := offline.Write{Object: c.Object.Raw, Subresource: c.Subresource, Namespace: metav1.NamespaceDefault, User: offline.Authenticated(c.User)}
+	w := offline.Write{
+		Object: c.Object.Raw, Subresource: c.Subresource, Namespace: metav1.NamespaceDefault,
+		User: offline.Authenticated(c.User),
+	}
 	if c.Old != nil {
 		w.Old = c.Old.Raw
 	}
@@ -151,33 +159,45 @@ func (c Case) write(ctx context.Context, snapshot *config.Snapshot, known []*man
 	}
 	said := strings.Join(append([]string{""}, messages...), "\n  ")
 	// An object that is expected to be mutated is expected to be allowed.
-	if allowed := c.Expect.Allowed; allowed != nil && *allowed != verdict.Allowed() || allowed == nil && c.Expect.Mutated != nil && !verdict.Allowed() {
+	wanted := c.Expect.Allowed == nil || *c.Expect.Allowed
+	if (c.Expect.Allowed != nil || c.Expect.Mutated != nil) && wanted != verdict.Allowed() {
 		r.Actual.Allowed = new(verdict.Allowed())
-		r.Failures = append(r.Failures, "the write is "+map[bool]string{true: "allowed", false: "refused:"}[verdict.Allowed()]+said)
+		r.fail("the write is %s%s", map[bool]string{true: "allowed", false: "refused:"}[verdict.Allowed()], said)
 	}
-	for i := 0; c.Expect.Messages != nil && i < len(*c.Expect.Messages); i++ {
-		if want := (*c.Expect.Messages)[i]; !strings.Contains(said, want) {
-			r.Actual.Messages, r.Failures = &messages, append(r.Failures, fmt.Sprintf("no message contains %q:%s", want, said))
+	for _, want := range *cmp.Or(c.Expect.Messages, &[]string{}) {
+		if !strings.Contains(said, want) {
+			r.Actual.Messages = &messages
+			r.fail("no message contains %q:%s", want, said)
 		}
 	}
 	if c.Expect.Messages != nil && len(*c.Expect.Messages) == 0 && len(messages) > 0 {
-		r.Actual.Messages, r.Failures = &messages, append(r.Failures, "there are messages:"+said)
+		r.Actual.Messages = &messages
+		r.fail("there are messages:%s", said)
 	}
 	if c.Expect.Mutated != nil && verdict.Object != nil {
 		r.compare("mutated", &r.Actual.Mutated, verdict.Object)
 	}
 }
 
+func (r *Result) fail(format string, args ...any) {
+	r.Failures = append(r.Failures, fmt.Sprintf(format, args...))
+}
+
 // compare replaces an expected object that differs from the actual one.
 func (r *Result) compare(name string, expected **apiextensionsv1.JSON, actual map[string]any) {
 	want, _ := rawjson.DecodeResource((*expected).Raw) // what is no object differs
-	if want, actual = check.Visible(want), check.Visible(actual); jsondiff.Equal(want, actual) {
+	want, actual = check.Visible(want), check.Visible(actual)
+	if jsondiff.Equal(want, actual) {
 		return
 	}
 	lines := func(object map[string]any) []string {
 		return difflib.SplitLines(strings.TrimSuffix(manifest.YAML(object), "\n"))
 	}
-	changes, _ := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: lines(want), B: lines(actual), FromFile: "expected", ToFile: "actual", Context: 3}) // a buffer takes any write
-	text, _ := json.Marshal(actual)                                                                                                                       // decoded JSON always encodes
-	*expected, r.Failures = &apiextensionsv1.JSON{Raw: text}, append(r.Failures, name+" differs:\n"+strings.TrimSpace(changes))
+	// A buffer takes any write, and decoded JSON always encodes.
+	changes, _ := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{
+		A: lines(want), B: lines(actual), FromFile: "expected", ToFile: "actual", Context: 3,
+	})
+	text, _ := json.Marshal(actual)
+	*expected = &apiextensionsv1.JSON{Raw: text}
+	r.fail("%s differs:\n%s", name, strings.TrimSpace(changes))
 }

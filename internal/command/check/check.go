@@ -1,4 +1,5 @@
-// Package check tests a Conversion on objects, as a cluster would use it, and looks for rules that load and yet are wrong.
+// Package check tests a Conversion on objects, as a cluster would use it, and looks for rules that load and yet are
+// wrong.
 package check
 
 import (
@@ -29,11 +30,24 @@ func New(r *config.Resource) *Checker {
 	return c
 }
 
+// All returns a Checker for each resource that has a converter, in the order of their names.
+func All(snapshot *config.Snapshot) (checkers []*Checker) {
+	for _, r := range snapshot.SortedResources() {
+		if r.Converter != nil {
+			checkers = append(checkers, New(r))
+		}
+	}
+	return checkers
+}
+
 // Given takes an object of the named version through every other and back.
 func (c *Checker) Given(text []byte, version string) (failures, warnings []string) {
 	home := c.CRD.Version(version)
 	if home == nil {
-		return []string{fmt.Sprintf("%s has no version %q: it has %s", c.CRD.Name, version, strings.Join(c.CRD.VersionNames(), ", "))}, nil
+		return []string{
+			fmt.Sprintf("%s has no version %q: it has %s",
+				c.CRD.Name, version, strings.Join(c.CRD.VersionNames(), ", ")),
+		}, nil
 	}
 	in, err := rawjson.DecodeResource(text)
 	if err != nil {

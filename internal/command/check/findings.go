@@ -44,7 +44,8 @@ func (r *run) judge(route *route) (findings []Finding) {
 	}
 	for _, law := range r.subjects(route, broken) {
 		f, detail := r.example(route, signal{broken, law})
-		f.Broken, f.Field, f.Message = true, steps, fmt.Sprintf("from %s through %s, %s", route.from.Name, route.to.Name, detail)
+		f.Broken, f.Field = true, steps
+		f.Message = fmt.Sprintf("from %s through %s, %s", route.from.Name, route.to.Name, detail)
 		findings = append(findings, f)
 	}
 	if route.step < 0 {
@@ -56,8 +57,12 @@ func (r *run) judge(route *route) (findings []Finding) {
 		if len(paths) > 1 {
 			detail += fmt.Sprintf(" (and at %d more paths that end alike)", len(paths)-1)
 		}
-		f.Field, f.Message = cmp.Or(route.ruleFor(path), steps), fmt.Sprintf("what is valid in %s can be invalid in %s: %s", route.from.Name, route.to.Name, detail)
-		f.Fix = "correct the rule, or make the two schemas agree"
+		f.Problem = schemas.Problem{
+			Field: cmp.Or(route.ruleFor(path), steps),
+			Message: fmt.Sprintf("what is valid in %s can be invalid in %s: %s",
+				route.from.Name, route.to.Name, detail),
+			Fix: "correct the rule, or make the two schemas agree",
+		}
 		findings = append(findings, f)
 	}
 	for _, m := range route.ruled {
@@ -107,7 +112,8 @@ func (r *run) example(route *route, s signal) (f Finding, detail string) {
 
 // having is a finding with an object that has just one field.
 func (r *run) having(v *schemas.Version, path schemas.Path, p schemas.Problem) Finding {
-	return Finding{Problem: p, Example: generate.Shrink(generate.New(0).Object(r.CRD, v, path), func(in object) bool { return first(path, in) != nil })}
+	has := func(in object) bool { return first(path, in) != nil }
+	return Finding{Problem: p, Example: generate.Shrink(generate.New(0).Object(r.CRD, v, path), has)}
 }
 
 func (r *run) judgeRule(there *route, m convert.Mapping) (findings []Finding) {
@@ -120,48 +126,56 @@ func (r *run) judgeRule(there *route, m convert.Mapping) (findings []Finding) {
 		}
 		return r.tallies[r.routes[there.to][i]][signal{k, m.To[0].String()}].count
 	}
-	report := func(k kind, fix string, message func(detail string) string) {
+	// In a message, {detail} stands for what the example shows.
+	report := func(k kind, message, fix string) {
 		f, detail := r.example(there, signal{k, subject})
-		f.Problem = schemas.Problem{Field: m.At, Message: message(detail), Fix: fix}
+		f.Problem = schemas.Problem{Field: m.At, Message: strings.Replace(message, "{detail}", detail, 1), Fix: fix}
 		findings = append(findings, f)
 	}
+	mostlyInexact := 2*times(inexact) > times(fired) && 2*timesBack(inexact) > timesBack(fired)
 	switch {
 	case times(fired) == 0 && times(leftOut) >= enough:
-		report(leftOut, "correct its codec", func(string) string {
-			return fmt.Sprintf("the rule never fires from %s to %s: it left out each %s of %d objects", there.from.Name, there.to.Name, subject, times(leftOut))
-		})
-	case up && m.Codec == "cel" && times(fired) >= enough && 2*times(inexact) > times(fired) && 2*timesBack(inexact) > timesBack(fired):
-		report(inexact, "make one undo the other", func(detail string) string {
-			return "up and down disagree, so that most values must be kept in both directions: " + detail + ", which comes back as another"
-		})
-	case up && times(leftOut) > 0 && timesBack(leftOut) > 0 && there.from.Root.Find(m.Field).Enum() != nil && there.to.Root.Find(m.To[0]).Enum() != nil:
-		report(leftOut, "if two of them mean the same, add that pair to values", func(detail string) string {
-			return fmt.Sprintf("each version has a value of %s that the other can't show, such as %s", subject, detail)
-		})
+		report(leftOut, fmt.Sprintf("the rule never fires from %s to %s: it left out each %s of %d objects",
+			there.from.Name, there.to.Name, subject, times(leftOut)), "correct its codec")
+	case up && m.Codec == "cel" && times(fired) >= enough && mostlyInexact:
+		report(inexact, "up and down disagree, so that most values must be kept in both directions: "+
+			"{detail}, which comes back as another", "make one undo the other")
+	case up && times(leftOut) > 0 && timesBack(leftOut) > 0 &&
+		there.from.Root.Find(m.Field).Enum() != nil && there.to.Root.Find(m.To[0]).Enum() != nil:
+		report(leftOut, "each version has a value of "+subject+" that the other can't show, such as {detail}",
+			"if two of them mean the same, add that pair to values")
 	}
 	if times(otherDefault) > 0 && up {
-		report(otherDefault, "correct the codec, unless the default is meant to change", func(detail string) string { return "the default " + detail })
+		report(otherDefault, "the default {detail}", "correct the codec, unless the default is meant to change")
 	}
 	if times(letGo) > 0 && m.Field[0].Name != "status" {
-		report(letGo, "remove keep: false, unless nobody needs that value", func(string) string {
-			return fmt.Sprintf("a write through %s erases %s", there.to.Name, subject)
-		})
+		report(letGo, fmt.Sprintf("a write through %s erases %s", there.to.Name, subject),
+			"remove keep: false, unless nobody needs that value")
 	}
-	for i := 0; up && i < len(m.Rule.Values); i++ {
-		pair, earlier := m.Rule.Values[i], m.Rule.Values[:i]
-		if slices.ContainsFunc(earlier, func(e v1alpha1.ValuePair) bool { return bytes.Equal(e.From.Raw, pair.From.Raw) }) &&
-			slices.ContainsFunc(earlier, func(e v1alpha1.ValuePair) bool { return bytes.Equal(e.To.Raw, pair.To.Raw) }) {
+	if !up {
+		return findings
+	}
+	for i, pair := range m.Rule.Values {
+		sameTo := func(other v1alpha1.ValuePair) bool { return bytes.Equal(other.To.Raw, pair.To.Raw) }
+		if slices.ContainsFunc(m.Rule.Values[:i], sameFrom(pair)) && slices.ContainsFunc(m.Rule.Values[:i], sameTo) {
 			findings = append(findings, r.having(there.from, m.Field, schemas.Problem{
-				Field: m.At.Child("values").Index(i), Message: "the pair never fires: earlier ones match both its values", Fix: "correct it, or remove it",
+				Field:   m.At.Child("values").Index(i),
+				Message: "the pair never fires: earlier ones match both its values", Fix: "correct it, or remove it",
 			}))
 		}
 	}
 	return findings
 }
 
-// secondOpinion names the rules that go against what the schemas clearly say. Kept values would hide those from every round trip.
+func sameFrom(pair v1alpha1.ValuePair) func(v1alpha1.ValuePair) bool {
+	return func(other v1alpha1.ValuePair) bool { return bytes.Equal(other.From.Raw, pair.From.Raw) }
+}
+
+// secondOpinion names the rules that go against what the schemas clearly say.
+// Kept values would hide those from every round trip.
 func (r *run) secondOpinion(route *route, step *field.Path) (findings []Finding) {
-	guesses, _ := scaffold.Guesses(r.CRD, v1alpha1.Step{From: route.from.Name, To: route.to.Name}) // a step with no rules has no mistakes
+	// A step with no rules has no mistakes.
+	guesses, _ := scaffold.Guesses(r.CRD, v1alpha1.Step{From: route.from.Name, To: route.to.Name})
 	for _, guess := range guesses {
 		want := guess.Rule
 		m, found := route.forth[want.From]
@@ -182,13 +196,16 @@ func (r *run) secondOpinion(route *route, step *field.Path) (findings []Finding)
 			suggestion = "wrap: " + want.Wrap
 		}
 		for _, pair := range want.Values {
-			if i := slices.IndexFunc(got.Values, func(p v1alpha1.ValuePair) bool { return bytes.Equal(p.From.Raw, pair.From.Raw) }); i >= 0 && !bytes.Equal(got.Values[i].To.Raw, pair.To.Raw) {
+			i := slices.IndexFunc(got.Values, sameFrom(pair))
+			if i >= 0 && !bytes.Equal(got.Values[i].To.Raw, pair.To.Raw) {
 				suggestion = cmp.Or(suggestion, fmt.Sprintf("{from: %s, to: %s}", pair.From.Raw, pair.To.Raw))
 			}
 		}
 		if suggestion != "" {
 			findings = append(findings, r.having(route.from, m.Field, schemas.Problem{
-				Field: cmp.Or(m.At, step), Message: fmt.Sprintf("for %s the schemas suggest `%s` (%s)", want.From, suggestion, guess.Evidence), Fix: "use that, unless you know better",
+				Field:   cmp.Or(m.At, step),
+				Message: fmt.Sprintf("for %s the schemas suggest `%s` (%s)", want.From, suggestion, guess.Evidence),
+				Fix:     "use that, unless you know better",
 			}))
 		}
 	}

@@ -62,7 +62,8 @@ func (c *Checker) Generated(seed uint64, count int) Report {
 	versions := slices.DeleteFunc(c.CRD.OldestFirst(), func(v *schemas.Version) bool { return c.routes[v] == nil })
 	r.prepare(versions)
 	var group sync.WaitGroup
-	for worker, workers := 0, runtime.GOMAXPROCS(0); worker < workers; worker++ {
+	workers := runtime.GOMAXPROCS(0)
+	for worker := range workers {
 		group.Go(func() {
 			g, covered := generate.New(0), map[*schemas.Node]bool{}
 			for _, v := range versions {
@@ -93,11 +94,13 @@ func (c *Checker) Generated(seed uint64, count int) Report {
 	return report
 }
 
-// prepare finds the values that the rules can read: those that they name, the defaults, and what they write on the way back.
+// prepare finds the values that the rules can read: those that they name, the defaults, and what they write on the way
+// back.
 func (r *run) prepare(versions []*schemas.Version) {
 	hints, g := map[*schemas.Node][]any{}, generate.New(0)
 	hint := func(node *schemas.Node, value any) {
-		if value != nil && len(hints[node]) < 32 && !slices.ContainsFunc(hints[node], func(known any) bool { return jsondiff.Equal(known, value) }) {
+		isValue := func(known any) bool { return jsondiff.Equal(known, value) }
+		if value != nil && len(hints[node]) < 32 && !slices.ContainsFunc(hints[node], isValue) {
 			hints[node] = append(hints[node], value)
 		}
 	}
@@ -109,20 +112,25 @@ func (r *run) prepare(versions []*schemas.Version) {
 		}
 		for _, route := range r.routes[v] {
 			r.tallies[route] = map[signal]tally{}
-			for i := 0; route.step >= 0 && i < len(route.ruled); i++ {
-				m := route.ruled[i]
-				if r.ruled[v] = append(r.ruled[v], m.Field); len(m.To) != 1 {
+			if route.step < 0 {
+				continue
+			}
+			for _, m := range route.ruled {
+				r.ruled[v] = append(r.ruled[v], m.Field)
+				if len(m.To) != 1 {
 					continue
 				}
 				source, target := v.Root.Find(m.Field), route.to.Root.Find(m.To[0])
 				hint(source, source.Structural.Default.Object)
-				for try := 0; try < 20 && m.Rule.Recur != ""; try++ {
+				if m.Rule.Recur != "" {
 					holder := m.Field[:len(m.Field)-1]
 					if like, _ := schemas.ParsePath(m.Rule.Recur); like.Covers(m.Field) {
 						holder = like
 					}
 					g.Hints = hints // so that some go deeper
-					hint(source.Items, first(holder, g.Object(r.CRD, v, m.Field)))
+					for range 20 {
+						hint(source.Items, first(holder, g.Object(r.CRD, v, m.Field)))
+					}
 				}
 				for _, pair := range m.Rule.Values {
 					text := pair.From.Raw
@@ -132,8 +140,12 @@ func (r *run) prepare(versions []*schemas.Version) {
 					value, _ := rawjson.Decode(string(text)) // the rule has compiled
 					hint(source, value)
 				}
-				for try := 0; try < 20 && target.Type == schemas.String && target.Enum() == nil && (m.Codec != "" || source.Enum() != nil); try++ {
-					focus := m.Field[:len(m.Field)-try%2]                             // a rule may make a value from absence
+				if target.Type != schemas.String || target.Enum() != nil || m.Codec == "" && source.Enum() == nil {
+					continue
+				}
+				for try := range 20 {
+					// A rule may make a value from absence.
+					focus := m.Field[:len(m.Field)-try%2]
 					there, _ := hop(r.Converter, g.Object(r.CRD, v, focus), route.to) // the run reports a failure
 					hint(target, first(m.To[0], there))
 				}
@@ -171,7 +183,8 @@ func (r *run) count(route *route, seed uint64, seen signals) {
 	defer r.mutex.Unlock()
 	for s := range seen {
 		t := r.tallies[route][s]
-		if t.count++; t.count == 1 || seed < t.seed {
+		t.count++
+		if t.count == 1 || seed < t.seed {
 			t.seed = seed
 		}
 		r.tallies[route][s] = t
@@ -192,7 +205,8 @@ func cover(node *schemas.Node, value any, covered map[*schemas.Node]bool) {
 	if node == nil {
 		return
 	}
-	switch covered[node] = true; v := value.(type) {
+	covered[node] = true
+	switch v := value.(type) {
 	case object:
 		for name, member := range v {
 			cover(node.Find(schemas.Path{{Name: name}}), member, covered)

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/crdferry/ferry/convert"
+	"github.com/crdferry/ferry/internal/command/survey"
 	"github.com/crdferry/ferry/internal/json/jsondiff"
 	"github.com/crdferry/ferry/internal/json/rawjson"
 	"github.com/crdferry/ferry/internal/kept"
@@ -26,21 +27,23 @@ func (b brokenLaw) Error() string { return fmt.Sprintf("the law %q is broken: %s
 
 // hop converts and prunes, as the API server does.
 func hop(c *convert.Converter, in object, to *schemas.Version) (out object, err error) {
-	text, err := json.Marshal(in)
-	if err != nil {
-		return nil, err
-	}
+	text, _ := json.Marshal(in) // decoded JSON always encodes
 	converted, report, err := c.Convert(text, to.Name)
 	if err == nil {
 		out, err = rawjson.DecodeResource(converted)
 	}
 	if err != nil {
 		return nil, brokenLaw{"total", err.Error()}
-	} else if report.Overflow {
-		return nil, brokenLaw{"lossless", fmt.Sprintf("what %s can't express doesn't fit in the 256 KiB of annotations", to.Name)}
-	} else if again, _, _ := c.Convert(text, to.Name); !bytes.Equal(converted, again) {
+	}
+	if report.Overflow {
+		return nil, brokenLaw{
+			"lossless", fmt.Sprintf("what %s can't express doesn't fit in the 256 KiB of annotations", to.Name),
+		}
+	}
+	if again, _, _ := c.Convert(text, to.Name); !bytes.Equal(converted, again) {
 		return nil, brokenLaw{"pure", "the same input gives other bytes"}
-	} else if unknown := to.Prune(out); len(unknown) > 0 {
+	}
+	if unknown := to.Prune(out); len(unknown) > 0 {
 		return nil, brokenLaw{"apply-safe", fmt.Sprintf("%s has no field %s", to.Name, unknown[0])}
 	}
 	return out, nil
@@ -60,7 +63,8 @@ func (r *route) comesBack(in, there object) error {
 		if changed := r.differences(in, back, i > 0); changed != "" {
 			return brokenLaw{"lossless", "the round trip changes " + changed}
 		}
-		if slices.ContainsFunc(convert.KeptFields(keptIn(back)), func(f convert.KeptField) bool { return f.Version == home.Name }) && keptIn(in) == nil {
+		isHome := func(f convert.KeptField) bool { return f.Version == home.Name }
+		if slices.ContainsFunc(convert.KeptFields(keptIn(back)), isHome) && len(keptIn(in)) == 0 {
 			return brokenLaw{"minimal", "an annotation stays after the round trip"}
 		}
 	}
@@ -80,7 +84,10 @@ func (r *route) editWins(edited object) error {
 		return err
 	}
 	if changed := r.differences(edited, other.WithDefaults(again), true); changed != "" {
-		return brokenLaw{"live data wins", fmt.Sprintf("after an edit through %s, that version shows another %s", other.Name, changed)}
+		return brokenLaw{
+			"live data wins",
+			fmt.Sprintf("after an edit through %s, that version shows another %s", other.Name, changed),
+		}
 	}
 	return nil
 }
@@ -88,7 +95,8 @@ func (r *route) editWins(edited object) error {
 // differences names the paths that differ, but for kept values and perhaps for what defaults add.
 func (r *route) differences(before, after object, defaulted bool) string {
 	var paths []string
-	if before, after = Visible(before, r.legacy...), Visible(after, r.legacy...); jsondiff.Equal(before, after) {
+	before, after = Visible(before, r.legacy...), Visible(after, r.legacy...)
+	if jsondiff.Equal(before, after) {
 		return ""
 	}
 	for _, change := range jsondiff.Changes(before, after) {
@@ -105,18 +113,12 @@ func annotationsOf(o object) object {
 	return annotations
 }
 
-func keptIn(o object) (own map[string]string) {
-	kind := (&unstructured.Unstructured{Object: o}).GroupVersionKind()
+func keptIn(o object) map[string]string {
+	texts := map[string]string{}
 	for name, value := range annotationsOf(o) {
-		text, _ := value.(string)
-		if kept.Is(name) && !kept.IsCopy(name, text, kind.Group, kind.Kind) {
-			if own == nil {
-				own = map[string]string{}
-			}
-			own[name] = text
-		}
+		texts[name], _ = value.(string)
 	}
-	return own
+	return survey.OwnKept(texts, (&unstructured.Unstructured{Object: o}).GroupVersionKind().GroupKind())
 }
 
 // KeptFields returns the paths of the values that an object has only in its annotations.
@@ -124,24 +126,26 @@ func KeptFields(o map[string]any) (paths []string) {
 	for _, field := range convert.KeptFields(keptIn(o)) {
 		paths = append(paths, field.Field.String())
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
+	return slices.Compact(slices.Sorted(slices.Values(paths)))
 }
 
-// Visible returns an object without Ferry's annotations and some others, and without the empty metadata that the API server doesn't tell from none.
+// Visible returns an object without Ferry's annotations and some others, and without the empty metadata that the API
+// server doesn't tell from none.
 func Visible(o map[string]any, others ...string) map[string]any {
 	metadata, _ := o["metadata"].(object)
 	o, metadata, annotations := maps.Clone(o), maps.Clone(metadata), maps.Clone(annotationsOf(o))
 	maps.DeleteFunc(annotations, func(name string, _ any) bool {
 		return kept.Is(name) || slices.Contains(others, name)
 	})
-	if delete(metadata, "annotations"); len(annotations) > 0 {
+	delete(metadata, "annotations")
+	if len(annotations) > 0 {
 		metadata["annotations"] = annotations
 	}
 	if labels, _ := metadata["labels"].(object); len(labels) == 0 {
 		delete(metadata, "labels")
 	}
-	if delete(o, "metadata"); len(metadata) > 0 {
+	delete(o, "metadata")
+	if len(metadata) > 0 {
 		o["metadata"] = metadata
 	}
 	return o

@@ -21,9 +21,9 @@ import (
 
 // LiveReport is how the rules differ from the webhook that a cluster has.
 type LiveReport struct {
-	CRD         string       `json:"crd"`
-	Objects     int          `json:"objects"`
-	Differences []Difference `json:"differences"`
+	CRD         string        `json:"crd"`
+	Objects     int           `json:"objects"`
+	Differences []*Difference `json:"differences"`
 }
 
 // Difference is a field in which the two disagree, with its values in the first object.
@@ -39,11 +39,15 @@ type Difference struct {
 type comparison struct {
 	*Checker
 	ignore []schemas.Path
-	found  map[[3]string]*Difference
+	// found is by the two versions and the field.
+	found map[[3]string]*Difference
 }
 
-// Live lists the objects in each served version, and compares what the rules make of them, there and back. It only reads.
-func (c *Checker) Live(ctx context.Context, client dynamic.Interface, ignore []schemas.Path) (report LiveReport, err error) {
+// Live lists the objects in each served version, and compares what the rules make of them, there and back.
+// It only reads.
+func (c *Checker) Live(
+	ctx context.Context, client dynamic.Interface, ignore []schemas.Path,
+) (report LiveReport, err error) {
 	resource, err := survey.Resource(c.CRD)
 	if err != nil {
 		return report, err
@@ -51,7 +55,8 @@ func (c *Checker) Live(ctx context.Context, client dynamic.Interface, ignore []s
 	const pageSize = 200
 	report.CRD = c.CRD.Name
 	compared, token := &comparison{c, ignore, map[[3]string]*Difference{}}, ""
-	for page, err := range paging.Pages(ctx, paging.Renewing(client.Resource(resource).List), metav1.ListOptions{Limit: pageSize}) {
+	list := paging.Renewing(client.Resource(resource).List)
+	for page, err := range paging.Pages(ctx, list, metav1.ListOptions{Limit: pageSize}) {
 		if err != nil {
 			return report, fmt.Errorf("listing %s: %w", c.CRD.Name, err)
 		}
@@ -61,12 +66,15 @@ func (c *Checker) Live(ctx context.Context, client dynamic.Interface, ignore []s
 			}
 			// A token names a key and a revision, so it gives the same page in any version.
 			options, other := metav1.ListOptions{Limit: pageSize, Continue: token}, resource
-			if other.Version = r.to.Name; token == "" {
-				options.ResourceVersion, options.ResourceVersionMatch = page.GetResourceVersion(), metav1.ResourceVersionMatchExact
+			other.Version = r.to.Name
+			if token == "" {
+				options.ResourceVersion = page.GetResourceVersion()
+				options.ResourceVersionMatch = metav1.ResourceVersionMatchExact
 			}
 			views, err := client.Resource(other).List(ctx, options)
 			if err == nil && len(views.Items) != len(page.Items) {
-				err = fmt.Errorf("it has %d objects where %s has %d", len(views.Items), resource.Version, len(page.Items))
+				err = fmt.Errorf("it has %d objects where %s has %d",
+					len(views.Items), resource.Version, len(page.Items))
 			}
 			for i := 0; err == nil && i < len(page.Items); i++ {
 				err = compared.add(r, &page.Items[i], &views.Items[i])
@@ -77,11 +85,12 @@ func (c *Checker) Live(ctx context.Context, client dynamic.Interface, ignore []s
 		}
 		report.Objects, token = report.Objects+len(page.Items), page.GetContinue()
 	}
-	report.Differences = []Difference{}
-	for _, key := range slices.SortedFunc(maps.Keys(compared.found), func(a, b [3]string) int { return slices.Compare(a[:], b[:]) }) {
-		report.Differences = append(report.Differences, *compared.found[key])
-	}
+	report.Differences = append([]*Difference{}, slices.SortedFunc(maps.Values(compared.found), byPlace)...)
 	return report, nil
+}
+
+func byPlace(a, b *Difference) int {
+	return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To), cmp.Compare(a.Field, b.Field))
 }
 
 func (c *comparison) add(r *route, stored, view *unstructured.Unstructured) error {
@@ -104,15 +113,21 @@ func (c *comparison) add(r *route, stored, view *unstructured.Unstructured) erro
 	return err
 }
 
-func (c *comparison) note(r *route, from, to *schemas.Version, webhook *unstructured.Unstructured, rules object, excused []schemas.Path) {
+func (c *comparison) note(
+	r *route, from, to *schemas.Version, webhook *unstructured.Unstructured, rules object, excused []schemas.Path,
+) {
 	seen := map[string]bool{}
 	for _, d := range jsondiff.Differences(Visible(webhook.Object, r.legacy...), Visible(rules, r.legacy...)) {
 		path := to.Root.Generalize(d.Path)
 		key := [3]string{from.Name, to.Name, path.String()}
-		if seen[key[2]] || slices.ContainsFunc(slices.Concat(c.ignore, excused), func(p schemas.Path) bool { return p.Covers(path) }) {
+		covers := func(p schemas.Path) bool { return p.Covers(path) }
+		if seen[key[2]] || slices.ContainsFunc(slices.Concat(c.ignore, excused), covers) {
 			continue
 		}
-		seen[key[2]], c.found[key] = true, cmp.Or(c.found[key], &Difference{From: from.Name, To: to.Name, Field: key[2], Webhook: d.Before, Rules: d.After})
+		seen[key[2]] = true
+		if c.found[key] == nil {
+			c.found[key] = &Difference{From: from.Name, To: to.Name, Field: key[2], Webhook: d.Before, Rules: d.After}
+		}
 		c.found[key].Add(webhook)
 	}
 }
@@ -124,5 +139,6 @@ func (d Difference) String() string {
 		}
 		return "nothing"
 	}
-	return fmt.Sprintf("%s, from %s to %s, in %s\n    the webhook gives %s\n    the rules give %s", d.Field, d.From, d.To, d.Tally, show(d.Webhook), show(d.Rules))
+	return fmt.Sprintf("%s, from %s to %s, in %s\n    the webhook gives %s\n    the rules give %s",
+		d.Field, d.From, d.To, d.Tally, show(d.Webhook), show(d.Rules))
 }

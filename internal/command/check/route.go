@@ -31,13 +31,16 @@ type route struct {
 }
 
 func newRoute(resource *config.Resource, from, to *schemas.Version) *route {
-	r := &route{Resource: resource, from: from, to: to, forth: map[string]convert.Mapping{}, back: map[string]convert.Mapping{}}
+	r := &route{
+		Resource: resource, from: from, to: to, forth: map[string]convert.Mapping{}, back: map[string]convert.Mapping{},
+	}
 	r.step = slices.IndexFunc(resource.Conversion.Spec.Steps, func(s v1alpha1.Step) bool {
 		return s.From == from.Name && s.To == to.Name || s.From == to.Name && s.To == from.Name
 	})
 	for _, m := range resource.Converter.Explain(from.Name, to.Name) {
 		r.forth[m.Field.String()] = m
-		if m.Rule != nil && !m.Holder && !slices.ContainsFunc(r.ruled, func(outer convert.Mapping) bool { return outer.At == m.At && outer.Field.Covers(m.Field) }) {
+		encloses := func(outer convert.Mapping) bool { return outer.At == m.At && outer.Field.Covers(m.Field) }
+		if m.Rule != nil && !m.Holder && !slices.ContainsFunc(r.ruled, encloses) {
 			r.ruled = append(r.ruled, m)
 		}
 	}
@@ -77,7 +80,9 @@ const (
 type signals map[signal]string
 
 func (s signals) sorted() []signal {
-	return slices.SortedFunc(maps.Keys(s), func(a, b signal) int { return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.subject, b.subject)) })
+	return slices.SortedFunc(maps.Keys(s), func(a, b signal) int {
+		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.subject, b.subject))
+	})
 }
 
 // try takes an object there and back. With an editor, it also edits it there.
@@ -102,7 +107,8 @@ func (r *route) try(in object, editor *generate.Generator, validate bool) signal
 	for _, field := range convert.KeptFields(keptIn(there)) {
 		if field.Version == r.from.Name {
 			path := r.unit(field.Field)
-			if keptPaths = append(keptPaths, path); r.forth[path.String()].Keep {
+			keptPaths = append(keptPaths, path)
+			if r.forth[path.String()].Keep {
 				seen[signal{keeps, path.String()}] = ""
 			}
 		}
@@ -125,7 +131,8 @@ func (r *route) unit(path schemas.Path) (unit schemas.Path) {
 		if !known {
 			break
 		}
-		if unit, node = next, node.Member(segment); len(m.To) == 0 && !m.Holder {
+		unit, node = next, node.Member(segment)
+		if len(m.To) == 0 && !m.Holder {
 			break
 		}
 	}
@@ -154,12 +161,15 @@ func (r *route) noteRule(m convert.Mapping, in, there object, wasKept bool, seen
 		seen[signal{leftOut, subject}] = fmt.Sprint(value)
 	case i >= 0:
 		result := first(m.To[i], there)
-		if seen[signal{fired, subject}] = ""; wasKept {
+		seen[signal{fired, subject}] = ""
+		if wasKept {
 			seen[signal{inexact, subject}] = fmt.Sprintf("%v becomes %v", value, result)
 		}
 		standard := r.to.Root.Find(m.To[i]).Structural.Default.Object
-		if m.Codec != "" && standard != nil && jsondiff.Equal(value, r.from.Root.Find(m.Field).Structural.Default.Object) && !jsondiff.Equal(result, standard) {
-			seen[signal{otherDefault, subject}] = fmt.Sprintf("%v becomes %v, and the default there is %v", value, result, standard)
+		if m.Codec != "" && standard != nil && !jsondiff.Equal(result, standard) &&
+			jsondiff.Equal(value, r.from.Root.Find(m.Field).Structural.Default.Object) {
+			seen[signal{otherDefault, subject}] = fmt.Sprintf("%v becomes %v, and the default there is %v",
+				value, result, standard)
 		}
 	}
 }

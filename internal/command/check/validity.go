@@ -66,8 +66,10 @@ func (r *route) affected(node *schemas.Node, value any) any {
 		return rest
 	case []any:
 		items := slices.Clone(v)
-		for i := 0; node.Items != nil && i < len(v); i++ {
-			items[i] = r.affected(node.Items, v[i])
+		for i, item := range v {
+			if node.Items != nil {
+				items[i] = r.affected(node.Items, item)
+			}
 		}
 		return items
 	}
@@ -91,9 +93,11 @@ func (r *route) noteViolations(in, there object, seen signals) {
 		source, exact := r.source(path)
 		if !slices.ContainsFunc(before, func(old *field.Error) bool {
 			at := locate(r.from.Root, in, old.Field)
-			return slices.Equal(at, source) || exact && source.Covers(at) || old.Type == field.ErrorTypeRequired && at.Covers(source)
+			return slices.Equal(at, source) || exact && source.Covers(at) ||
+				old.Type == field.ErrorTypeRequired && at.Covers(source)
 		}) {
-			seen[signal{invalid, path.String()}] = strings.TrimPrefix(path.String()+": ", ": ") + inBody.ReplaceAllString(violation.ErrorBody(), "")
+			detail := inBody.ReplaceAllString(violation.ErrorBody(), "")
+			seen[signal{invalid, path.String()}] = strings.TrimPrefix(path.String()+": ", ": ") + detail
 		}
 	}
 }
@@ -128,7 +132,8 @@ func locate(node *schemas.Node, value any, place string) (path schemas.Path) {
 			return path
 		}
 		name := slices.Max(names) // of a name and its prefix, the longer
-		if value, place = members[name], place[len(name):]; items != nil {
+		value, place = members[name], place[len(name):]
+		if items != nil {
 			i, _ := strconv.Atoi(name)
 			value = items[i]
 		}

@@ -38,9 +38,12 @@ func TestAScaffoldLoadsOnlyOnceItIsSettled(t *testing.T) {
 }
 
 func TestScaffoldAddsToADocumentAndKeepsTheRest(t *testing.T) {
-	mine := "# mine\n" + strings.Replace(read(rules), "    - from: spec.image\n      to: spec.runner.image\n", "    # first\n", 1)
+	mine := "# mine\n" +
+		strings.Replace(read(rules), "    - from: spec.image\n      to: spec.runner.image\n", "    # first\n", 1)
 	_, v2, _ := strings.Cut(read(crd), "  - name: v2\n")
-	three := write(t, "crd.yaml", read(crd)+"  - name: v3\n"+strings.NewReplacer("storage: true", "storage: false", "runner:", "runnerSpec:").Replace(v2))
+	three := write(t, "crd.yaml",
+		read(crd)+"  - name: v3\n"+
+			strings.NewReplacer("storage: true", "storage: false", "runner:", "runnerSpec:").Replace(v2))
 	file := write(t, "rules.yaml", mine+"---\n# other\nkind:   ConfigMap\n")
 	expect(t, run("", "scaffold", "-f", three, "-f", file, "--write"), 0, "added 2 rules")
 	if diff := cmp.Diff(mine+`    # the names match; both are of type string
@@ -67,15 +70,19 @@ func TestDiffAgainstAGitRevision(t *testing.T) {
 	}
 	expect(t, run("", "diff", "-f", file, "--git", "HEAD"), 0, "No changes")
 	must(0, os.WriteFile(file, []byte(strings.Replace(read(crd), "[full, incr]", `[full, "a|<b>@c"]`, 1)), 0o600))
-	expect(t, run("", "diff", "-f", filepath.Dir(file), "--git", "HEAD"), 1, `breaking:   spec.mode: no longer allows "incr"`)
+	expect(t, run("", "diff", "-f", filepath.Dir(file), "--git", "HEAD"), 1,
+		`breaking:   spec.mode: no longer allows "incr"`)
 	expect(t, run("", "diff", crd, file, "-o", "markdown"), 1, "a\\|\\<b\\>@\u200bc")
 	expect(t, run("", "diff", "-f", file, "--git", "--help"), 2, "--git --help")
 }
 
 func TestCasesFailWithADiffAndCanBeUpdated(t *testing.T) {
 	right := "# mine\n" + read(example+"tests/cases.yaml")
-	file := write(t, "cases.yaml", strings.NewReplacer("timeoutSeconds: 90", "timeoutSeconds: 9", "allowed: false", "allowed: true", "retentionDays: 7}", "retentionDays: 8}", ", spec.timeout]", "]").Replace(right))
-	expect(t, run("", "test", "-f", example, file), 1, "-  timeoutSeconds: 9\n", "+  timeoutSeconds: 90\n", "cases.yaml:3", "the write is refused", "kept are", "3 cases, 3 failed")
+	file := write(t, "cases.yaml",
+		strings.NewReplacer("timeoutSeconds: 90", "timeoutSeconds: 9", "allowed: false", "allowed: true",
+			"retentionDays: 7}", "retentionDays: 8}", ", spec.timeout]", "]").Replace(right))
+	expect(t, run("", "test", "-f", example, file), 1, "-  timeoutSeconds: 9\n", "+  timeoutSeconds: 90\n",
+		"cases.yaml:3", "the write is refused", "kept are", "3 cases, 3 failed")
 	expect(t, run("", "test", "-f", example, file, "-o", "junit"), 1, `failures="3"`)
 	expect(t, run("", "test", "-f", example, file, "--update"), 0, "updated")
 	if diff := cmp.Diff(right, read(file)); diff != "" {
@@ -89,14 +96,20 @@ func TestConvertWrite(t *testing.T) {
 	must(0, os.CopyFS(dir, os.DirFS("testdata/repository")))
 	file := filepath.Join(dir, "backups.yaml")
 	marked := write(t, "marked.yaml", "\ufeff"+strings.ReplaceAll(read(file), "\n", "\r\n"))
-	expect(t, run("", "convert", "-f", example, "--to", "v2", "--write", dir, file, marked), 1, "needs kept values in v2, for spec.legacyFlags", "helm template", "4 objects converted, in 2 files")
+	expect(t, run("", "convert", "-f", example, "--to", "v2", "--write", dir, file, marked), 1,
+		"needs kept values in v2, for spec.legacyFlags", "helm template", "4 objects converted, in 2 files")
 	golden(t, "repository.yaml", read(file))
-	if read(marked) != "\ufeff"+strings.ReplaceAll(read(file), "\n", "\r\n") || read(dir+"/values.yaml") != read("testdata/repository/values.yaml") {
+	if read(marked) != "\ufeff"+strings.ReplaceAll(read(file), "\n", "\r\n") ||
+		read(dir+"/values.yaml") != read("testdata/repository/values.yaml") {
 		t.Errorf("another file has changed, or the one from Windows is %q", read(marked))
 	}
 	expect(t, run("", "convert", "-f", example, "--to", "v2", "--write", file), 0, "0 objects converted")
-	for cause, spec := range map[string]string{"placeholder": `{timeout: "{{ .Values.t }}"}`, "given twice": "{image: a, image: b}"} {
-		expect(t, run("", "convert", "-f", example, "--to", "v2", "--write", write(t, "b.yaml", "apiVersion: example.com/v1\nkind: Backup\nspec: "+spec)), 2, cause)
+	for cause, spec := range map[string]string{
+		"placeholder": `{timeout: "{{ .Values.t }}"}`, "given twice": "{image: a, image: b}",
+	} {
+		expect(t,
+			run("", "convert", "-f", example, "--to", "v2", "--write",
+				write(t, "b.yaml", "apiVersion: example.com/v1\nkind: Backup\nspec: "+spec)), 2, cause)
 	}
 }
 
@@ -145,7 +158,8 @@ func TestConvertWriteGivesWhatConvertPrintsAndLosesNoComment(t *testing.T) {
 
 func TestColourIsOnlyForATerminalAndTextCannotSteerOne(t *testing.T) {
 	const text = "error: a\x1b[2J\n    fix: b\n"
-	if plain, coloured := paint(text, false), paint(text, true); plain != "error: a\\x1b[2J\n    fix: b\n" || !strings.HasPrefix(coloured, "\x1b[31merror:\x1b[0m a\\x1b") {
+	plain, coloured := paint(text, false), paint(text, true)
+	if plain != "error: a\\x1b[2J\n    fix: b\n" || !strings.HasPrefix(coloured, "\x1b[31merror:\x1b[0m a\\x1b") {
 		t.Errorf("%q, %q", plain, coloured)
 	}
 }

@@ -26,9 +26,6 @@ type checkReport struct {
 
 func checkCommand() *cobra.Command {
 	var files []string
-	var seed uint64
-	var objects int
-	var strict bool
 	var live liveFlags
 	cmd := &cobra.Command{
 		Use:   "check -f PATH... [FILE...]",
@@ -47,13 +44,13 @@ is there today, and shows where the rules would give something else. A differenc
   webhook check -f conversion.yaml --live --ignore status.conditions`,
 	}
 	addFilesFlag(cmd, &files)
-	cmd.Flags().IntVar(&objects, "count", 500, "the number of objects to generate in each version")
-	cmd.Flags().Uint64Var(&seed, "seed", 1, "the seed of the first of them")
-	cmd.Flags().BoolVar(&strict, "strict", false, "exit 1 for warnings too")
+	objects := cmd.Flags().Int("count", 500, "the number of objects to generate in each version")
+	seed := cmd.Flags().Uint64("seed", 1, "the seed of the first of them")
+	strict := cmd.Flags().Bool("strict", false, "exit 1 for warnings too")
 	live.add(cmd)
 	output := addFormatFlag(cmd, "text")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if objects < 0 {
+		if *objects < 0 {
 			return errors.New("--count can't be negative")
 		}
 		documents, err := loadDocuments(cmd, files, args)
@@ -62,7 +59,8 @@ is there today, and shows where the rules would give something else. A differenc
 		}
 		if live.on {
 			return live.run(cmd, documents, args, output)
-		} else if live.ignore != nil {
+		}
+		if live.ignore != nil {
 			return errors.New("--ignore goes with --live")
 		}
 		snapshot := documents.Compile()
@@ -82,22 +80,16 @@ is there today, and shows where the rules would give something else. A differenc
 			Generated: []check.Report{},
 		}
 		checkers := map[*config.Resource]*check.Checker{}
-		for _, r := range snapshot.SortedResources() {
-			if r.Converter == nil {
-				continue
-			}
-			if checkers[r] = check.New(r); objects > 0 {
-				_, source, _ := documents.Conversion(r.CRD.Name)
-				report.add(source, checkers[r].Generated(seed, objects))
+		for _, checker := range check.All(snapshot) {
+			checkers[checker.Resource] = checker
+			if *objects > 0 {
+				_, source, _ := documents.Conversion(checker.CRD.Name)
+				report.add(source, checker.Generated(*seed, *objects))
 			}
 		}
 		report.roundTrip(snapshot, checkers, docs)
-		if output.json() {
-			err = writeJSON(cmd.OutOrStdout(), report)
-		} else {
-			err = writeText(cmd.OutOrStdout(), report.String())
-		}
-		return cmp.Or(err, findingsIf(len(report.Errors) > 0 || strict && len(report.Warnings) > 0))
+		err = output.write(cmd, report, report.String())
+		return cmp.Or(err, findingsIf(len(report.Errors) > 0 || *strict && len(report.Warnings) > 0))
 	}
 	return cmd
 }
@@ -113,14 +105,17 @@ func (report *checkReport) add(source *manifest.Document, generated check.Report
 	}
 }
 
-func (report *checkReport) roundTrip(snapshot *config.Snapshot, checkers map[*config.Resource]*check.Checker, docs []*manifest.Document) {
+func (report *checkReport) roundTrip(
+	snapshot *config.Snapshot, checkers map[*config.Resource]*check.Checker, docs []*manifest.Document,
+) {
 	before := report.Objects
 	for _, doc := range docs {
 		r, version := resourceOf(snapshot, doc)
 		if r == nil {
 			inGroup := func(c *convert.Converter) bool { return strings.HasPrefix(doc.APIVersion, c.CRD().Group+"/") }
 			if slices.ContainsFunc(snapshot.Converters(), inGroup) {
-				report.Warnings = append(report.Warnings, doc.Finding(nil, describe(doc)+" is passed over: no Conversion covers its kind", ""))
+				report.Warnings = append(report.Warnings,
+					doc.Finding(nil, describe(doc)+" is passed over: no Conversion covers its kind", ""))
 			}
 			continue
 		}
@@ -134,7 +129,8 @@ func (report *checkReport) roundTrip(snapshot *config.Snapshot, checkers map[*co
 		}
 	}
 	if len(docs) > 0 && report.Objects == before && len(snapshot.Errors) == 0 {
-		report.Warnings = append(report.Warnings, docs[0].Finding(nil, "no object in the files is of a kind that a Conversion covers", ""))
+		report.Warnings = append(report.Warnings,
+			docs[0].Finding(nil, "no object in the files is of a kind that a Conversion covers", ""))
 	}
 }
 
@@ -143,18 +139,21 @@ func (report *checkReport) String() string {
 	for _, g := range report.Generated {
 		fmt.Fprintln(&text, g.CRD)
 		for _, c := range g.Coverage {
-			fmt.Fprintf(&text, "  generated objects cover %d of %s in %s", c.Fields-len(c.Missed), count(c.Fields, "field"), c.Version)
+			fmt.Fprintf(&text, "  generated objects cover %d of %s in %s",
+				c.Fields-len(c.Missed), count(c.Fields, "field"), c.Version)
 			if len(c.Missed) > 0 {
 				fmt.Fprintf(&text, "; --count %d covers all", c.Fields*4/3+1)
 			}
 			fmt.Fprintln(&text)
 		}
 		for _, k := range g.Kept {
-			fmt.Fprintf(&text, "  fields of %s that can end up kept in %s:\n    %s\n", k.From, k.To, strings.Join(k.Fields, "\n    "))
+			fmt.Fprintf(&text, "  fields of %s that can end up kept in %s:\n    %s\n",
+				k.From, k.To, strings.Join(k.Fields, "\n    "))
 		}
 	}
 	fmt.Fprintf(&text, "%s%s%s%s checked, %s round-tripped: %s, %s\n",
 		listing("note", report.Limits), listing("warning", report.Warnings), listing("error", report.Errors),
-		count(report.Documents, "document"), count(report.Objects, "object"), count(len(report.Errors), "error"), count(len(report.Warnings), "warning"))
+		count(report.Documents, "document"), count(report.Objects, "object"), count(len(report.Errors), "error"),
+		count(len(report.Warnings), "warning"))
 	return text.String()
 }

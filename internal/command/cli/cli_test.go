@@ -66,12 +66,15 @@ func TestGoldenOutput(t *testing.T) {
 		"test.txt":            {[]string{"test", "-f", example, example}, 0},
 		"convert.yaml":        {[]string{"convert", "-f", example, "--to", "v2", "testdata/objects.yaml"}, 0},
 		"validate.txt":        {[]string{"validate", "-f", example, "testdata/writes.yaml"}, 1},
-		"validate.json":       {[]string{"validate", "-f", example, "testdata/writes.yaml", "-o", "json", "--mutated"}, 1},
-		"validate.xml":        {[]string{"validate", "-f", example, "testdata/writes.yaml", "-o", "junit"}, 1},
-		"validate.yaml":       {[]string{"validate", "-f", example, sample, "--mutated"}, 0},
+		"validate.json": {
+			[]string{"validate", "-f", example, "testdata/writes.yaml", "-o", "json", "--mutated"}, 1,
+		},
+		"validate.xml":  {[]string{"validate", "-f", example, "testdata/writes.yaml", "-o", "junit"}, 1},
+		"validate.yaml": {[]string{"validate", "-f", example, sample, "--mutated"}, 0},
 	} {
 		got := run("", c.args...)
-		if golden(t, name, got.Stdout); got.Code != c.code {
+		golden(t, name, got.Stdout)
+		if got.Code != c.code {
 			t.Errorf("%s: exit %d, want %d; stderr %q", name, got.Code, c.code, got.Stderr)
 		}
 	}
@@ -89,11 +92,13 @@ func golden(t *testing.T, name, got string) {
 
 func TestConvertThereAndBackThroughStdin(t *testing.T) {
 	const object = `{"apiVersion":"example.com/v1","kind":"Backup","metadata":{"name":"b"},` +
-		`"spec":{"image":"\ud83d\ude00 \u007f yes","legacyFlags":["on","010"],"sizeMiB":9007199254740993,"timeout":"1m30s"}}`
+		`"spec":{"image":"\ud83d\ude00 \u007f yes","legacyFlags":["on","010"],` +
+		`"sizeMiB":9007199254740993,"timeout":"1m30s"}}`
 	want := run(object, "convert", "-f", example, "--to", "v1", "-")
 	for _, format := range []string{"yaml", "json"} {
 		there := run(object, "convert", "-f", example, "--to", "example.com/v2", "-o", format, "-")
-		if back := run(there.Stdout, "convert", "-f", example, "--to", "v1", "-"); back != want || !strings.Contains(back.Stdout, "9007199254740993") {
+		back := run(there.Stdout, "convert", "-f", example, "--to", "v1", "-")
+		if back != want || !strings.Contains(back.Stdout, "9007199254740993") {
 			t.Errorf("through %s: got %+v, want %+v", format, back, want)
 		}
 	}
@@ -103,14 +108,18 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	asJSON := func(text string) string { return string(must(yaml.YAMLToJSON([]byte(text)))) }
 	places := regexp.MustCompile(`\S*all\.yaml:\d+`)
 	outputs := func(save func(docs ...string) string) (all []result) {
-		documents, alone := write(t, "all.yaml", save(read(rules), "apiVersion: v1\nkind: ConfigMap\n", read(crd), read(example+"policy.yaml"))), write(t, "crd.yaml", save(read(crd)))
+		documents := write(t, "all.yaml",
+			save(read(rules), "apiVersion: v1\nkind: ConfigMap\n", read(crd), read(example+"policy.yaml")))
+		alone := write(t, "crd.yaml", save(read(crd)))
 		for _, args := range [][]string{
-			{"convert", "-f", documents, "--to", "v2", "-"}, {"validate", "-f", documents, "-", "--mutated"}, {"check", "-f", documents, "--count=20", "-"},
+			{"convert", "-f", documents, "--to", "v2", "-"}, {"validate", "-f", documents, "-", "--mutated"},
+			{"check", "-f", documents, "--count=20", "-"},
 			{"diff", "-f", documents}, {"diff", crd, alone}, {"scaffold", "-f", alone}, {"manifests", "-f", documents},
 			{"test", "-f", documents, write(t, "cases.yaml", save(read(example+"tests/cases.yaml")))},
 		} {
 			got := run(save(read(sample)), args...)
-			if got.Stdout = places.ReplaceAllString(got.Stdout, ""); got.Code == 2 {
+			got.Stdout = places.ReplaceAllString(got.Stdout, "")
+			if got.Code == 2 {
 				t.Fatalf("%v: %s", args, got.Stderr)
 			}
 			all = append(all, got)
@@ -142,8 +151,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"kubectl get -o yaml": func(docs ...string) (text string) {
 			for _, doc := range docs {
 				if strings.Contains(doc, "\nspec:") && !strings.Contains(doc, "kind: Backup\nmetadata") {
-					doc = strings.Replace(doc, "\nmetadata:\n", "\nstatus: {conditions: []}\nmetadata:\n  uid: u\n  resourceVersion: '1'\n  creationTimestamp: 2026-01-02T03:04:05Z\n"+
-						"  managedFields: [{manager: m, fieldsType: FieldsV1, fieldsV1: {'f:spec': {}}}]\n", 1)
+					doc = strings.Replace(doc, "\nmetadata:\n",
+						"\nstatus: {conditions: []}\nmetadata:\n  uid: u\n  resourceVersion: '1'\n"+
+							"  creationTimestamp: 2026-01-02T03:04:05Z\n"+
+							"  managedFields: [{manager: m, fieldsType: FieldsV1, fieldsV1: {'f:spec': {}}}]\n", 1)
 				}
 				text += "---\n" + string(must(yaml.JSONToYAML([]byte(asJSON(doc)))))
 			}
@@ -165,11 +176,16 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestEachCommandNamesATemplateAndAnOldCRD(t *testing.T) {
 	for cause, text := range map[string]string{
-		"helm template":   strings.Replace(read(crd), "  name: backups.example.com\n", "  name: backups.example.com\n  labels: {{ include \"labels\" . | nindent 4 }}\n", 1),
+		"helm template": strings.Replace(read(crd), "  name: backups.example.com\n",
+			"  name: backups.example.com\n  labels: {{ include \"labels\" . | nindent 4 }}\n", 1),
 		"removed in 1.22": strings.Replace(read(crd), "k8s.io/v1", "k8s.io/v1beta1", 1),
 	} {
-		for _, args := range [][]string{{"check"}, {"diff"}, {"scaffold"}, {"test", example}, {"convert", "--to=v2", sample}, {"validate", sample}, {"manifests"}, {"serve"}, {"migrate", "backups.example.com"}} {
-			if got := run("", append(args, "-f", write(t, "crd.yaml", text), "-f", rules)...); got.Code == 0 || !strings.Contains(got.Stdout+got.Stderr, cause) {
+		for _, args := range [][]string{
+			{"check"}, {"diff"}, {"scaffold"}, {"test", example}, {"convert", "--to=v2", sample}, {"validate", sample},
+			{"manifests"}, {"serve"}, {"migrate", "backups.example.com"},
+		} {
+			got := run("", append(args, "-f", write(t, "crd.yaml", text), "-f", rules)...)
+			if got.Code == 0 || !strings.Contains(got.Stdout+got.Stderr, cause) {
 				t.Errorf("%s doesn't say %q: %+v", args[0], cause, got)
 			}
 		}
@@ -181,48 +197,90 @@ func TestFailuresNameTheirCause(t *testing.T) {
 	broken := file(strings.Replace(read(rules), "spec.image", "spec.imag", 1))
 	aliases := "a: &a [x, x, x, x, x, x, x, x, x]\n"
 	for _, name := range "bcdefghi" {
-		aliases += strings.NewReplacer("N", string(name), "P", string(name-1)).Replace("N: &N [*P, *P, *P, *P, *P, *P, *P, *P, *P]\n")
+		aliases += strings.NewReplacer("N", string(name), "P", string(name-1)).Replace(
+			"N: &N [*P, *P, *P, *P, *P, *P, *P, *P, *P]\n")
 	}
 	for name, c := range map[string]struct {
 		args []string
 		code int
 		want string
 	}{
-		"no -f":                   {[]string{"check"}, 2, "with -f"},
-		"a missing file":          {[]string{"check", "-f", "missing.yaml"}, 2, "missing.yaml: no such file"},
-		"an empty folder":         {[]string{"check", "-f", t.TempDir()}, 2, "holds no .yaml"},
-		"no documents":            {[]string{"check", "-f", crd}, 2, "no Conversion, Policy or Protection"},
-		"no CRD":                  {[]string{"check", "-f", rules}, 1, "conversion.yaml:4: metadata.name: there is no CRD named backups.example.com"},
-		"bad YAML":                {[]string{"check", "-f", file("a: 1\n---\nb: 1\n\tc: 2\n")}, 1, "file.yaml:4: not valid YAML"},
-		"a Helm template":         {[]string{"check", "-f", file("{{- if .Values.on }}\na: 1\n{{- end }}\n")}, 1, "helm template"},
-		"[*] in flow style":       {[]string{"check", "-f", file("- {from: spec.a[*].b}\n")}, 1, "put quotes around"},
-		"aliases that multiply":   {[]string{"check", "-f", file(aliases)}, 1, "excessive aliasing"},
-		"an old CRD":              {[]string{"check", "-f", file(strings.Replace(read(crd), "k8s.io/v1", "k8s.io/v1beta1", 1))}, 1, "write it as apiextensions.k8s.io/v1"},
-		"a misspelt kind":         {[]string{"check", "-f", file(strings.Replace(read(rules), "Conversion", "Converter", 1))}, 1, `no kind "Converter"`},
-		"a misspelt group":        {[]string{"check", "-f", crd, "-f", file(strings.Replace(read(rules), "crdferry", "crdfery", 1))}, 1, "write it as crdferry.io/v1alpha1"},
-		"a Protection of nothing": {[]string{"check", "-f", crd, "-f", file(strings.Replace(read(example+"protection.yaml"), "*", "backup", 1))}, 0, "covers none"},
-		"an object's kind":        {[]string{"check", "-f", example, sample, file(strings.Replace(read(sample), "Backup", "Bakup", 1))}, 0, "Bakup nightly is passed over"},
-		"strict that fails open":  {[]string{"check", "-f", file(read(example+"protection.yaml") + "  strict: true\n  failurePolicy: Ignore\n")}, 1, "strict can't hold"},
-		"two of one name":         {[]string{"check", "-f", example, "-f", broken}, 1, "another Conversion is named"},
-		"an object's version":     {[]string{"check", "-f", example, file(strings.Replace(read(sample), "/v1", "/v7", 1))}, 1, `no version "v7"`},
-		"an unknown format":       {[]string{"check", "-f", example, "-o", "xml"}, 2, "use text or json"},
-		"convert with bad rules":  {[]string{"convert", "-f", crd, "-f", broken, "--to", "v2", sample}, 2, "did you mean spec.image?"},
-		"convert to no version":   {[]string{"convert", "-f", example, "--to", "v9", sample}, 2, "it has v1, v2"},
-		"convert with no --to":    {[]string{"convert", "-f", example, sample}, 2, "--to"},
-		"convert nothing":         {[]string{"convert", "-f", example, "--to", "v2", crd}, 2, "nothing to convert"},
-		"convert what isn't one":  {[]string{"convert", "-f", example, "--to", "v2", file("just text")}, 2, "not a Kubernetes object"},
-		"validate nothing":        {[]string{"validate", "-f", example, rules}, 2, "nothing to validate"},
-		"validate with bad rules": {[]string{"validate", "-f", crd, "-f", broken, sample}, 2, "did you mean spec.image?"},
-		"validate bad YAML":       {[]string{"validate", "-f", example, file("a: [")}, 1, "file.yaml:1: not valid YAML"},
-		"an old violation":        {[]string{"validate", "-f", example, refused, "--old", refused}, 0, "1 allowed"},
-		"an unrelated --old":      {[]string{"validate", "-f", example, refused, "--old", sample}, 1, "all are creates"},
-		"a status with no --old":  {[]string{"validate", "-f", example, sample, "--subresource", "status"}, 2, "needs --old"},
-		"serve with bad rules":    {[]string{"serve", "-f", crd, "-f", broken}, 2, "file.yaml:10: spec.steps[0].rules[0].from"},
-		"serve at a plain URL":    {[]string{"serve", "-f", example, "--advertise-url", "http://127.0.0.1"}, 2, "https://HOST:PORT"},
+		"no -f":           {[]string{"check"}, 2, "with -f"},
+		"a missing file":  {[]string{"check", "-f", "missing.yaml"}, 2, "missing.yaml: no such file"},
+		"an empty folder": {[]string{"check", "-f", t.TempDir()}, 2, "holds no .yaml"},
+		"no documents":    {[]string{"check", "-f", crd}, 2, "no Conversion, Policy or Protection"},
+		"no CRD": {
+			[]string{"check", "-f", rules}, 1,
+			"conversion.yaml:4: metadata.name: there is no CRD named backups.example.com",
+		},
+		"bad YAML": {[]string{"check", "-f", file("a: 1\n---\nb: 1\n\tc: 2\n")}, 1, "file.yaml:4: not valid YAML"},
+		"a Helm template": {
+			[]string{"check", "-f", file("{{- if .Values.on }}\na: 1\n{{- end }}\n")}, 1, "helm template",
+		},
+		"[*] in flow style":     {[]string{"check", "-f", file("- {from: spec.a[*].b}\n")}, 1, "put quotes around"},
+		"aliases that multiply": {[]string{"check", "-f", file(aliases)}, 1, "excessive aliasing"},
+		"an old CRD": {
+			[]string{"check", "-f", file(strings.Replace(read(crd), "k8s.io/v1", "k8s.io/v1beta1", 1))}, 1,
+			"write it as apiextensions.k8s.io/v1",
+		},
+		"a misspelt kind": {
+			[]string{"check", "-f", file(strings.Replace(read(rules), "Conversion", "Converter", 1))}, 1,
+			`no kind "Converter"`,
+		},
+		"a misspelt group": {
+			[]string{"check", "-f", crd, "-f", file(strings.Replace(read(rules), "crdferry", "crdfery", 1))}, 1,
+			"write it as crdferry.io/v1alpha1",
+		},
+		"a Protection of nothing": {
+			[]string{
+				"check", "-f", crd, "-f", file(strings.Replace(read(example+"protection.yaml"), "*", "backup", 1)),
+			}, 0, "covers none",
+		},
+		"an object's kind": {
+			[]string{"check", "-f", example, sample, file(strings.Replace(read(sample), "Backup", "Bakup", 1))}, 0,
+			"Bakup nightly is passed over",
+		},
+		"strict that fails open": {
+			[]string{
+				"check", "-f", file(read(example+"protection.yaml") + "  strict: true\n  failurePolicy: Ignore\n"),
+			}, 1, "strict can't hold",
+		},
+		"two of one name": {[]string{"check", "-f", example, "-f", broken}, 1, "another Conversion is named"},
+		"an object's version": {
+			[]string{"check", "-f", example, file(strings.Replace(read(sample), "/v1", "/v7", 1))}, 1,
+			`no version "v7"`,
+		},
+		"an unknown format": {[]string{"check", "-f", example, "-o", "xml"}, 2, "use text or json"},
+		"convert with bad rules": {
+			[]string{"convert", "-f", crd, "-f", broken, "--to", "v2", sample}, 2, "did you mean spec.image?",
+		},
+		"convert to no version": {[]string{"convert", "-f", example, "--to", "v9", sample}, 2, "it has v1, v2"},
+		"convert with no --to":  {[]string{"convert", "-f", example, sample}, 2, "--to"},
+		"convert nothing":       {[]string{"convert", "-f", example, "--to", "v2", crd}, 2, "nothing to convert"},
+		"convert what isn't one": {
+			[]string{"convert", "-f", example, "--to", "v2", file("just text")}, 2, "not a Kubernetes object",
+		},
+		"validate nothing": {[]string{"validate", "-f", example, rules}, 2, "nothing to validate"},
+		"validate with bad rules": {
+			[]string{"validate", "-f", crd, "-f", broken, sample}, 2, "did you mean spec.image?",
+		},
+		"validate bad YAML":  {[]string{"validate", "-f", example, file("a: [")}, 1, "file.yaml:1: not valid YAML"},
+		"an old violation":   {[]string{"validate", "-f", example, refused, "--old", refused}, 0, "1 allowed"},
+		"an unrelated --old": {[]string{"validate", "-f", example, refused, "--old", sample}, 1, "all are creates"},
+		"a status with no --old": {
+			[]string{"validate", "-f", example, sample, "--subresource", "status"}, 2, "needs --old",
+		},
+		"serve with bad rules": {
+			[]string{"serve", "-f", crd, "-f", broken}, 2, "file.yaml:10: spec.steps[0].rules[0].from",
+		},
+		"serve at a plain URL": {
+			[]string{"serve", "-f", example, "--advertise-url", "http://127.0.0.1"}, 2, "https://HOST:PORT",
+		},
 		"serve with no such file": {[]string{"serve", "-f", example, "--kubeconfig", "missing"}, 2, "--kubeconfig"},
 		"an unknown command":      {[]string{"chekc"}, 2, "check"},
 	} {
-		if got := run("", c.args...); got.Code != c.code || !strings.Contains(got.Stdout+got.Stderr, c.want) || c.code == 2 && got.Stdout != "" {
+		got := run("", c.args...)
+		if got.Code != c.code || !strings.Contains(got.Stdout+got.Stderr, c.want) || c.code == 2 && got.Stdout != "" {
 			t.Errorf("%s: want exit %d with %q, got %+v", name, c.code, c.want, got)
 		}
 	}

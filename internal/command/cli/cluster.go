@@ -64,7 +64,8 @@ func (f *clusterFlags) definitions(ctx context.Context, names []string) (definit
 		live, err := client.CustomResourceDefinitions().Get(ctx, name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		crd, problems := schemas.New(live)
@@ -87,8 +88,10 @@ func (f *installFlags) add(cmd *cobra.Command) {
 	f.clusterFlags.add(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.advertiseURL, "advertise-url", "", "the https URL at which the API server reaches Ferry")
-	flags.StringVar(&f.service, "service", "", "NAMESPACE/NAME[:PORT] of the Service through which the API server reaches Ferry, by default on port 443")
-	flags.StringVar(&f.name, "name", "ferry", "the name of the webhook configurations; each Ferry in a cluster needs its own")
+	flags.StringVar(&f.service, "service", "",
+		"NAMESPACE/NAME[:PORT] of the Service through which the API server reaches Ferry, by default on port 443")
+	flags.StringVar(&f.name, "name", "ferry",
+		"the name of the webhook configurations; each Ferry in a cluster needs its own")
 	flags.StringArrayVar(&f.crds, "crd", nil, "see only this CRD, so that RBAC can name it; may be repeated")
 	cmd.MarkFlagsMutuallyExclusive("advertise-url", "service")
 }
@@ -101,7 +104,8 @@ func (f *installFlags) read() (scope cluster.Scope, address *cluster.Address, er
 			return scope, nil, fmt.Errorf("--name and --crd take lower-case letters, digits, - and ., and not %q", name)
 		}
 	}
-	if address, err = f.address(); address != nil {
+	address, err = f.address()
+	if address != nil {
 		scope.Home = cmp.Or(scope.Home, address.Service.Namespace)
 	}
 	scope.Home = cmp.Or(scope.Home, metav1.NamespaceSystem)
@@ -110,21 +114,26 @@ func (f *installFlags) read() (scope cluster.Scope, address *cluster.Address, er
 
 func (f *installFlags) address() (*cluster.Address, error) {
 	a := &cluster.Address{URL: f.advertiseURL}
-	switch {
-	case f.advertiseURL != "":
+	if f.advertiseURL != "" {
 		u, err := url.Parse(f.advertiseURL)
-		if err != nil || u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.ContainsAny(f.advertiseURL, "?#") {
-			return nil, fmt.Errorf("--advertise-url %q must be like https://HOST:PORT, with no user or query", f.advertiseURL)
+		if err != nil || u.Scheme != "https" || u.Hostname() == "" || u.User != nil ||
+			strings.ContainsAny(f.advertiseURL, "?#") {
+			return nil, fmt.Errorf("--advertise-url %q must be like https://HOST:PORT, with no user or query",
+				f.advertiseURL)
 		}
 		return a, nil
-	case f.service != "":
+	}
+	if f.service != "" {
 		name, portText, _ := strings.Cut(f.service, ":")
 		a.Service.Namespace, a.Service.Name, _ = strings.Cut(name, "/")
 		port, err := strconv.ParseUint(cmp.Or(portText, "443"), 10, 16)
-		if a.Port = int32(port); err != nil || port == 0 || len(validation.IsDNS1123Label(a.Service.Namespace))+len(validation.IsDNS1123Label(a.Service.Name)) > 0 {
+		a.Port = int32(port)
+		if err != nil || port == 0 || !isLabel(a.Service.Namespace) || !isLabel(a.Service.Name) {
 			return nil, fmt.Errorf("--service %q must be NAMESPACE/NAME or NAMESPACE/NAME:PORT", f.service)
 		}
 		return a, nil
 	}
 	return nil, nil
 }
+
+func isLabel(name string) bool { return len(validation.IsDNS1123Label(name)) == 0 }

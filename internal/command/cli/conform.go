@@ -15,7 +15,6 @@ import (
 
 func conformCommand() *cobra.Command {
 	var files, names []string
-	var strict bool
 	var where clusterFlags
 	var target conformance.Target
 	cmd := &cobra.Command{
@@ -27,29 +26,34 @@ its own through its life, and removes it.
 
 It exits 1 if a required check fails, and with --strict if a recommended one does.`,
 		Example: `  webhook conform -f crd.yaml --ca ca.crt --url https://localhost:9443/convert
-  webhook conform -f crd.yaml --ca ca.crt --mutate-url https://localhost:9443/mutate --waive admission.dry-run samples/`,
+  webhook conform -f crd.yaml --ca ca.crt --mutate-url https://localhost:9443/mutate ` +
+			`--waive admission.dry-run samples/`,
 	}
 	addFilesFlag(cmd, &files)
 	where.add(cmd)
 	flags := cmd.Flags()
 	flags.StringArrayVar(&names, "crd", nil, "the CRD to test, where -f has several")
 	flags.StringVar(&target.CAFile, "ca", "", "a file of the CAs that the API server trusts for these webhooks")
-	flags.StringVar(&target.ServerName, "server-name", "", "the name that the certificate must have, such as NAME.NAMESPACE.svc; by default the URL's")
+	flags.StringVar(&target.ServerName, "server-name", "",
+		"the name that the certificate must have, such as NAME.NAMESPACE.svc; by default the URL's")
 	flags.StringVar(&target.ConvertURL, "url", "", "the conversion webhook")
 	flags.StringVar(&target.ValidateURL, "validate-url", "", "the validating webhook")
 	flags.StringVar(&target.MutateURL, "mutate-url", "", "the mutating webhook")
-	flags.StringVar(&target.ScratchGroup, "scratch-group", "", "the group of the scratch CRD, whose deletion must be guarded; by default the CRD's")
+	flags.StringVar(&target.ScratchGroup, "scratch-group", "",
+		"the group of the scratch CRD, whose deletion must be guarded; by default the CRD's")
 	flags.IntVar(&target.Count, "count", 100, "the number of objects to generate for each pair of versions")
 	flags.Uint64Var(&target.Seed, "seed", 1, "the seed of the first of them")
 	flags.StringSliceVar(&target.Only, "only", nil, "the ids of the checks to run, or globs of them")
 	flags.StringSliceVar(&target.Waive, "waive", nil, "the ids of checks that are known to fail, or globs of them")
-	flags.BoolVar(&strict, "strict", false, "exit 1 for a recommended check too")
+	strict := flags.Bool("strict", false, "exit 1 for a recommended check too")
 	output := addFormatFlag(cmd, "text", "junit")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		_, definitions, err := loadDefinitions(cmd, files, names)
 		if err != nil {
 			return err
-		} else if target.CRD = definitions[0].Written; len(definitions) > 1 {
+		}
+		target.CRD = definitions[0].Written
+		if len(definitions) > 1 {
 			return fmt.Errorf("-f has %d CRDs: name one with --crd, such as %s", len(definitions), target.CRD.Name)
 		}
 		switch {
@@ -64,9 +68,11 @@ It exits 1 if a required check fails, and with --strict if a recommended one doe
 			target.Cluster, err = where.config()
 		}
 		samples, findings, readErr := readObjects(cmd, args)
-		if err = cmp.Or(err, readErr); err != nil {
+		err = cmp.Or(err, readErr)
+		if err != nil {
 			return err
-		} else if len(findings) > 0 {
+		}
+		if len(findings) > 0 {
 			return findings
 		}
 		for _, sample := range samples {
@@ -76,12 +82,12 @@ It exits 1 if a required check fails, and with --strict if a recommended one doe
 		if results == nil {
 			return err
 		}
-		return cmp.Or(err, writeConformance(cmd, results, output, strict))
+		return cmp.Or(err, writeConformance(cmd, results, output, *strict))
 	}
 	return cmd
 }
 
-func writeConformance(cmd *cobra.Command, results []conformance.Result, output *format, strict bool) (err error) {
+func writeConformance(cmd *cobra.Command, results []conformance.Result, output *format, strict bool) error {
 	var text strings.Builder
 	var cases []testCase
 	counts, failed := map[conformance.Status]int{}, false
@@ -93,21 +99,18 @@ func writeConformance(cmd *cobra.Command, results []conformance.Result, output *
 			fmt.Fprintln(&text, strings.TrimSuffix("ok   "+r.ID+": "+r.Message, ": "))
 		case conformance.Failed:
 			fmt.Fprintf(&text, "FAIL %s (%s)\n%s\n", r.ID, r.Level, manifest.Indent(r.Details()))
-			c.Failure, failed = &testFailure{Message: r.Message, Text: r.Details()}, failed || strict || r.Level == conformance.Required
+			c.Failure = &junitMessage{Message: r.Message, Text: r.Details()}
+			failed = failed || strict || r.Level == conformance.Required
 		default:
 			fmt.Fprintf(&text, "     %s is %s: %s\n", r.ID, r.Status, r.Message)
-			c.Skipped = &testFailure{Message: string(r.Status) + ": " + r.Message}
+			c.Skipped = &junitMessage{Message: string(r.Status) + ": " + r.Message}
 		}
 		cases = append(cases, c)
 	}
-	switch out := cmd.OutOrStdout(); output.chosen {
-	case "json":
-		err = writeJSON(out, results)
-	case "junit":
-		err = writeJUnit(out, "webhook conform", cases)
-	default:
-		err = writeText(out, fmt.Sprintf("%s%d passed, %d failed, %d waived, %d skipped\n", &text,
-			counts[conformance.Passed], counts[conformance.Failed], counts[conformance.Waived], counts[conformance.Skipped]))
+	if output.chosen == "junit" {
+		return cmp.Or(writeJUnit(cmd.OutOrStdout(), "webhook conform", cases), findingsIf(failed))
 	}
-	return cmp.Or(err, findingsIf(failed))
+	fmt.Fprintf(&text, "%d passed, %d failed, %d waived, %d skipped\n",
+		counts[conformance.Passed], counts[conformance.Failed], counts[conformance.Waived], counts[conformance.Skipped])
+	return cmp.Or(output.write(cmd, results, text.String()), findingsIf(failed))
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -23,7 +22,6 @@ import (
 func convertCommand() *cobra.Command {
 	var files []string
 	var to string
-	var write bool
 	cmd := &cobra.Command{
 		Use:   "convert -f PATH... --to VERSION FILE...",
 		Short: "Convert manifests to another version",
@@ -38,7 +36,7 @@ the order of keys, and all other documents stay as they are.`,
 	}
 	addFilesFlag(cmd, &files)
 	cmd.Flags().StringVar(&to, "to", "", "the version to convert to, such as v2 or example.com/v2")
-	cmd.Flags().BoolVarP(&write, "write", "w", false, "change the files in place")
+	write := cmd.Flags().BoolP("write", "w", false, "change the files in place")
 	output := addFormatFlag(cmd, "yaml")
 	cmd.MarkFlagsMutuallyExclusive("write", "output")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -50,16 +48,18 @@ the order of keys, and all other documents stay as they are.`,
 			return err
 		}
 		snapshot := documents.Compile()
-		if write && len(snapshot.Errors) == 0 {
+		if *write && len(snapshot.Errors) == 0 {
 			return upgradeFiles(cmd, snapshot, args, to)
-		} else if write {
+		}
+		if *write {
 			return snapshot.Errors
 		}
 		docs, findings, err := readObjects(cmd, args)
 		if err != nil {
 			return err
 		}
-		if findings = append(snapshot.Errors, findings...); len(findings) > 0 {
+		findings = append(snapshot.Errors, findings...)
+		if len(findings) > 0 {
 			return findings
 		}
 		objects, err := convertAll(cmd, snapshot, docs, to, false)
@@ -78,49 +78,62 @@ func takesTo(snapshot *config.Snapshot, doc *manifest.Document, to string) bool 
 }
 
 // convertAll returns every object or none, so that a pipeline never gets a part.
-func convertAll(cmd *cobra.Command, snapshot *config.Snapshot, docs []*manifest.Document, to string, warnOfKept bool) ([]json.RawMessage, error) {
+func convertAll(
+	cmd *cobra.Command, snapshot *config.Snapshot, docs []*manifest.Document, to string, warnOfKept bool,
+) ([]json.RawMessage, error) {
 	version := to[strings.LastIndexByte(to, '/')+1:]
 	var objects []json.RawMessage
 	var failures, warnings manifest.Findings
 	converted := 0
 	for _, doc := range docs {
+		warn := func(message, fix string) {
+			warnings = append(warnings, doc.Finding(nil, describe(doc)+" "+message, fix))
+		}
 		r, _ := resourceOf(snapshot, doc)
 		if !takesTo(snapshot, doc, to) {
 			objects = append(objects, doc.JSON)
-			warnings = append(warnings, doc.Finding(nil, describe(doc)+" is unchanged: no Conversion takes it to "+to, ""))
+			warn("is unchanged: no Conversion takes it to "+to, "")
 			continue
 		}
 		if r.CRD.Version(version) == nil {
-			return nil, fmt.Errorf("--to: %s has no version %q: it has %s", r.CRD.Name, version, strings.Join(r.CRD.VersionNames(), ", "))
+			return nil, fmt.Errorf("--to: %s has no version %q: it has %s",
+				r.CRD.Name, version, strings.Join(r.CRD.VersionNames(), ", "))
 		}
 		object, report, err := r.Converter.Convert(doc.JSON, version)
 		switch {
 		case err != nil:
 			failures = append(failures, doc.Finding(field.NewPath("apiVersion"), err.Error(), "use one of those"))
 		case report.Overflow:
-			failures = append(failures, doc.Finding(nil, fmt.Sprintf("what %s can't express of %s doesn't fit in the 256 KiB of annotations", version, describe(doc)),
-				"make those fields smaller"))
+			const message = "what %s can't express of %s doesn't fit in the 256 KiB of annotations"
+			failures = append(failures,
+				doc.Finding(nil, fmt.Sprintf(message, version, describe(doc)), "make those fields smaller"))
 		case report.Kept > 0 && warnOfKept:
-			decoded, _ := rawjson.DecodeResource(object) // a number out of range only leaves the fields unnamed
-			fields := cmp.Or(strings.Join(check.KeptFields(decoded), ", "), "the order of a list, or an empty field")
-			warnings = append(warnings, doc.Finding(nil, fmt.Sprintf("%s needs kept values in %s, for %s", describe(doc), version, fields),
-				fmt.Sprintf("leave the %s annotations in the file, as they hold those", kept.Prefix)))
+			fields := cmp.Or(keptFields(object), "the order of a list, or an empty field")
+			warn(fmt.Sprintf("needs kept values in %s, for %s", version, fields),
+				"leave the "+kept.Prefix+" annotations in the file, as they hold those")
 		case report.LeftOut > 0:
-			warnings = append(warnings, doc.Finding(nil, fmt.Sprintf("%s has %s that %s can't express", describe(doc), count(report.LeftOut, "value"), version), ""))
+			warn(fmt.Sprintf("has %s that %s can't express", count(report.LeftOut, "value"), version), "")
 		}
 		if report.Dropped > 0 && !report.Overflow {
-			warnings = append(warnings, doc.Finding(nil, fmt.Sprintf("%s drops %s whose list item is gone or has changed", describe(doc), count(report.Dropped, "kept value")), ""))
+			warn(fmt.Sprintf("drops %s whose list item is gone or has changed", count(report.Dropped, "kept value")),
+				"")
 		}
 		objects, converted = append(objects, object), converted+1
 	}
 	_ = writeText(cmd.ErrOrStderr(), listing("warning", warnings))
-	switch {
-	case len(failures) > 0:
+	if len(failures) > 0 {
 		return nil, failures
-	case converted == 0:
+	}
+	if converted == 0 {
 		return nil, errors.New("nothing to convert: no object in the files is of a kind that a Conversion in -f covers")
 	}
 	return objects, nil
+}
+
+// keptFields names the fields whose values an object has only in its annotations.
+func keptFields(object []byte) string {
+	decoded, _ := rawjson.DecodeResource(object) // a number out of range only leaves the fields unnamed
+	return strings.Join(check.KeptFields(decoded), ", ")
 }
 
 func writeObjects(w io.Writer, objects []json.RawMessage, output *format) error {
@@ -134,22 +147,15 @@ func writeObjects(w io.Writer, objects []json.RawMessage, output *format) error 
 			Items      []json.RawMessage `json:"items"`
 		}{"v1", "List", objects})
 	}
-	texts := make([][]byte, len(objects))
+	texts := make([]string, len(objects))
 	for i, object := range objects {
-		var err error
-		if texts[i], err = toYAML(object); err != nil {
+		// yaml.JSONToYAML would read the JSON as YAML, which knows neither surrogate pairs nor raw control characters.
+		var decoded map[string]any
+		if err := utiljson.Unmarshal(object, &decoded); err != nil {
 			return err
 		}
+		texts[i] = manifest.YAML(decoded)
 	}
-	_, err := w.Write(bytes.Join(texts, []byte("---\n")))
+	_, err := io.WriteString(w, strings.Join(texts, "---\n"))
 	return err
-}
-
-// toYAML decodes the JSON itself: yaml.JSONToYAML reads it as YAML, which knows neither surrogate pairs nor raw control characters.
-func toYAML(object []byte) ([]byte, error) {
-	var decoded map[string]any
-	if err := utiljson.Unmarshal(object, &decoded); err != nil {
-		return nil, err
-	}
-	return []byte(manifest.YAML(decoded)), nil
 }

@@ -7,14 +7,18 @@ import (
 	"github.com/crdferry/ferry/internal/testing/schematest"
 )
 
-var corpusObjects = flag.String("corpus.objects", "300", "the number of objects to check in each version of each real CRD")
+var corpusObjects = flag.String("corpus.objects", "300",
+	"the number of objects to check in each version of each real CRD")
 
 func TestSixRealCRDs(t *testing.T) {
-	for _, name := range []string{"cronjob", "bgppeer", "certificate", "clusterqueue", "nodepool", "alertmanagerconfig"} {
+	for _, name := range []string{
+		"cronjob", "bgppeer", "certificate", "clusterqueue", "nodepool", "alertmanagerconfig",
+	} {
 		t.Run(name, func(t *testing.T) {
 			folder := "../../../examples/" + name
 			files := []string{"-f", schematest.Corpus(t, name+".yaml"), "-f", folder}
-			if report := checked(append(files, "--count", *corpusObjects)...); len(report.Errors) > 0 || report.Objects == 0 {
+			report := checked(append(files, "--count", *corpusObjects)...)
+			if len(report.Errors) > 0 || report.Objects == 0 {
 				t.Error(report.Errors)
 			}
 			expect(t, run("", append([]string{"test", folder}, files...)...), 0, " 0 failed")

@@ -39,20 +39,20 @@ there are any. Run it before you uninstall. It only reads.`,
 		if err != nil {
 			return err
 		}
-		if output.json() {
-			err = writeJSON(cmd.OutOrStdout(), append([]cluster.Dependent{}, dependents...))
+		var text strings.Builder
+		for _, d := range dependents {
+			fmt.Fprintf(&text, "%s (%s) calls %s\n", d.Name, strings.Join(d.Versions, ", "), d.Address)
 		}
-		for i := 0; !output.json() && i < len(dependents) && err == nil; i++ {
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s (%s) calls %s\n", dependents[i].Name, strings.Join(dependents[i].Versions, ", "), dependents[i].Address)
-		}
-		if err != nil {
+		if err := output.write(cmd, append([]cluster.Dependent{}, dependents...), text.String()); err != nil {
 			return err
-		} else if len(dependents) == 0 {
+		}
+		if len(dependents) == 0 {
 			cmd.PrintErrf("No CRD calls the Ferry named %s.\n", scope.Name)
 			return nil
 		}
-		cmd.PrintErrln("Without Ferry these can't be converted, which stops their reads and the cluster's garbage collection.\n" +
-			"For each, remove all versions but one and then its Conversion, or point it at another webhook.")
+		cmd.PrintErrln(
+			"Without Ferry these can't be converted, which stops their reads and the cluster's garbage collection.\n" +
+				"For each, remove all versions but one and then its Conversion, or point it at another webhook.")
 		return errFindings
 	}
 	return cmd

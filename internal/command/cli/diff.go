@@ -55,14 +55,12 @@ Conversion too, it shows where each field goes and what is kept. With --old, --g
 			return err
 		}
 		switch out := cmd.OutOrStdout(); output.chosen {
-		case "json":
-			err = writeJSON(out, report)
 		case "html":
 			err = report.HTML(out)
 		case "markdown":
 			_, err = io.WriteString(out, report.Markdown())
 		default:
-			err = writeText(out, report.Text())
+			err = output.write(cmd, report, report.Text())
 		}
 		return cmp.Or(err, findingsIf(report.Count(diff.Breaking)+report.Count(diff.LosesData) > 0))
 	}
@@ -71,7 +69,8 @@ Conversion too, it shows where each field goes and what is kept. With --old, --g
 
 func (f *diffFlags) compare(cmd *cobra.Command) (report diff.Report, err error) {
 	if f.given() && f.from+f.to != "" {
-		return report, errors.New("--from and --to compare versions within one revision: leave out those, or the old revision")
+		return report, errors.New(
+			"--from and --to compare versions within one revision: leave out those, or the old revision")
 	}
 	documents, definitions, err := loadDefinitions(cmd, f.files, f.names)
 	if err != nil {
@@ -79,7 +78,8 @@ func (f *diffFlags) compare(cmd *cobra.Command) (report diff.Report, err error) 
 	}
 	var old []config.Definition
 	if f.given() {
-		if old, err = f.read(cmd, f.files, definitions); err != nil {
+		old, err = f.read(cmd, f.files, definitions)
+		if err != nil {
 			return report, err
 		}
 	}
@@ -100,13 +100,18 @@ func (f *diffFlags) compare(cmd *cobra.Command) (report diff.Report, err error) 
 			before = old[i]
 			old = slices.Delete(old, i, i+1)
 		}
-		report.Comparisons = append(report.Comparisons, diff.Revisions(before, d, f.name(), "the new files", converter)...)
+		report.Comparisons = append(report.Comparisons,
+			diff.Revisions(before, d, f.name(), "the new files", converter)...)
 	}
-	for i := 0; i < len(old) && f.names == nil; i++ {
-		report.Comparisons = append(report.Comparisons, diff.Revisions(old[i], config.Definition{}, f.name(), "the new files", nil)...)
+	for _, gone := range old {
+		if f.names == nil {
+			report.Comparisons = append(report.Comparisons,
+				diff.Revisions(gone, config.Definition{}, f.name(), "the new files", nil)...)
+		}
 	}
 	if crd := definitions[0].CRD; !f.given() && len(report.Comparisons) == 0 {
-		return report, fmt.Errorf("there are no two such versions to compare: %s has %s. To compare revisions, give --old, --git or --cluster",
+		return report, fmt.Errorf("there are no two such versions to compare: %s has %s. To compare revisions, "+
+			"give --old, --git or --cluster",
 			crd.Name, strings.Join(crd.VersionNames(), ", "))
 	}
 	return report, nil
@@ -118,7 +123,8 @@ func (f *diffFlags) pairs(crd *schemas.CRD) (pairs [][2]*schemas.Version) {
 	}
 	versions := crd.OldestFirst()
 	for i := 1; i < len(versions); i++ {
-		if from, to := versions[i-1], versions[i]; cmp.Or(f.from, from.Name) == from.Name && cmp.Or(f.to, to.Name) == to.Name {
+		from, to := versions[i-1], versions[i]
+		if cmp.Or(f.from, from.Name) == from.Name && cmp.Or(f.to, to.Name) == to.Name {
 			pairs = append(pairs, [2]*schemas.Version{from, to})
 		}
 	}

@@ -25,7 +25,8 @@ It exits 1 for an error or a warning, and not for a note.`,
   webhook doctor '*.example.com' -o json`,
 	}
 	where.add(cmd)
-	cmd.Flags().BoolVar(&o.DialURLs, "dial", true, "shake hands with each converter that has a URL, or with --in-cluster a Service, to see its certificate")
+	cmd.Flags().BoolVar(&o.DialURLs, "dial", true,
+		"shake hands with each converter that has a URL, or with --in-cluster a Service, to see its certificate")
 	cmd.Flags().DurationVar(&o.Timeout, "timeout", 15*time.Second, "how long one call may take")
 	output := addFormatFlag(cmd, "text")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -44,12 +45,9 @@ It exits 1 for an error or a warning, and not for a note.`,
 			counts[f.Severity]++
 			fmt.Fprintf(&text, "%s: %s: %s\n    risk: %s\n    fix: %s\n", f.Severity, f.CRD, f.Message, f.Risk, f.Fix)
 		}
-		if output.json() {
-			err = writeJSON(cmd.OutOrStdout(), report)
-		} else {
-			err = writeText(cmd.OutOrStdout(), fmt.Sprintf("%s%s examined: %s, %s, %s\n", &text, count(report.CRDs, "CRD"),
-				count(counts[doctor.Error], "error"), count(counts[doctor.Warning], "warning"), count(counts[doctor.Note], "note")))
-		}
+		fmt.Fprintf(&text, "%s examined: %s, %s, %s\n", count(report.CRDs, "CRD"), count(counts[doctor.Error], "error"),
+			count(counts[doctor.Warning], "warning"), count(counts[doctor.Note], "note"))
+		err = output.write(cmd, report, text.String())
 		return cmp.Or(err, findingsIf(counts[doctor.Error]+counts[doctor.Warning] > 0))
 	}
 	return cmd

@@ -13,7 +13,8 @@ import (
 )
 
 func addFilesFlag(cmd *cobra.Command, files *[]string) {
-	cmd.Flags().StringArrayVarP(files, "filename", "f", nil, "a file or folder of CRDs and Ferry documents; may be repeated")
+	cmd.Flags().StringArrayVarP(files, "filename", "f", nil,
+		"a file or folder of CRDs and Ferry documents; may be repeated")
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json") // the flag exists
 }
 
@@ -37,15 +38,19 @@ func loadDefinitions(cmd *cobra.Command, files, names []string) (*config.Documen
 	definitions, err := documents.Definitions()
 	if err != nil {
 		return nil, nil, err
-	} else if len(definitions) == 0 {
+	}
+	if len(definitions) == 0 {
 		return nil, nil, fmt.Errorf("there is no CustomResourceDefinition in %s", strings.Join(files, ", "))
 	}
 	for _, name := range names {
 		if documents.Source(name) == nil {
-			return nil, nil, fmt.Errorf("-f has no CRD named %q; the first that it has is %s", name, definitions[0].CRD.Name)
+			return nil, nil, fmt.Errorf("-f has no CRD named %q; the first that it has is %s",
+				name, definitions[0].CRD.Name)
 		}
 	}
-	return documents, slices.DeleteFunc(definitions, func(d config.Definition) bool { return len(names) > 0 && !slices.Contains(names, d.CRD.Name) }), nil
+	return documents, slices.DeleteFunc(definitions, func(d config.Definition) bool {
+		return len(names) > 0 && !slices.Contains(names, d.CRD.Name)
+	}), nil
 }
 
 func errNoDocuments(files []string) error {
@@ -64,7 +69,8 @@ func readObjects(cmd *cobra.Command, paths []string) ([]*manifest.Document, mani
 	docs = slices.DeleteFunc(docs, func(doc *manifest.Document) bool {
 		untyped := doc.APIVersion == "" || doc.Kind == ""
 		if untyped {
-			findings = append(findings, doc.Finding(nil, "this is not a Kubernetes object", "give it an apiVersion and a kind"))
+			findings = append(findings,
+				doc.Finding(nil, "this is not a Kubernetes object", "give it an apiVersion and a kind"))
 		}
 		return untyped
 	})

@@ -25,7 +25,8 @@ type liveFlags struct {
 
 func (f *liveFlags) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.on, "live", false, "compare the rules with the cluster's webhook, on its real objects")
-	cmd.Flags().StringArrayVar(&f.ignore, "ignore", nil, "with --live, a path whose differences are known; may be repeated")
+	cmd.Flags().StringArrayVar(&f.ignore, "ignore", nil,
+		"with --live, a path whose differences are known; may be repeated")
 	f.cluster.add(cmd)
 }
 
@@ -48,33 +49,28 @@ func (f *liveFlags) run(cmd *cobra.Command, documents *config.Documents, args []
 	var reports []check.LiveReport
 	var text strings.Builder
 	differing := 0
-	for _, r := range snapshot.SortedResources() {
-		if r.Converter == nil {
-			continue
-		}
-		report, err := check.New(r).Live(cmd.Context(), client, ignore)
+	for _, checker := range check.All(snapshot) {
+		report, err := checker.Live(cmd.Context(), client, ignore)
 		if err != nil {
 			return err
 		}
 		for _, d := range report.Differences {
 			fmt.Fprintf(&text, "error: %s\n", d)
 		}
-		fmt.Fprintf(&text, "%s: %s compared, with differences in %s\n", report.CRD, count(report.Objects, "object"), count(len(report.Differences), "field"))
+		fmt.Fprintf(&text, "%s: %s compared, with differences in %s\n",
+			report.CRD, count(report.Objects, "object"), count(len(report.Differences), "field"))
 		reports, differing = append(reports, report), differing+len(report.Differences)
 	}
 	if reports == nil {
 		return errors.New("--live needs a Conversion in -f")
 	}
-	if output.json() {
-		err = writeJSON(cmd.OutOrStdout(), reports)
-	} else {
-		err = writeText(cmd.OutOrStdout(), text.String())
-	}
-	return cmp.Or(err, findingsIf(differing > 0))
+	return cmp.Or(output.write(cmd, reports, text.String()), findingsIf(differing > 0))
 }
 
 // compile takes the CRDs from the cluster, which the rules must match.
-func (f *liveFlags) compile(cmd *cobra.Command, documents *config.Documents) (*config.Snapshot, dynamic.Interface, error) {
+func (f *liveFlags) compile(
+	cmd *cobra.Command, documents *config.Documents,
+) (*config.Snapshot, dynamic.Interface, error) {
 	definitions, err := f.cluster.definitions(cmd.Context(), documents.CRDNames())
 	if err != nil {
 		return nil, nil, err

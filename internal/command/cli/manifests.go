@@ -16,6 +16,9 @@ import (
 
 const defaultNamespace = "ferry-system"
 
+const namespaceYAML = `{apiVersion: v1, kind: Namespace, metadata: {name: ` + defaultNamespace +
+	`, labels: {pod-security.kubernetes.io/enforce: restricted}}}`
+
 type manifestsFlags struct {
 	files, values       []string
 	release             install.Release
@@ -38,7 +41,8 @@ have --config-map put them in the install.`,
 	addFilesFlag(cmd, &f.files)
 	output, flags := addFormatFlag(cmd, "yaml"), cmd.Flags()
 	flags.StringVar(&f.release.Name, "name", "ferry", "the name of the release")
-	flags.StringVarP(&f.release.Namespace, "namespace", "n", defaultNamespace, "the namespace, which must exist unless it is the default")
+	flags.StringVarP(&f.release.Namespace, "namespace", "n", defaultNamespace,
+		"the namespace, which must exist unless it is the default")
 	flags.StringVar(&f.image, "image", "", "the image, as NAME:TAG")
 	flags.StringArrayVar(&f.values, "values", nil, "a file of the chart's values; may be repeated")
 	flags.BoolVar(&f.configMap, "config-map", false, "put the documents in a ConfigMap, and leave out Ferry's CRDs")
@@ -62,21 +66,24 @@ have --config-map put them in the install.`,
 }
 
 func (f *manifestsFlags) render(cmd *cobra.Command) ([]*manifest.Document, error) {
-	if len(validation.IsDNS1035Label(f.release.Name))+len(validation.IsDNS1123Label(f.release.Namespace)) > 0 || len(f.release.Name) > 53 {
-		return nil, errors.New("--name and --namespace take lower-case letters, digits and -, and a name starts with a letter and has 53 at most")
+	if len(validation.IsDNS1035Label(f.release.Name)) > 0 || len(f.release.Name) > 53 || !isLabel(f.release.Namespace) {
+		return nil, errors.New("--name and --namespace take lower-case letters, digits and -, " +
+			"and a name starts with a letter and has 53 at most")
 	}
 	values, err := f.readValues(cmd)
 	if err != nil {
 		return nil, err
 	}
 	if len(f.files) > 0 || f.configMap {
-		if values, err = f.withNeeds(cmd, values); err != nil {
+		values, err = f.withNeeds(cmd, values)
+		if err != nil {
 			return nil, err
 		}
 	}
 	docs, err := install.Render(f.release, values)
-	if f.release.Namespace == defaultNamespace { // another may hold more than Ferry, and kubectl delete -f would take it all
-		namespace, _ := manifest.Parse("", []byte(`{apiVersion: v1, kind: Namespace, metadata: {name: `+defaultNamespace+`, labels: {pod-security.kubernetes.io/enforce: restricted}}}`))
+	// Another namespace may hold more than Ferry, and kubectl delete -f would take it all.
+	if f.release.Namespace == defaultNamespace {
+		namespace, _ := manifest.Parse("", []byte(namespaceYAML))
 		docs = slices.Concat(namespace, docs)
 	}
 	return docs, err
@@ -86,7 +93,8 @@ func (f *manifestsFlags) readValues(cmd *cobra.Command) (install.Values, error) 
 	docs, findings, err := manifest.Read(f.values, cmd.InOrStdin())
 	if err != nil {
 		return nil, err
-	} else if findings != nil {
+	}
+	if findings != nil {
 		return nil, findings
 	}
 	values := install.Values{}
@@ -102,7 +110,8 @@ func (f *manifestsFlags) readValues(cmd *cobra.Command) (install.Values, error) 
 		if i < 0 || strings.Contains(f.image[i:], "/") {
 			return nil, fmt.Errorf("--image %q must be NAME:TAG", f.image)
 		}
-		install.Overlay(values, install.Values{"image": install.Values{"repository": f.image[:i], "tag": f.image[i+1:]}})
+		install.Overlay(values,
+			install.Values{"image": install.Values{"repository": f.image[:i], "tag": f.image[i+1:]}})
 	}
 	values["uninstallCheck"] = false // only Helm knows when to run it
 	return values, nil
@@ -116,7 +125,8 @@ func (f *manifestsFlags) withNeeds(cmd *cobra.Command, values install.Values) (i
 	snapshot := documents.Compile()
 	if len(snapshot.Errors) > 0 {
 		return nil, snapshot.Errors
-	} else if documents.Count() == 0 {
+	}
+	if documents.Count() == 0 {
 		return nil, errNoDocuments(f.files)
 	}
 	needs, err := install.NeedsOf(documents, snapshot, f.configMap)

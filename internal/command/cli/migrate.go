@@ -33,29 +33,37 @@ It exits 1 if an object failed, or if an old version can't be removed yet.`,
 	addFilesFlag(cmd, &files)
 	flags := cmd.Flags()
 	flags.BoolVar(&o.DryRun, "dry-run", false, "only read, and say what would be done")
-	flags.StringArrayVar(&o.Retire, "retire", nil, "a version that will be removed; by default those that are older than the storage version, or were stored")
-	flags.StringVar(&o.Through, "through", "", "write through this version, so that each object is converted; by default the storage version")
+	flags.StringArrayVar(&o.Retire, "retire", nil,
+		"a version that will be removed; by default those that are older than the storage version, or were stored")
+	flags.StringVar(&o.Through, "through", "",
+		"write through this version, so that each object is converted; by default the storage version")
 	flags.Float64Var(&o.Rate, "rate", 100, "writes a second; 0 is no limit")
 	flags.Int64Var(&o.PageSize, "page-size", 200, "objects in memory at once")
-	flags.DurationVar(&o.Settle, "settle", 35*time.Second, "how long after a change of the CRD to wait for the writes that began before it")
+	flags.DurationVar(&o.Settle, "settle", 35*time.Second,
+		"how long after a change of the CRD to wait for the writes that began before it")
 	output := addFormatFlag(cmd, "text")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) != 1 {
 			return errors.New("give the name of one CRD, such as backups.example.com")
-		} else if o.CRD = args[0]; o.Rate < 0 || o.PageSize < 1 {
+		}
+		o.CRD = args[0]
+		if o.Rate < 0 || o.PageSize < 1 {
 			return errors.New("--rate can't be negative, and --page-size is at least 1")
 		}
 		if files != nil {
 			documents, err := loadDocuments(cmd, files, nil)
 			if err != nil {
 				return err
-			} else if _, err := documents.Definitions(); err != nil {
+			}
+			if _, err := documents.Definitions(); err != nil {
 				return err
 			}
 			doc, _, findings := documents.Conversion(o.CRD)
-			if o.Conversion = doc; len(findings) > 0 {
+			o.Conversion = doc
+			if len(findings) > 0 {
 				return findings
-			} else if doc == nil {
+			}
+			if doc == nil {
 				return fmt.Errorf("there is no Conversion named %s in %s", o.CRD, strings.Join(files, ", "))
 			}
 		}
@@ -69,11 +77,7 @@ It exits 1 if an object failed, or if an old version can't be removed yet.`,
 		if err != nil {
 			return err
 		}
-		if output.json() {
-			err = writeJSON(cmd.OutOrStdout(), result)
-		} else {
-			err = writeText(cmd.OutOrStdout(), describeMigration(result))
-		}
+		err = output.write(cmd, result, describeMigration(result))
 		stays := slices.ContainsFunc(result.Retiring, func(r migrate.Retirement) bool { return !r.Removable })
 		return cmp.Or(err, findingsIf(len(result.Failures) > 0 || stays && !o.DryRun))
 	}
@@ -89,7 +93,9 @@ func describeMigration(r *migrate.Result) string {
 	case r.DryRun:
 		fmt.Fprintf(&text, "%s would be stored as %s, and storedVersions would be [%[2]s].\n", objects, r.Storage)
 	case len(r.Failures) > 0:
-		fmt.Fprintf(&text, "%s stored as %s. Others failed, so storedVersions is still %v: mend those, and run this again.\n", objects, r.Storage, r.StoredVersions)
+		fmt.Fprintf(&text,
+			"%s stored as %s. Others failed, so storedVersions is still %v: mend those, and run this again.\n",
+			objects, r.Storage, r.StoredVersions)
 	default:
 		fmt.Fprintf(&text, "%s stored as %s, and storedVersions is %v.\n", objects, r.Storage, r.StoredVersions)
 	}
@@ -98,18 +104,24 @@ func describeMigration(r *migrate.Result) string {
 		case v.Removable:
 			fmt.Fprintf(&text, "%s can be removed from the CRD, once no client reads it.\n", v.Version)
 		case v.Managers != nil && r.DryRun:
-			fmt.Fprintf(&text, "The managedFields of %s name %s, for %s, and would be moved.\n", v.Managers.Tally, v.Version, strings.Join(v.Managers.Names, ", "))
+			fmt.Fprintf(&text, "The managedFields of %s name %s, for %s, and would be moved.\n",
+				v.Managers.Tally, v.Version, strings.Join(v.Managers.Names, ", "))
 		case v.Managers != nil && len(r.Failures) == 0:
-			fmt.Fprintf(&text, "%s can't be removed yet: %s wrote %s through it meanwhile. Move those clients to %s, and run this again.\n",
+			fmt.Fprintf(&text,
+				"%s can't be removed yet: %s wrote %s through it meanwhile. Move those clients to %s, "+
+					"and run this again.\n",
 				v.Version, strings.Join(v.Managers.Names, ", "), v.Managers.Tally, r.Storage)
 		}
 		text.WriteString(describeUnshown(r, v))
 		if v.Kept != nil && v.Unshown == nil {
-			fmt.Fprintf(&text, "warning: without %s, no version will show these values, which are in the annotations of %s:\n    %s\n", v.Version, v.Kept.Tally, strings.Join(v.Kept.Names, "\n    "))
+			fmt.Fprintf(&text,
+				"warning: without %s, no version will show these values, which are in the annotations of %s:\n    %s\n",
+				v.Version, v.Kept.Tally, strings.Join(v.Kept.Names, "\n    "))
 		}
 	}
 	if len(r.Retiring) == 0 {
-		fmt.Fprintf(&text, "No version is older than %s. To retire that one, first set storage: true on its successor.\n", r.Storage)
+		fmt.Fprintf(&text,
+			"No version is older than %s. To retire that one, first set storage: true on its successor.\n", r.Storage)
 	}
 	return text.String()
 }

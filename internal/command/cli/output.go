@@ -22,7 +22,8 @@ type format struct {
 func addFormatFlag(cmd *cobra.Command, standard string, others ...string) *format {
 	f := &format{standard, append([]string{standard, "json"}, others...)}
 	cmd.Flags().VarP(f, "output", "o", strings.Join(f.allowed, " or "))
-	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(f.allowed, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	// The flag exists.
+	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(f.allowed, cobra.ShellCompDirectiveNoFileComp))
 	return f
 }
 
@@ -38,7 +39,15 @@ func (f *format) Set(value string) error {
 	return nil
 }
 
-func writeJSON[T any](w io.Writer, value T) error {
+// write prints a report: its value if JSON is chosen, or else its text.
+func (f *format) write(cmd *cobra.Command, value any, text string) error {
+	if f.json() {
+		return writeJSON(cmd.OutOrStdout(), value)
+	}
+	return writeText(cmd.OutOrStdout(), text)
+}
+
+func writeJSON(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)

@@ -23,14 +23,19 @@ onload = async () => {
   const frame = document.querySelector("iframe").contentWindow, page = frame.document;
   const cells = [...page.querySelectorAll(".cell")], lines = [...page.querySelectorAll("path")];
   const touches = (line, length, path, side) => {
-    const cell = cells.find((c) => c.dataset.path === path && !!c.previousElementSibling === side).getBoundingClientRect();
+    const cell = cells.find((c) => c.dataset.path === path && !!c.previousElementSibling === side)
+      .getBoundingClientRect();
     const origin = line.ownerSVGElement.getBoundingClientRect(), point = line.getPointAtLength(length);
-    return Math.abs(origin.left + point.x - (side ? cell.left : cell.right)) < 2 && Math.abs(origin.top + point.y - (cell.top + cell.bottom) / 2) < 2;
+    return Math.abs(origin.left + point.x - (side ? cell.left : cell.right)) < 2 &&
+      Math.abs(origin.top + point.y - (cell.top + cell.bottom) / 2) < 2;
   };
   const seen = {
-    cells: cells.length, lines: lines.length, title: page.title, requests: frame.performance.getEntriesByType("resource").length,
-    joined: lines.filter((l) => touches(l, 0, l.dataset.from, false) && touches(l, l.getTotalLength(), l.dataset.to, true)).length,
-    foreign: page.querySelectorAll("img, a, u, script:not(body > script)").length, texts: cells.map((c) => c.title).filter((t) => t.includes("<img")),
+    cells: cells.length, lines: lines.length, title: page.title,
+    requests: frame.performance.getEntriesByType("resource").length,
+    joined: lines.filter((l) =>
+      touches(l, 0, l.dataset.from, false) && touches(l, l.getTotalLength(), l.dataset.to, true)).length,
+    foreign: page.querySelectorAll("img, a, u, script:not(body > script)").length,
+    texts: cells.map((c) => c.title).filter((t) => t.includes("<img")),
   };
   page.querySelector("summary").click();
   await new Promise((done) => setTimeout(done, 200));
@@ -58,7 +63,8 @@ func inspect(t *testing.T, args ...string) (seen seenInBrowser) {
 	defer server.Close()
 	profile := must(os.MkdirTemp("", "chromium"))
 	defer os.RemoveAll(profile) // its helpers may still be writing there
-	flags := strings.Fields("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --virtual-time-budget=5000 --dump-dom")
+	flags := strings.Fields("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking " +
+		"--disable-component-update --disable-sync --virtual-time-budget=5000 --dump-dom")
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox")
 	}
@@ -76,9 +82,11 @@ func inspect(t *testing.T, args ...string) (seen seenInBrowser) {
 func TestThePageDrawsALineForEachRuleAndShowsMarkupAsText(t *testing.T) {
 	const markup = `"></span><img src=x onerror="document.title='run'"><script>document.title='run'</script><u>`
 	marked := write(t, "crd.yaml", strings.Replace(read(crd), "image: {type: string}",
-		"image: {type: string, description: "+string(must(json.Marshal(markup)))+`}`+"\n              \"<u>\": {type: string}", 1))
+		"image: {type: string, description: "+string(must(json.Marshal(markup)))+`}`+
+			"\n              \"<u>\": {type: string}", 1))
 	seen := inspect(t, "-f", marked, "-f", rules)
-	if seen.Lines != 8 || seen.Joined != 8 || seen.Flat != 8 || seen.Foreign+seen.Requests != 0 || seen.Title == "run" || len(seen.Texts) != 1 || seen.Texts[0] != markup {
+	if seen.Lines != 8 || seen.Joined != 8 || seen.Flat != 8 || seen.Foreign+seen.Requests != 0 ||
+		seen.Title == "run" || len(seen.Texts) != 1 || seen.Texts[0] != markup {
 		t.Errorf("%+v", seen)
 	}
 }
@@ -86,7 +94,8 @@ func TestThePageDrawsALineForEachRuleAndShowsMarkupAsText(t *testing.T) {
 func TestThePageOfTheLargestCRD(t *testing.T) {
 	largest := schematest.Corpus(t, "alertmanagerconfig.yaml")
 	guessed := regexp.MustCompile(`(?m)^ *todo: .*\n`).ReplaceAllString(run("", "scaffold", "-f", largest).Stdout, "")
-	if seen := inspect(t, "-f", largest, "-f", write(t, "rules.yaml", guessed)); seen.Cells < 3000 || seen.Lines != 1 || seen.Joined != 1 || seen.Requests != 0 {
+	seen := inspect(t, "-f", largest, "-f", write(t, "rules.yaml", guessed))
+	if seen.Cells < 3000 || seen.Lines != 1 || seen.Joined != 1 || seen.Requests != 0 {
 		t.Errorf("%+v", seen)
 	}
 }

@@ -46,7 +46,9 @@ func (f *revisionFlags) name() string {
 }
 
 // read returns the earlier CRDs. Of a cluster's, it takes only those that the files have.
-func (f *revisionFlags) read(cmd *cobra.Command, files []string, current []config.Definition) (old []config.Definition, err error) {
+func (f *revisionFlags) read(
+	cmd *cobra.Command, files []string, current []config.Definition,
+) (old []config.Definition, err error) {
 	switch {
 	case f.old != nil && slices.Contains(f.old, "-") && slices.Contains(files, "-"):
 		return nil, errors.New("stdin can be read only once: give - for one of the two revisions")
@@ -71,7 +73,8 @@ func readFromGit(ctx context.Context, revision string, paths []string) ([]config
 		info, err := os.Stat(path)
 		if err != nil {
 			return nil, fmt.Errorf("--git needs files in a repository: %w", err)
-		} else if info.IsDir() {
+		}
+		if info.IsDir() {
 			dir, name = path, "."
 		}
 		git := func(args ...string) ([]byte, error) {
@@ -80,7 +83,8 @@ func readFromGit(ctx context.Context, revision string, paths []string) ([]config
 			command.Dir, command.Stderr = dir, &stderr
 			out, err := command.Output()
 			if err != nil {
-				return nil, fmt.Errorf("--git %s: %s", revision, cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
+				return nil, fmt.Errorf("--git %s: %s",
+					revision, cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
 			}
 			return out, nil
 		}

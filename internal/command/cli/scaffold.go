@@ -16,7 +16,6 @@ import (
 
 func scaffoldCommand() *cobra.Command {
 	var files []string
-	var write bool
 	cmd := &cobra.Command{
 		Use:   "scaffold -f PATH... [CRD...]",
 		Short: "Guess a Conversion from the schemas",
@@ -30,7 +29,7 @@ the rest, comments included.`,
   webhook scaffold -f crd.yaml -f conversion.yaml --write`,
 	}
 	addFilesFlag(cmd, &files)
-	cmd.Flags().BoolVarP(&write, "write", "w", false, "change each Conversion's own file, in place of printing it")
+	write := cmd.Flags().BoolP("write", "w", false, "change each Conversion's own file, in place of printing it")
 	output := addFormatFlag(cmd, "yaml")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		documents, definitions, err := loadDefinitions(cmd, files, names)
@@ -39,15 +38,18 @@ the rest, comments included.`,
 		}
 		definitions = slices.DeleteFunc(definitions, func(d config.Definition) bool { return len(d.CRD.Versions) < 2 })
 		if len(definitions) == 0 {
-			return fmt.Errorf("no CRD in %s has more than one version: add the new one to spec.versions first", strings.Join(files, ", "))
+			return fmt.Errorf("no CRD in %s has more than one version: add the new one to spec.versions first",
+				strings.Join(files, ", "))
 		}
 		var results []*scaffold.Result
 		for _, d := range definitions {
 			doc, source, findings := documents.Conversion(d.CRD.Name)
 			if len(findings) > 0 {
 				return findings
-			} else if write && (source == nil || source.File() == manifest.Stdin) {
-				return fmt.Errorf("--write needs the Conversion of %s in a file: make the first with webhook scaffold -f CRD > FILE", d.CRD.Name)
+			}
+			if *write && (source == nil || source.File() == manifest.Stdin) {
+				return fmt.Errorf("--write needs the Conversion of %s in a file: "+
+					"make the first with webhook scaffold -f CRD > FILE", d.CRD.Name)
 			}
 			result, findings := scaffold.Complete(d.CRD, doc, source)
 			if len(findings) > 0 {
@@ -55,16 +57,19 @@ the rest, comments included.`,
 			}
 			results = append(results, result)
 		}
-		if write {
+		if *write {
 			err = saveScaffolds(results)
 		} else {
 			err = printScaffolds(cmd, results, output)
 		}
-		for i := 0; err == nil && i < len(results); i++ {
-			r := results[i]
-			cmd.PrintErrf("%s: added %s, of which %d with a todo for you to settle\n", r.Source.Name, count(r.Ready+r.Undecided, "rule"), r.Undecided)
+		if err != nil {
+			return err
 		}
-		return err
+		for _, r := range results {
+			cmd.PrintErrf("%s: added %s, of which %d with a todo for you to settle\n",
+				r.Source.Name, count(r.Ready+r.Undecided, "rule"), r.Undecided)
+		}
+		return nil
 	}
 	return cmd
 }
@@ -85,7 +90,8 @@ func printScaffolds(cmd *cobra.Command, results []*scaffold.Result, output *form
 		if err != nil {
 			return err
 		}
-		objects, texts = append(objects, r.JSON), append(texts, append(bytes.TrimSpace(bytes.TrimPrefix(text, []byte("---"))), '\n'))
+		objects = append(objects, r.JSON)
+		texts = append(texts, append(bytes.TrimSpace(bytes.TrimPrefix(text, []byte("---"))), '\n'))
 	}
 	if output.json() {
 		return writeObjects(cmd.OutOrStdout(), objects, output)

@@ -19,10 +19,8 @@ func schemaCommand() *cobra.Command {
 		ValidArgs: []string{"conversion", "policy", "protection", "cases"},
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			text, err := jsonSchemas.ReadFile("schemas/" + args[0] + ".json")
-			if err == nil {
-				_, err = cmd.OutOrStdout().Write(text)
-			}
+			text, _ := jsonSchemas.ReadFile("schemas/" + args[0] + ".json") // each valid argument has one
+			_, err := cmd.OutOrStdout().Write(text)
 			return err
 		},
 	}

@@ -20,7 +20,8 @@ const red, green, yellow, cyan = "31", "32", "33", "36"
 
 var (
 	colours = map[string]string{
-		"error:": red, "FAIL": red, "loses-data:": red, "warning:": yellow, "breaking:": yellow, "safe:": green, "ok": green, "note:": cyan, "fix:": cyan, "risk:": cyan,
+		"error:": red, "FAIL": red, "loses-data:": red, "warning:": yellow, "breaking:": yellow, "safe:": green,
+		"ok": green, "note:": cyan, "fix:": cyan, "risk:": cyan,
 	}
 	label = regexp.MustCompile(`(?m)^ *([\w-]+:|ok\b|FAIL\b)`)
 	// Text from a file or a cluster must not steer the terminal.
@@ -55,7 +56,9 @@ func (p *progressBar) show(done, total int, last bool) {
 	period, line, end := 5*time.Second, fmt.Sprintf("%d of %d objects", done, max(done, total)), "\n"
 	if isTerminal(p.out) {
 		filled := width * done / max(1, done, total)
-		if period, line = 100*time.Millisecond, "\r["+strings.Repeat("#", filled)+strings.Repeat(" ", width-filled)+"] "+line; !last {
+		period = 100 * time.Millisecond
+		line = "\r[" + strings.Repeat("#", filled) + strings.Repeat(" ", width-filled) + "] " + line
+		if !last {
 			end = ""
 		}
 	}

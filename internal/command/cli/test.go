@@ -31,7 +31,6 @@ type testReport struct {
 
 func testCommand() *cobra.Command {
 	var files []string
-	var update bool
 	cmd := &cobra.Command{
 		Use:   "test -f PATH... FILE...",
 		Short: "Run your own cases of conversions and policies",
@@ -49,10 +48,10 @@ subresource and others. With --update, an expected object needs only its apiVers
   webhook test -f config/ tests/ --update`,
 	}
 	addFilesFlag(cmd, &files)
-	cmd.Flags().BoolVar(&update, "update", false, "write what happens into the expectations that fail")
+	update := cmd.Flags().Bool("update", false, "write what happens into the expectations that fail")
 	output := addFormatFlag(cmd, "text", "junit")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 || update && slices.Contains(args, "-") {
+		if len(args) == 0 || *update && slices.Contains(args, "-") {
 			return errors.New("give at least one FILE of cases; - is stdin, which --update can't write")
 		}
 		documents, err := loadDocuments(cmd, files, args)
@@ -64,7 +63,8 @@ subresource and others. With --update, an expected object needs only its apiVers
 			return err
 		}
 		snapshot, report, edits := documents.Compile(), testReport{}, manifest.Edits{}
-		if findings = append(snapshot.Errors, findings...); len(findings) > 0 {
+		findings = append(snapshot.Errors, findings...)
+		if len(findings) > 0 {
 			return findings
 		}
 		for _, doc := range docs {
@@ -72,21 +72,28 @@ subresource and others. With --update, an expected object needs only its apiVers
 				continue // such as the CRD, in the same folder
 			}
 			all, problems := cases.Read(doc)
-			if findings = append(findings, problems...); len(problems) > 0 {
+			findings = append(findings, problems...)
+			if len(problems) > 0 {
 				continue
 			}
 			for i, c := range all {
-				at, outcome := doc.Finding(field.NewPath("cases").Index(i), "", ""), c.Run(cmd.Context(), snapshot, documents.Others)
-				result := caseResult{Name: c.Name, File: at.File, Line: at.Line, Failures: append([]string{}, outcome.Failures...)}
-				if result.Updated = update && outcome.Failures != nil && outcome.Actual != nil; result.Updated {
+				at := doc.Finding(field.NewPath("cases").Index(i), "", "")
+				outcome := c.Run(cmd.Context(), snapshot, documents.Others)
+				result := caseResult{
+					Name: c.Name, File: at.File, Line: at.Line, Failures: append([]string{}, outcome.Failures...),
+				}
+				result.Updated = *update && outcome.Failures != nil && outcome.Actual != nil
+				if result.Updated {
 					edits[doc], result.Failures = withExpectation(edits[doc], doc, i, outcome.Actual), []string{}
 				}
-				report.Results, report.Failed = append(report.Results, result), report.Failed+min(1, len(result.Failures))
+				report.Results = append(report.Results, result)
+				report.Failed += min(1, len(result.Failures))
 			}
 		}
 		if len(findings) > 0 {
 			return findings
-		} else if report.Results == nil {
+		}
+		if report.Results == nil {
 			return fmt.Errorf("there are no cases in %s; see webhook test --help", strings.Join(args, ", "))
 		}
 		if err := edits.Save(); err != nil {
@@ -129,15 +136,13 @@ func (report testReport) write(cmd *cobra.Command, output *format) error {
 			fmt.Fprintf(&text, "ok   %s\n", r.Name)
 		default:
 			fmt.Fprintf(&text, "FAIL %s (%s:%d)\n%s\n", r.Name, r.File, r.Line, manifest.Indent(details))
-			c.Failure = &testFailure{Message: strings.SplitN(details, "\n", 2)[0], Text: details}
+			c.Failure = &junitMessage{Message: strings.SplitN(details, "\n", 2)[0], Text: details}
 		}
 		junit = append(junit, c)
 	}
-	switch output.chosen {
-	case "json":
-		return writeJSON(cmd.OutOrStdout(), report)
-	case "junit":
+	if output.chosen == "junit" {
 		return writeJUnit(cmd.OutOrStdout(), "webhook test", junit)
 	}
-	return writeText(cmd.OutOrStdout(), fmt.Sprintf("%s%s, %d failed\n", &text, count(len(report.Results), "case"), report.Failed))
+	fmt.Fprintf(&text, "%s, %d failed\n", count(len(report.Results), "case"), report.Failed)
+	return output.write(cmd, report, text.String())
 }

@@ -14,11 +14,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/crdferry/ferry/convert"
-	"github.com/crdferry/ferry/internal/command/check"
+	"github.com/crdferry/ferry/internal/command/survey"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/config/manifest"
 	"github.com/crdferry/ferry/internal/json/rawjson"
-	"github.com/crdferry/ferry/internal/kept"
 	"github.com/crdferry/ferry/internal/yaml/rewrite"
 )
 
@@ -64,7 +63,8 @@ func upgradeFiles(cmd *cobra.Command, snapshot *config.Snapshot, paths []string,
 	if err := writeText(cmd.OutOrStdout(), strings.Join(append(changed, ""), "\n")); err != nil {
 		return err
 	}
-	_ = writeText(cmd.ErrOrStderr(), listing("error", unreadable)+count(len(edits), "object")+" converted, in "+count(len(changed), "file")+"\n")
+	_ = writeText(cmd.ErrOrStderr(),
+		listing("error", unreadable)+count(len(edits), "object")+" converted, in "+count(len(changed), "file")+"\n")
 	return findingsIf(len(unreadable) > 0)
 }
 
@@ -75,10 +75,13 @@ func unfit(snapshot *config.Snapshot, doc *manifest.Document, to string) manifes
 	text, report, _ := r.Converter.Convert(doc.JSON, version) // convertAll reports a failure
 	var converted metav1.PartialObjectMetadata
 	_ = json.Unmarshal(text, &converted)
-	for name, value := range converted.Annotations {
-		own := kept.Is(name) && !kept.IsCopy(name, value, r.CRD.Group, r.CRD.Kind)
-		if own && placeholder.MatchString(value) {
-			return manifest.Findings{doc.Finding(nil, describe(doc)+" has a placeholder, as in a Helm template, that would end up in an annotation", "upgrade this file by hand")}
+	for _, value := range survey.OwnKept(converted.Annotations, doc.GroupVersionKind().GroupKind()) {
+		if placeholder.MatchString(value) {
+			return manifest.Findings{
+				doc.Finding(nil,
+					describe(doc)+" has a placeholder, as in a Helm template, that would end up in an annotation",
+					"upgrade this file by hand"),
+			}
 		}
 	}
 	if report.LeftOut > 0 {
@@ -101,8 +104,7 @@ func leftOut(converter *convert.Converter, doc *manifest.Document, version strin
 		}
 	}
 	if fields == nil {
-		decoded, _ := rawjson.DecodeResource(text) // a number out of range only leaves the fields unnamed
-		return "all of " + cmp.Or(strings.Join(check.KeptFields(decoded), ", "), "the object")
+		return "all of " + cmp.Or(keptFields(text), "the object")
 	}
 	return "the value of " + strings.Join(fields, ", ")
 }

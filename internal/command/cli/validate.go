@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -43,7 +44,8 @@ looked up among all the files. A refused object exits 1; warnings don't.`,
 	flags.StringVar(&f.subresource, "subresource", "", "status, to write through that")
 	flags.StringVar(&f.user.Username, "as", "webhook-validate", "the user who writes")
 	flags.StringArrayVar(&f.user.Groups, "as-group", nil, "a group of that user; may be repeated")
-	flags.BoolVar(&f.mutated, "mutated", false, "print the objects as they would be stored; with text, the report then goes to stderr")
+	flags.BoolVar(&f.mutated, "mutated", false,
+		"print the objects as they would be stored; with text, the report then goes to stderr")
 	return cmd
 }
 
@@ -79,7 +81,9 @@ func (f *validateFlags) run(cmd *cobra.Command, args []string) error {
 		if !report.takes(snapshot, doc) {
 			continue
 		}
-		write := offline.Write{Object: doc.JSON, Subresource: f.subresource, Namespace: f.namespace, User: offline.Authenticated(f.user)}
+		write := offline.Write{
+			Object: doc.JSON, Subresource: f.subresource, Namespace: f.namespace, User: offline.Authenticated(f.user),
+		}
 		if before := stored.Same(doc); before != nil {
 			write.Old, updates = before.JSON, updates+1
 		}
@@ -89,27 +93,25 @@ func (f *validateFlags) run(cmd *cobra.Command, args []string) error {
 		return errors.New("nothing to validate: no object in the files is of a kind that has a CRD or a Policy in -f")
 	}
 	if len(old) > 0 && updates == 0 {
-		report.Warnings = append(report.Warnings, old[0].Finding(nil, "no object in --old has the kind, namespace and name of one in the FILEs, so all are creates", ""))
+		report.Warnings = append(report.Warnings,
+			old[0].Finding(nil,
+				"no object in --old has the kind, namespace and name of one in the FILEs, so all are creates", ""))
 	}
 	return f.write(cmd, report)
 }
 
 func (f *validateFlags) write(cmd *cobra.Command, report *validateReport) (err error) {
 	switch out := cmd.OutOrStdout(); {
-	case f.output.json():
-		err = writeJSON(out, report)
 	case f.output.chosen == "junit":
 		err = writeJUnit(out, "webhook validate", report.cases())
-	case !f.mutated:
-		err = writeText(out, report.String())
+	case f.output.json() || !f.mutated:
+		err = f.output.write(cmd, report, report.String())
 	default:
 		// All objects or none, so that a pipeline never gets a part.
-		if err = writeText(cmd.ErrOrStderr(), report.String()); report.Refused == 0 {
+		err = writeText(cmd.ErrOrStderr(), report.String())
+		if report.Refused == 0 {
 			err = writeObjects(out, report.objects, f.output)
 		}
 	}
-	if err == nil && report.Refused > 0 {
-		return errFindings
-	}
-	return err
+	return cmp.Or(err, findingsIf(report.Refused > 0))
 }

@@ -43,7 +43,10 @@ type validateResult struct {
 
 func newResult(at manifest.Finding, title string) validateResult {
 	// Empty and not nil, so that JSON has lists.
-	return validateResult{File: at.File, Line: at.Line, Errors: manifest.Findings{}, Warnings: manifest.Findings{}, Audits: manifest.Findings{}, title: title}
+	return validateResult{
+		File: at.File, Line: at.Line, Errors: manifest.Findings{}, Warnings: manifest.Findings{},
+		Audits: manifest.Findings{}, title: title,
+	}
 }
 
 func newValidateReport(unreadable manifest.Findings) *validateReport {
@@ -56,15 +59,18 @@ func newValidateReport(unreadable manifest.Findings) *validateReport {
 	return report
 }
 
-// takes reports whether there is something to judge an object by. A kind that its group's CRDs lack is a mistake, and is judged so.
+// takes reports whether there is something to judge an object by.
+// A kind that its group's CRDs lack is a mistake, and is judged so.
 func (report *validateReport) takes(snapshot *config.Snapshot, doc *manifest.Document) bool {
 	kind := doc.GroupVersionKind()
 	name := builtin.NameOf(kind.GroupKind())
-	if r := snapshot.Resources[name]; snapshot.Types.HasGroup(kind.Group) && name == "" || r != nil && r.Policies != nil {
+	r := snapshot.Resources[name]
+	if snapshot.Types.HasGroup(kind.Group) && name == "" || r != nil && r.Policies != nil {
 		return true
 	}
 	if name == "" && kind.Group != v1alpha1.Group && kind.Group != apiextensionsv1.GroupName {
-		report.Warnings = append(report.Warnings, doc.Finding(nil, describe(doc)+" is passed over: -f has no CRD for "+doc.APIVersion, ""))
+		report.Warnings = append(report.Warnings,
+			doc.Finding(nil, describe(doc)+" is passed over: -f has no CRD for "+doc.APIVersion, ""))
 	}
 	report.PassedOver, report.objects = report.PassedOver+1, append(report.objects, doc.JSON)
 	return false
@@ -74,7 +80,9 @@ func (report *validateReport) add(doc *manifest.Document, verdict *offline.Verdi
 	result := newResult(doc.Finding(nil, "", ""), describe(doc))
 	result.APIVersion, result.Kind, result.Namespace, result.Name = doc.APIVersion, doc.Kind, doc.Namespace, doc.Name
 	result.Errors = append(result.Errors, doc.Findings(doc.RepeatedKeys())...)
-	byAction := map[v1alpha1.Action]*manifest.Findings{v1alpha1.Deny: &result.Errors, v1alpha1.Warn: &result.Warnings, v1alpha1.Audit: &result.Audits}
+	byAction := map[v1alpha1.Action]*manifest.Findings{
+		v1alpha1.Deny: &result.Errors, v1alpha1.Warn: &result.Warnings, v1alpha1.Audit: &result.Audits,
+	}
 	for _, p := range verdict.Problems {
 		var at *field.Path
 		if p.Field != "" {
@@ -86,7 +94,8 @@ func (report *validateReport) add(doc *manifest.Document, verdict *offline.Verdi
 		*byAction[p.Action] = append(*byAction[p.Action], doc.Finding(at, p.Message, ""))
 	}
 	result.Errors.Sort()
-	if result.Allowed = len(result.Errors) == 0; !result.Allowed {
+	result.Allowed = len(result.Errors) == 0
+	if !result.Allowed {
 		report.Refused++
 	} else if withObject {
 		result.Object, _ = json.Marshal(verdict.Object) // decoded JSON always encodes
@@ -104,10 +113,12 @@ func (report *validateReport) String() string {
 	text.WriteString(listing("warning", report.Warnings))
 	for _, r := range report.Results {
 		if details := r.String(); details != "" {
-			fmt.Fprintf(&text, "%s is %s:\n%s\n", r.title, map[bool]string{true: "allowed", false: "refused"}[r.Allowed], details)
+			fmt.Fprintf(&text, "%s is %s:\n%s\n",
+				r.title, map[bool]string{true: "allowed", false: "refused"}[r.Allowed], details)
 		}
 	}
-	fmt.Fprintf(&text, "%s validated: %d allowed, %d refused", count(len(report.Results), "object"), len(report.Results)-report.Refused, report.Refused)
+	fmt.Fprintf(&text, "%s validated: %d allowed, %d refused",
+		count(len(report.Results), "object"), len(report.Results)-report.Refused, report.Refused)
 	if report.PassedOver > 0 {
 		fmt.Fprintf(&text, "; %d passed over", report.PassedOver)
 	}
@@ -116,9 +127,12 @@ func (report *validateReport) String() string {
 
 func (report *validateReport) cases() (cases []testCase) {
 	for _, r := range report.Results {
-		c := testCase{Name: r.title, Class: r.File, File: r.File, Line: r.Line, Output: listing("warning", r.Warnings) + listing("audit", r.Audits)}
+		c := testCase{
+			Name: r.title, Class: r.File, File: r.File, Line: r.Line,
+			Output: listing("warning", r.Warnings) + listing("audit", r.Audits),
+		}
 		if !r.Allowed {
-			c.Failure = &testFailure{Message: r.Errors[0].String(), Text: r.Errors.Error()}
+			c.Failure = &junitMessage{Message: r.Errors[0].String(), Text: r.Errors.Error()}
 		}
 		cases = append(cases, c)
 	}

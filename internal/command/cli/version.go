@@ -35,10 +35,7 @@ func versionCommand() *cobra.Command {
 	output := addFormatFlag(cmd, "text")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		v := currentVersion()
-		if output.json() {
-			return writeJSON(cmd.OutOrStdout(), v)
-		}
-		return writeText(cmd.OutOrStdout(), v.String())
+		return output.write(cmd, v, v.String())
 	}
 	return cmd
 }

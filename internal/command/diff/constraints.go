@@ -24,8 +24,10 @@ func (c *comparer) compareNodes(at Change, before, after *schemas.Node) {
 	}
 	a, b := before.Structural, after.Structural
 	c.compareSwitch(at, "nullable", a.Nullable, b.Nullable, Safe, "may now be null", LosesData, "can no longer be null")
-	c.compareSwitch(at, "pruning", before.KeepsUnknown(), after.KeepsUnknown(), Safe, "now keeps undeclared fields", LosesData, "has its undeclared fields pruned")
-	c.compareSwitch(at, "embedded", a.XEmbeddedResource, b.XEmbeddedResource, Breaking, "must now be a resource", Safe, "need no longer be a resource")
+	c.compareSwitch(at, "pruning", before.KeepsUnknown(), after.KeepsUnknown(),
+		Safe, "now keeps undeclared fields", LosesData, "has its undeclared fields pruned")
+	c.compareSwitch(at, "embedded", a.XEmbeddedResource, b.XEmbeddedResource,
+		Breaking, "must now be a resource", Safe, "need no longer be a resource")
 	if x, y := text(a.Default.Object), text(b.Default.Object); x != y {
 		c.add(at, Breaking, "default", "its default changes from %s to %s", x, y)
 	}
@@ -33,7 +35,8 @@ func (c *comparer) compareNodes(at Change, before, after *schemas.Node) {
 		c.add(at, Breaking, "list-type", "apply merges it as %s in place of %s", y, x)
 	}
 	c.compareEnums(at, before.Enum(), after.Enum())
-	c.compareValues(at, cmp.Or(a.ValueValidation, &schema.ValueValidation{}), cmp.Or(b.ValueValidation, &schema.ValueValidation{}))
+	c.compareValues(at, cmp.Or(a.ValueValidation, &schema.ValueValidation{}),
+		cmp.Or(b.ValueValidation, &schema.ValueValidation{}))
 	x, y := celRules(a), celRules(b)
 	for _, rule := range without(y, x) {
 		c.add(at, Breaking, "cel", "has the new rule %s", rule)
@@ -43,7 +46,9 @@ func (c *comparer) compareNodes(at Change, before, after *schemas.Node) {
 	}
 }
 
-func (c *comparer) compareSwitch(at Change, kind string, before, after bool, onClass Class, on string, offClass Class, off string) {
+func (c *comparer) compareSwitch(
+	at Change, kind string, before, after bool, onClass Class, on string, offClass Class, off string,
+) {
 	if after && !before {
 		c.add(at, onClass, kind, "%s", on)
 	} else if before && !after {
@@ -123,7 +128,8 @@ func (c *comparer) compareValues(at Change, a, b *schema.ValueValidation) {
 	}{
 		{"minLength", lower, a.MinLength, b.MinLength}, {"maxLength", upper, a.MaxLength, b.MaxLength},
 		{"minItems", lower, a.MinItems, b.MinItems}, {"maxItems", upper, a.MaxItems, b.MaxItems},
-		{"minProperties", lower, a.MinProperties, b.MinProperties}, {"maxProperties", upper, a.MaxProperties, b.MaxProperties},
+		{"minProperties", lower, a.MinProperties, b.MinProperties},
+		{"maxProperties", upper, a.MaxProperties, b.MaxProperties},
 	} {
 		if bound.side == lower { // no size is below 0
 			bound.before, bound.after = cmp.Or(bound.before, new(int64)), cmp.Or(bound.after, new(int64))
@@ -131,10 +137,12 @@ func (c *comparer) compareValues(at Change, a, b *schema.ValueValidation) {
 		compareBound(c, at, bound.name, bound.side, bound.before, bound.after)
 	}
 	if reflect.DeepEqual(a.Minimum, b.Minimum) {
-		c.compareSwitch(at, "bounds", a.ExclusiveMinimum, b.ExclusiveMinimum, Breaking, "its minimum is now excluded", Safe, "its minimum is now allowed")
+		c.compareSwitch(at, "bounds", a.ExclusiveMinimum, b.ExclusiveMinimum,
+			Breaking, "its minimum is now excluded", Safe, "its minimum is now allowed")
 	}
 	if reflect.DeepEqual(a.Maximum, b.Maximum) {
-		c.compareSwitch(at, "bounds", a.ExclusiveMaximum, b.ExclusiveMaximum, Breaking, "its maximum is now excluded", Safe, "its maximum is now allowed")
+		c.compareSwitch(at, "bounds", a.ExclusiveMaximum, b.ExclusiveMaximum,
+			Breaking, "its maximum is now excluded", Safe, "its maximum is now allowed")
 	}
 	c.compareLimit(at, "bounds", "multipleOf", a.MultipleOf, b.MultipleOf)
 	c.compareLimit(at, "pattern", "pattern", a.Pattern, b.Pattern)

@@ -36,10 +36,10 @@ type Change struct {
 
 // Field names both paths if they differ.
 func (c Change) Field() string {
-	switch {
-	case c.Before == "":
+	if c.Before == "" {
 		return c.After
-	case c.After == "" || c.After == c.Before:
+	}
+	if c.After == "" || c.After == c.Before {
 		return c.Before
 	}
 	return c.Before + " → " + c.After
@@ -78,13 +78,20 @@ func (r Report) Summary() string {
 	if r.Count(Safe)+r.Count(Breaking)+r.Count(LosesData) == 0 {
 		return "No changes."
 	}
-	return fmt.Sprintf("Changes: %d safe, %d breaking, %d losing data.", r.Count(Safe), r.Count(Breaking), r.Count(LosesData))
+	return fmt.Sprintf("Changes: %d safe, %d breaking, %d losing data.",
+		r.Count(Safe), r.Count(Breaking), r.Count(LosesData))
 }
 
 // Versions compares two versions of a CRD. converter may be nil.
 func Versions(crd string, before, after *schemas.Version, converter *convert.Converter) Comparison {
-	c := &comparer{Comparison: Comparison{CRD: crd, Before: before.Name, After: after.Name, Changes: []Change{}, before: before, after: after}}
-	if c.converter, c.converts = converter, converter != nil && converter.Reaches(before.Name, after.Name); c.converts {
+	c := &comparer{
+		Comparison: Comparison{
+			CRD: crd, Before: before.Name, After: after.Name, Changes: []Change{}, before: before, after: after,
+		},
+		converter: converter,
+		converts:  converter != nil && converter.Reaches(before.Name, after.Name),
+	}
+	if c.converts {
 		c.compareFields(converter.Explain(before.Name, after.Name), converter.Explain(after.Name, before.Name))
 	} else {
 		c.compareFields(byPath(before, after), byPath(after, before))
@@ -103,12 +110,13 @@ type comparer struct {
 func byPath(from, to *schemas.Version) (mappings []convert.Mapping) {
 	var retyped schemas.Path
 	for path, node := range from.Fields() {
-		m := convert.Mapping{Field: path}
-		switch other := to.Root.Find(path); {
-		case retyped != nil && retyped.Covers(path):
+		if retyped != nil && retyped.Covers(path) {
 			continue
-		case other != nil:
-			if m.To = []schemas.Path{path}; other.Type != node.Type {
+		}
+		m := convert.Mapping{Field: path}
+		if other := to.Root.Find(path); other != nil {
+			m.To = []schemas.Path{path}
+			if other.Type != node.Type {
 				retyped = path
 			}
 		}
@@ -121,10 +129,7 @@ func (c *comparer) compareFields(forth, back []convert.Mapping) {
 	c.compareNodes(Change{}, c.before.Root, c.after.Root)
 	goesTo, shown := map[string]schemas.Path{"": nil}, map[string]bool{}
 	for _, m := range outermost(forth) {
-		change := Change{Before: m.Field.String()}
-		if m.Rule != nil {
-			change.Rule = m.At.String()
-		}
+		change := Change{Before: m.Field.String(), Rule: ruleOf(m)}
 		if len(m.To) == 0 {
 			c.removed(change, m)
 			continue
@@ -156,13 +161,21 @@ func (c *comparer) compareFields(forth, back []convert.Mapping) {
 	}
 }
 
+func ruleOf(m convert.Mapping) string {
+	if m.Rule == nil {
+		return ""
+	}
+	return m.At.String()
+}
+
 // outermost leaves out the objects that only hold fields, and what is inside a field with no counterpart.
 func outermost(mappings []convert.Mapping) []convert.Mapping {
 	var alone schemas.Path
 	return slices.DeleteFunc(mappings, func(m convert.Mapping) bool {
 		if m.Holder || alone != nil && alone.Covers(m.Field) && m.Rule == nil {
 			return true
-		} else if len(m.To) == 0 {
+		}
+		if len(m.To) == 0 {
 			alone = m.Field
 		}
 		return false
@@ -190,10 +203,7 @@ func (c *comparer) removed(change Change, m convert.Mapping) {
 }
 
 func (c *comparer) added(m convert.Mapping) {
-	change := Change{After: m.Field.String()}
-	if m.Rule != nil {
-		change.Rule = m.At.String()
-	}
+	change := Change{After: m.Field.String(), Rule: ruleOf(m)}
 	switch parent := c.before.Root.Find(m.Field[:len(m.Field)-1]); {
 	case mustBeGiven(c.after, m.Field):
 		c.add(change, Breaking, "required", "is new and required, with no default")
@@ -227,7 +237,8 @@ func (c *comparer) moved(change Change, m convert.Mapping) {
 }
 
 func (c *comparer) compareSubresources() {
-	c.compareSwitch(Change{}, "subresources", c.before.Status, c.after.Status, Breaking, "status is now written only through /status", Breaking, "/status is removed")
+	c.compareSwitch(Change{}, "subresources", c.before.Status, c.after.Status,
+		Breaking, "status is now written only through /status", Breaking, "/status is removed")
 	switch before, after := c.before.Replicas, c.after.Replicas; {
 	case before == nil && after != nil:
 		c.add(Change{}, Safe, "subresources", "/scale is added")

@@ -15,7 +15,9 @@ import (
 
 func classes(before, after string) string {
 	definition := func(text string) config.Definition {
-		return config.Definition{Written: schematest.Decode[*apiextensionsv1.CustomResourceDefinition](text), CRD: schematest.Parse(text)}
+		return config.Definition{
+			Written: schematest.Decode[*apiextensionsv1.CustomResourceDefinition](text), CRD: schematest.Parse(text),
+		}
 	}
 	var found []string
 	for _, c := range Revisions(definition(before), definition(after), "old", "new", nil) {
@@ -39,7 +41,8 @@ func TestEachChangeOfAFieldAndItsReverse(t *testing.T) {
 		{"type: string, enum: [a, b]", "type: string, enum: [b, a], description: d", "", ""},
 		{"type: integer", "type: integer, maximum: 5", "breaking bounds", "safe bounds"},
 		{"type: integer, minimum: 1", "type: integer, minimum: 2", "breaking bounds", "safe bounds"},
-		{"type: integer, minimum: 1", "type: integer, minimum: 1, exclusiveMinimum: true", "breaking bounds", "safe bounds"},
+		{"type: integer, minimum: 1", "type: integer, minimum: 1, exclusiveMinimum: true", "breaking bounds",
+			"safe bounds"},
 		{list + ", maxItems: 9", list + ", maxItems: 8, minItems: 0", "breaking bounds", "safe bounds"},
 		{"type: string", "type: string, pattern: a", "breaking pattern", "safe pattern"},
 		{"type: integer, format: int64", "type: integer, format: int32", "breaking format", "safe format"},
@@ -88,12 +91,18 @@ func TestConstraintsCountThroughRules(t *testing.T) {
 	for _, c := range [][4]string{
 		{text, "b: {type: integer, default: 30}", seconds, ""},
 		{text, "b: {type: integer, default: 600, maximum: 900}", seconds, "bounds default"},
-		{"o: {type: object, properties: {a: {type: string}}}", "o: {type: object, required: [b], properties: {b: {type: integer}}}", "{from: spec.o.a, to: spec.o.b, duration: seconds}", "required"},
-		{text, "o: {type: object, minProperties: 1, properties: {" + text + "}}", "{from: spec.a, to: spec.o.a}", "bounds"},
-		{"l: {type: array, items: {type: string}}", "l: {type: array, items: {type: object, properties: {k: {type: string, maxLength: 3}}}}", "{from: spec.l, to: spec.l, wrap: k}", "bounds"},
+		{"o: {type: object, properties: {a: {type: string}}}",
+			"o: {type: object, required: [b], properties: {b: {type: integer}}}",
+			"{from: spec.o.a, to: spec.o.b, duration: seconds}", "required"},
+		{text, "o: {type: object, minProperties: 1, properties: {" + text + "}}", "{from: spec.a, to: spec.o.a}",
+			"bounds"},
+		{"l: {type: array, items: {type: string}}",
+			"l: {type: array, items: {type: object, properties: {k: {type: string, maxLength: 3}}}}",
+			"{from: spec.l, to: spec.l, wrap: k}", "bounds"},
 	} {
 		crd := schematest.Parse(schematest.CRD(c[0], c[1]))
-		converter, _ := convert.Compile(crd, schematest.Decode[*v1alpha1.Conversion]("spec: {steps: [{from: v1, to: v2, rules: ["+c[2]+"]}]}"))
+		converter, _ := convert.Compile(crd,
+			schematest.Decode[*v1alpha1.Conversion]("spec: {steps: [{from: v1, to: v2, rules: ["+c[2]+"]}]}"))
 		var breaking []string
 		for _, change := range Versions(crd.Name, crd.Versions[0], crd.Versions[1], converter).Changes {
 			if change.Class == Breaking {

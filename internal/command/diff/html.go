@@ -7,8 +7,9 @@ import (
 	"encoding/base64"
 	"html/template"
 	"io"
-	"maps"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/crdferry/ferry/schemas"
 )
@@ -40,16 +41,12 @@ type cell struct {
 // HTML writes one page that needs nothing else.
 func (r Report) HTML(w io.Writer) error {
 	digest := sha256.Sum256([]byte(script))
-	page, err := template.New("").Funcs(template.FuncMap{
+	return template.Must(template.New("").Funcs(template.FuncMap{
 		"rows":   Comparison.rows,
 		"style":  func() template.CSS { return template.CSS(style) },
 		"script": func() template.JS { return template.JS(script) },
 		"digest": func() string { return base64.StdEncoding.EncodeToString(digest[:]) },
-	}).Parse(pageText)
-	if err != nil {
-		return err
-	}
-	return page.Execute(w, r)
+	}).Parse(pageText)).Execute(w, r)
 }
 
 func (c Comparison) rows() []*row {
@@ -58,7 +55,8 @@ func (c Comparison) rows() []*row {
 	}
 	before, after := map[string][]Change{}, map[string][]Change{}
 	for _, change := range c.WorstFirst() {
-		before[change.Before], after[change.After] = append(before[change.Before], change), append(after[change.After], change)
+		before[change.Before] = append(before[change.Before], change)
+		after[change.After] = append(after[change.After], change)
 	}
 	var build func(path schemas.Path, a, b *schemas.Node) *row
 	build = func(path schemas.Path, a, b *schemas.Node) *row {
@@ -67,17 +65,18 @@ func (c Comparison) rows() []*row {
 		if a.Items != nil || b.Items != nil {
 			r.Children = append(r.Children, build(path.Each(), a.Items, b.Items))
 		}
-		names := slices.Sorted(maps.Keys(a.Fields))
-		for _, name := range slices.Compact(slices.Sorted(slices.Values(append(names, b.FieldNames()...)))) {
+		for _, name := range sets.List(sets.KeySet(a.Fields).Union(sets.KeySet(b.Fields))) {
 			if len(path) > 0 || name != "apiVersion" && name != "kind" && name != "metadata" {
 				r.Children = append(r.Children, build(path.Child(name), a.Fields[name], b.Fields[name]))
 			}
 		}
-		r.Open = slices.ContainsFunc(r.Children, func(child *row) bool { return child.Open || child.Before.changed() || child.After.changed() })
+		r.Open = slices.ContainsFunc(r.Children, func(child *row) bool {
+			return child.Open || child.Before.changed() || child.After.changed()
+		})
 		return r
 	}
 	rows := build(nil, c.before.Root, c.after.Root).Children
-	for _, text := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))))) {
+	for _, text := range sets.List(sets.KeySet(before).Union(sets.KeySet(after))) {
 		if path, _ := schemas.ParsePath(text); len(path) > 0 && path[0].Name == "metadata" {
 			rows = append(rows, build(path, c.before.Root.Find(path), c.after.Root.Find(path)))
 		}
@@ -91,7 +90,10 @@ func newCell(path schemas.Path, node *schemas.Node, changes map[string][]Change)
 	if node == nil || len(path) == 0 {
 		return nil
 	}
-	c := &cell{Name: path[len(path)-1:].String(), Path: path.String(), Type: string(node.Type), Description: node.Structural.Description}
+	c := &cell{
+		Name: path[len(path)-1:].String(), Path: path.String(), Type: string(node.Type),
+		Description: node.Structural.Description,
+	}
 	if own := changes[c.Path]; own != nil {
 		c.Class, c.Alone = own[0].Class, own[0].Before == "" || own[0].After == ""
 	}

@@ -43,7 +43,8 @@ func (c *comparer) compareHolder(path schemas.Path) {
 	c.compareNodes(change, plain, node)
 }
 
-// compareConverted takes two fields that a codec joins. Whether their limits agree takes objects to tell, which check has.
+// compareConverted takes two fields that a codec joins.
+// Whether their limits agree takes objects to tell, which check has.
 func (c *comparer) compareConverted(change Change, from, to schemas.Path) {
 	before, after := c.before.Root.Find(from), c.after.Root.Find(to)
 	if before.Items != nil || before.Fields != nil || after.Items != nil || after.Fields != nil {
@@ -75,5 +76,6 @@ func limited(n *schemas.Node) bool {
 
 func mustBeGiven(v *schemas.Version, path schemas.Path) bool {
 	last := len(path) - 1
-	return last >= 0 && v.Root.Find(path[:last]).Requires(path[last].Name) && v.Root.Find(path).Structural.Default.Object == nil
+	return last >= 0 && v.Root.Find(path[:last]).Requires(path[last].Name) &&
+		v.Root.Find(path).Structural.Default.Object == nil
 }

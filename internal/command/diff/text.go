@@ -24,7 +24,8 @@ func (r Report) Text() string {
 	for _, c := range r.Comparisons {
 		fmt.Fprintln(&out, c.Title())
 		for _, change := range c.WorstFirst() {
-			fmt.Fprintf(&out, "  %-11s %s\n", change.Class+":", strings.TrimPrefix(change.Field()+": "+change.Message, ": "))
+			fmt.Fprintf(&out, "  %-11s %s\n",
+				change.Class+":", strings.TrimPrefix(change.Field()+": "+change.Message, ": "))
 		}
 		fmt.Fprintln(&out)
 	}

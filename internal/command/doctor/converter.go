@@ -25,7 +25,14 @@ import (
 	"github.com/crdferry/ferry/schemas"
 )
 
-const outage = "reads and writes of the type fail, and the garbage collector and the deletion of namespaces can stop for the whole cluster"
+const outage = "reads and writes of the type fail, and the garbage collector and the deletion of namespaces can stop " +
+	"for the whole cluster"
+
+var (
+	services       = schema.GroupVersionResource{Version: "v1", Resource: "services"}
+	endpointSlices = schema.GroupVersionResource{Group: "discovery.k8s.io", Version: "v1", Resource: "endpointslices"}
+	certificates   = schema.GroupVersionResource{Group: "cert-manager.io", Version: "v1", Resource: "certificates"}
+)
 
 // otherVersionsInUse returns those but the storage version that are served, or that objects may be stored in.
 func (p *patient) otherVersionsInUse() []*schemas.Version {
@@ -65,8 +72,11 @@ func (p *patient) examineConversion(ctx context.Context) bool {
 	}
 	for _, v := range inUse {
 		if paths := schemas.Differences(v, p.crd.Storage()); len(paths) > 0 {
-			p.report(Error, "strategy-none", fmt.Sprintf("the strategy is None, but %s and %s differ in %v", v.Name, p.crd.Storage().Name, paths[:min(len(paths), 5)]),
-				"each write through one version erases the fields that only the other has", "write a Conversion: webhook scaffold -f CRD")
+			p.report(Error, "strategy-none",
+				fmt.Sprintf("the strategy is None, but %s and %s differ in %v",
+					v.Name, p.crd.Storage().Name, paths[:min(len(paths), 5)]),
+				"each write through one version erases the fields that only the other has",
+				"write a Conversion: webhook scaffold -f CRD")
 		}
 	}
 	return true
@@ -86,11 +96,13 @@ func (p *patient) examineConverter(ctx context.Context, client *apiextensionsv1.
 	distrust := p.examineCertificates(ctx, client.CABundle, served, host)
 	switch {
 	case err != nil && strings.Contains(err.Error(), "x509") || !called && distrust != nil:
-		p.report(Error, "converter-certificate", fmt.Sprintf("the API server can't trust its converter at %s: %v", host, cmp.Or(distrust, err)), outage,
+		p.report(Error, "converter-certificate",
+			fmt.Sprintf("the API server can't trust its converter at %s: %v", host, cmp.Or(distrust, err)), outage,
 			"put the CA of the converter's certificate in the CRD's caBundle, or issue one that is valid for that name")
 	case err != nil:
-		p.report(Error, "converter-down", fmt.Sprintf("its converter at %s doesn't answer: %s", host, strings.ReplaceAll(err.Error(), "\n", "; ")), outage,
-			"bring the converter back; if it is gone for good, point the CRD at another")
+		p.report(Error, "converter-down",
+			fmt.Sprintf("its converter at %s doesn't answer: %s", host, strings.ReplaceAll(err.Error(), "\n", "; ")),
+			outage, "bring the converter back; if it is gone for good, point the CRD at another")
 	default:
 		return true
 	}
@@ -108,10 +120,12 @@ func (p *patient) callConverter(ctx context.Context) (called bool, err error) {
 		return false, err
 	}
 	for _, v := range p.crd.Versions {
-		if resource.Version = v.Name; !v.Served {
+		resource.Version = v.Name
+		if !v.Served {
 			continue
 		}
-		_, err := p.metadata.Resource(resource).Namespace(some.Items[0].Namespace).Get(ctx, some.Items[0].Name, metav1.GetOptions{})
+		_, err := p.metadata.Resource(resource).Namespace(some.Items[0].Namespace).
+			Get(ctx, some.Items[0].Name, metav1.GetOptions{})
 		if err != nil && !apierrors.IsNotFound(err) {
 			return false, err
 		}
@@ -121,7 +135,9 @@ func (p *patient) callConverter(ctx context.Context) (called bool, err error) {
 }
 
 // locate returns the name that the certificate must have, and the address to dial if that is allowed.
-func (p *patient) locate(ctx context.Context, client *apiextensionsv1.WebhookClientConfig, verdictKnown bool) (host, address string, err error) {
+func (p *patient) locate(
+	ctx context.Context, client *apiextensionsv1.WebhookClientConfig, verdictKnown bool,
+) (host, address string, err error) {
 	if client.URL != nil {
 		u, err := url.Parse(*client.URL)
 		if err != nil || !p.DialURLs {
@@ -131,24 +147,26 @@ func (p *patient) locate(ctx context.Context, client *apiextensionsv1.WebhookCli
 	}
 	s := client.Service
 	host = s.Name + "." + s.Namespace + ".svc"
-	service, err := p.objects.Resource(schema.GroupVersionResource{Version: "v1", Resource: "services"}).Namespace(s.Namespace).Get(ctx, s.Name, metav1.GetOptions{})
+	service, err := p.objects.Resource(services).Namespace(s.Namespace).Get(ctx, s.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return host, "", errors.New("its Service doesn't exist")
-	} else if err != nil {
+	}
+	if err != nil {
 		p.unchecked("its converter's Service", err)
 		return host, "", nil
 	}
 	ip, _, _ := unstructured.NestedString(service.Object, "spec", "clusterIP")
 	if p.DialServices && net.ParseIP(ip) != nil {
 		return host, net.JoinHostPort(ip, fmt.Sprint(*cmp.Or(s.Port, new(int32(443))))), nil
-	} else if ip == "" || verdictKnown {
+	}
+	if ip == "" || verdictKnown {
 		return host, "", nil
 	}
 	return host, "", p.findEndpoint(ctx, s)
 }
 
 func (p *patient) findEndpoint(ctx context.Context, s *apiextensionsv1.ServiceReference) error {
-	all, err := p.objects.Resource(schema.GroupVersionResource{Group: "discovery.k8s.io", Version: "v1", Resource: "endpointslices"}).Namespace(s.Namespace).
+	all, err := p.objects.Resource(endpointSlices).Namespace(s.Namespace).
 		List(ctx, metav1.ListOptions{LabelSelector: "kubernetes.io/service-name=" + s.Name})
 	if err != nil {
 		p.unchecked("its converter's endpoints", err)
@@ -157,7 +175,8 @@ func (p *patient) findEndpoint(ctx context.Context, s *apiextensionsv1.ServiceRe
 	each := schemas.Path{{Name: "endpoints"}, {Each: true}}
 	for _, slice := range all.Items {
 		for _, endpoint := range each.Select(slice.Object) {
-			if ready, known, _ := unstructured.NestedBool(endpoint.(map[string]any), "conditions", "ready"); ready || !known {
+			ready, known, _ := unstructured.NestedBool(endpoint.(map[string]any), "conditions", "ready")
+			if ready || !known {
 				return nil
 			}
 		}
@@ -170,7 +189,10 @@ func (p *patient) handshake(ctx context.Context, host, address string) ([]*x509.
 	if address == "" {
 		return nil, nil
 	}
-	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: p.Timeout}, Config: &tls.Config{ServerName: host, InsecureSkipVerify: true}} // they are verified afterwards
+	dialer := tls.Dialer{
+		NetDialer: &net.Dialer{Timeout: p.Timeout},
+		Config:    &tls.Config{ServerName: host, InsecureSkipVerify: true}, // they are verified afterwards
+	}
 	connection, err := dialer.DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("from here: %w", err)
@@ -180,7 +202,9 @@ func (p *patient) handshake(ctx context.Context, host, address string) ([]*x509.
 }
 
 // examineCertificates reports those that expire, and returns why the API server wouldn't trust the converter.
-func (p *patient) examineCertificates(ctx context.Context, bundle []byte, served []*x509.Certificate, host string) error {
+func (p *patient) examineCertificates(
+	ctx context.Context, bundle []byte, served []*x509.Certificate, host string,
+) error {
 	options := x509.VerifyOptions{DNSName: host, Intermediates: x509.NewCertPool()}
 	if len(bundle) > 0 {
 		cas, err := certutil.ParseCertsPEM(bundle)
@@ -214,7 +238,7 @@ func (p *patient) examineIssued(ctx context.Context) {
 	if !injected {
 		return
 	}
-	certificate, err := p.objects.Resource(schema.GroupVersionResource{Group: "cert-manager.io", Version: "v1", Resource: "certificates"}).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
+	certificate, err := p.objects.Resource(certificates).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		p.unchecked("the Certificate that its caBundle comes from", err)
 		return
@@ -231,6 +255,7 @@ func (p *patient) examineIssued(ctx context.Context) {
 func (p *patient) examineExpiry(what string, start, end time.Time) {
 	const week, month = 7 * 24 * time.Hour, 30 * 24 * time.Hour
 	if left := time.Until(end); left > 0 && left < max(week, min(month, end.Sub(start)/4)) {
-		p.report(Warning, "converter-certificate", fmt.Sprintf("%s expires at %s", what, end.Format(time.RFC3339)), "from then on, "+outage, "renew it, and find out why that didn't happen by itself")
+		p.report(Warning, "converter-certificate", fmt.Sprintf("%s expires at %s", what, end.Format(time.RFC3339)),
+			"from then on, "+outage, "renew it, and find out why that didn't happen by itself")
 	}
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/crdferry/ferry/internal/cluster/paging"
 	"github.com/crdferry/ferry/internal/command/survey"
+	"github.com/crdferry/ferry/internal/kept"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -81,7 +82,8 @@ func Examine(ctx context.Context, config *rest.Config, o Options) (report Report
 	d := &doctor{Options: o, objects: objects, metadata: meta}
 	d.guards, d.guardsErr = readGuards(ctx, objects)
 	report.Findings = []Finding{}
-	for page, err := range paging.Pages(ctx, paging.Renewing(crds.CustomResourceDefinitions().List), metav1.ListOptions{Limit: 20}) {
+	list := paging.Renewing(crds.CustomResourceDefinitions().List)
+	for page, err := range paging.Pages(ctx, list, metav1.ListOptions{Limit: 20}) {
 		if err != nil {
 			return report, fmt.Errorf("listing CRDs: %w", err)
 		}
@@ -91,7 +93,10 @@ func Examine(ctx context.Context, config *rest.Config, o Options) (report Report
 		for i := range page.Items {
 			if p := (&patient{doctor: d, definition: &page.Items[i]}); d.wants(p.definition) {
 				patients = append(patients, p)
-				group.Go(func() error { p.examine(ctx); return ctx.Err() })
+				group.Go(func() error {
+					p.examine(ctx)
+					return ctx.Err()
+				})
 			}
 		}
 		if err := group.Wait(); err != nil {
@@ -127,19 +132,27 @@ func (p *patient) report(severity Severity, check, message, risk, fix string) {
 }
 
 func (p *patient) unchecked(what string, err error) {
-	p.report(Warning, "unchecked", fmt.Sprintf("%s couldn't be checked: %v", what, err), "a fault there goes unseen", "mend that cause, and run this again")
+	p.report(Warning, "unchecked", fmt.Sprintf("%s couldn't be checked: %v", what, err), "a fault there goes unseen",
+		"mend that cause, and run this again")
 }
 
 func (p *patient) examine(ctx context.Context) {
 	crd, problems := schemas.New(p.definition)
-	if p.crd = crd; crd == nil {
+	p.crd = crd
+	if crd == nil {
 		p.unchecked("its schemas", problems[0])
 		return
 	}
 	converts := p.examineConversion(ctx)
-	if stale := slices.DeleteFunc(slices.Clone(p.definition.Status.StoredVersions), func(v string) bool { return v == crd.Storage().Name }); len(stale) > 0 {
-		p.report(Warning, "stored-versions", fmt.Sprintf("storedVersions still has %s, though %s is stored now", strings.Join(stale, ", "), crd.Storage().Name),
-			"an upgrade that removes such a version is refused, and trimming the list by hand makes its objects unreadable", "webhook migrate "+crd.Name)
+	stale := slices.DeleteFunc(slices.Clone(p.definition.Status.StoredVersions), func(v string) bool {
+		return v == crd.Storage().Name
+	})
+	if len(stale) > 0 {
+		p.report(Warning, "stored-versions",
+			fmt.Sprintf("storedVersions still has %s, though %s is stored now",
+				strings.Join(stale, ", "), crd.Storage().Name),
+			"an upgrade that removes such a version is refused, and trimming the list by hand makes its objects "+
+				"unreadable", "webhook migrate "+crd.Name)
 	}
 	if !converts {
 		p.unchecked("its objects and its protection", errors.New("they are read through the converter"))
@@ -157,21 +170,29 @@ func (p *patient) examine(ctx context.Context) {
 func (p *patient) examineObjects(s *survey.Survey) {
 	for _, version := range s.Managers.Versions() {
 		if use := s.Managers[version]; p.crd.Version(version) == nil {
-			p.report(Error, "managed-fields", fmt.Sprintf("the managedFields of %s name %s, which is removed, for %s", use.Tally, version, strings.Join(use.Names, ", ")),
+			p.report(Error, "managed-fields",
+				fmt.Sprintf("the managedFields of %s name %s, which is removed, for %s",
+					use.Tally, version, strings.Join(use.Names, ", ")),
 				"server-side apply fails on those objects", "webhook migrate "+p.crd.Name)
 		}
 	}
 	for _, version := range s.Kept.Versions() {
 		use := s.Kept[version]
-		message := fmt.Sprintf("values of %s are in the annotations of %s: %s", version, use.Tally, strings.Join(use.Names, ", "))
+		message := fmt.Sprintf("values of %s are in the annotations of %s: %s",
+			version, use.Tally, strings.Join(use.Names, ", "))
 		if p.crd.Version(version) == nil {
-			p.report(Note, "kept-values", message, "that version is removed, so no client sees those values", "copy out what you need, and remove the kept.crdferry.io/"+version+".* annotations")
+			p.report(Note, "kept-values", message, "that version is removed, so no client sees those values",
+				"copy out what you need, and remove the "+kept.Prefix+version+".* annotations")
 		} else {
-			p.report(Note, "kept-values", message, "a client that drops annotations erases those values, and without "+version+" no client sees them", "move them to fields of "+p.crd.Storage().Name+" before you remove "+version)
+			p.report(Note, "kept-values", message,
+				"a client that drops annotations erases those values, and without "+version+" no client sees them",
+				"move them to fields of "+p.crd.Storage().Name+" before you remove "+version)
 		}
 	}
 	if s.Crowded.Objects > 0 {
-		p.report(Warning, "annotation-limit", fmt.Sprintf("the annotations of %s are near the limit of 256 KiB", s.Crowded),
-			"writes that pass it are refused, and a converter that adds annotations can fail every list", "make the largest smaller; kubectl apply --server-side needs no last-applied-configuration")
+		p.report(Warning, "annotation-limit",
+			fmt.Sprintf("the annotations of %s are near the limit of 256 KiB", s.Crowded),
+			"writes that pass it are refused, and a converter that adds annotations can fail every list",
+			"make the largest smaller; kubectl apply --server-side needs no last-applied-configuration")
 	}
 }

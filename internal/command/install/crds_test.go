@@ -70,21 +70,29 @@ func takeAsAFile(schema *props) {
 func definition(t *testing.T, document reflect.Type, columns ...apiextensionsv1.CustomResourceColumnDefinition) string {
 	described := comments()
 	root := builtin.Schema(document, func(owner reflect.Type, field reflect.StructField, schema *props) {
-		if schema.Nullable = schema.Type == ""; owner.PkgPath() != document.PkgPath() || field.Anonymous {
+		schema.Nullable = schema.Type == ""
+		if owner.PkgPath() != document.PkgPath() || field.Anonymous {
 			return
 		}
-		if schema.Description = cmp.Or(described[owner.Name()+"."+field.Name], described[field.Type.Name()]); schema.Description == "" {
+		schema.Description = cmp.Or(described[owner.Name()+"."+field.Name], described[field.Type.Name()])
+		if schema.Description == "" {
 			t.Errorf("%s.%s has no comment for kubectl explain", owner.Name(), field.Name)
 		}
 		switch field.Name {
 		case "Spec":
 			takeAsAFile(schema)
 		case "Conditions":
-			schema.XListType, schema.XListMapKeys, schema.Items.Schema.Required = new("map"), []string{"type"}, []string{"type"}
+			schema.XListType = new("map")
+			schema.XListMapKeys = []string{"type"}
+			schema.Items.Schema.Required = []string{"type"}
 		}
 	})
-	root.Description, root.Required, root.Properties["metadata"] = described[document.Name()], []string{"spec"}, props{Type: "object"}
-	for _, c := range [][3]string{{"Ready", "Ready", "status"}, {"Reason", "Ready", "reason"}, {"Degraded", "Degraded", "status"}} {
+	root.Description = described[document.Name()]
+	root.Required = []string{"spec"}
+	root.Properties["metadata"] = props{Type: "object"}
+	for _, c := range [][3]string{
+		{"Ready", "Ready", "status"}, {"Reason", "Ready", "reason"}, {"Degraded", "Degraded", "status"},
+	} {
 		columns = append(columns, column(c[0], "string", `.status.conditions[?(@.type=="`+c[1]+`")].`+c[2]))
 	}
 	plural := config.Plurals[document.Name()]
@@ -93,10 +101,15 @@ func definition(t *testing.T, document reflect.Type, columns ...apiextensionsv1.
 		Spec                         apiextensionsv1.CustomResourceDefinitionSpec `json:"spec"`
 	}{Spec: apiextensionsv1.CustomResourceDefinitionSpec{
 		Group: v1alpha1.Group, Scope: apiextensionsv1.ClusterScoped,
-		Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: document.Name(), Plural: plural, Categories: []string{"ferry"}},
+		Names: apiextensionsv1.CustomResourceDefinitionNames{
+			Kind: document.Name(), Plural: plural, Categories: []string{"ferry"},
+		},
 		Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{
-			Name: "v1alpha1", Served: true, Storage: true, Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &root},
-			Subresources:             &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}},
+			Name: "v1alpha1", Served: true, Storage: true,
+			Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &root},
+			Subresources: &apiextensionsv1.CustomResourceSubresources{
+				Status: &apiextensionsv1.CustomResourceSubresourceStatus{},
+			},
 			AdditionalPrinterColumns: append(columns, column("Age", "date", ".metadata.creationTimestamp")),
 		}},
 	}}
@@ -111,8 +124,10 @@ func column(name, kind, path string) apiextensionsv1.CustomResourceColumnDefinit
 
 func TestTheCRDsAreThoseOfTheGoTypes(t *testing.T) {
 	const file = "../../../manifests/chart/files/crds.yaml"
-	want := "# Generated from api/v1alpha1 by make generate.\n" + definition(t, reflect.TypeFor[v1alpha1.Conversion]()) +
-		definition(t, reflect.TypeFor[v1alpha1.Policy](), column("Resource", "string", ".spec.match.resource"), column("Group", "string", ".spec.match.group")) +
+	want := "# Generated from api/v1alpha1 by make generate.\n" +
+		definition(t, reflect.TypeFor[v1alpha1.Conversion]()) +
+		definition(t, reflect.TypeFor[v1alpha1.Policy](), column("Resource", "string", ".spec.match.resource"),
+			column("Group", "string", ".spec.match.group")) +
 		definition(t, reflect.TypeFor[v1alpha1.Protection](), column("Strict", "boolean", ".spec.strict"))
 	compareGenerated(t, file, want)
 }

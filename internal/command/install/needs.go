@@ -28,7 +28,8 @@ type Needs struct {
 	Notes []string `json:"-"`
 }
 
-// NeedsOf works out the rights. Embedded documents go in a ConfigMap, and as they are then all that there are, Ferry gets no other rights.
+// NeedsOf works out the rights. Embedded documents go in a ConfigMap, and as they are then all that there are, Ferry
+// gets no other rights.
 func NeedsOf(documents *config.Documents, snapshot *config.Snapshot, embedded bool) (n Needs, err error) {
 	verbs, crds, open := map[schema.GroupResource]sets.Set[string]{}, sets.New(documents.CRDNames()...), false
 	grant := func(resource schema.GroupResource, more ...string) {
@@ -40,7 +41,10 @@ func NeedsOf(documents *config.Documents, snapshot *config.Snapshot, embedded bo
 			resource := schema.ParseGroupResource(glob)
 			if !strings.ContainsAny(glob, "*?") {
 				crds.Insert(glob)
-			} else if open, resource.Resource = true, "*"; resource.Group == "" || strings.ContainsAny(resource.Group, "*?") {
+			} else {
+				open, resource.Resource = true, "*"
+			}
+			if resource.Resource == "*" && (resource.Group == "" || strings.ContainsAny(resource.Group, "*?")) {
 				unknown = true
 				continue
 			}
@@ -48,37 +52,50 @@ func NeedsOf(documents *config.Documents, snapshot *config.Snapshot, embedded bo
 		}
 		for _, source := range documents.CRDs() {
 			var crd metav1.PartialObjectMetadata
-			if resource := schema.ParseGroupResource(source.Name); json.Unmarshal(source.JSON, &crd) == nil && p.Selection.Has(&crd) &&
+			resource := schema.ParseGroupResource(source.Name)
+			if json.Unmarshal(source.JSON, &crd) == nil && p.Selection.Has(&crd) &&
 				verbs[schema.GroupResource{Group: resource.Group, Resource: "*"}] == nil {
 				grant(resource, "list")
 			}
 		}
-		if open = open || p.Selects; unknown {
-			n.Notes = append(n.Notes, fmt.Sprintf("the Protection %s may cover CRDs that aren't in the files: give their groups as apiGroups in --values", p.Name))
+		open = open || p.Selects
+		if unknown {
+			n.Notes = append(n.Notes,
+				fmt.Sprintf("the Protection %s may cover CRDs that aren't in the files: "+
+					"give their groups as apiGroups in --values", p.Name))
 		}
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(snapshot.Outcomes), func(a, b config.Key) int { return cmp.Compare(a.Kind+a.Name, b.Kind+b.Name) }) {
+	byName := func(a, b config.Key) int { return cmp.Compare(a.Kind+a.Name, b.Kind+b.Name) }
+	for _, key := range slices.SortedFunc(maps.Keys(snapshot.Outcomes), byName) {
 		outcome := snapshot.Outcomes[key]
 		for _, need := range outcome.Needs {
 			// The cache watches what is looked up. It does without, which for Secrets is the better trade.
-			if grant(need.Resource, need.Verb); need.Verb == "get" && need.Resource.String() != "secrets" {
+			grant(need.Resource, need.Verb)
+			if need.Verb == "get" && need.Resource.String() != "secrets" {
 				grant(need.Resource, "list", "watch")
 			}
 		}
 		if embedded {
-			if n.Rules, err = appendYAML(n.Rules, outcome.Source); err != nil {
+			n.Rules, err = appendYAML(n.Rules, outcome.Source)
+			if err != nil {
 				return n, err
 			}
 		}
 	}
-	for _, resource := range slices.SortedFunc(maps.Keys(verbs), func(a, b schema.GroupResource) int { return cmp.Compare(a.String(), b.String()) }) {
-		n.ExtraRules = append(n.ExtraRules, rbacv1.PolicyRule{APIGroups: []string{resource.Group}, Resources: []string{resource.Resource}, Verbs: sets.List(verbs[resource])})
+	byResource := func(a, b schema.GroupResource) int { return cmp.Compare(a.String(), b.String()) }
+	for _, resource := range slices.SortedFunc(maps.Keys(verbs), byResource) {
+		n.ExtraRules = append(n.ExtraRules, rbacv1.PolicyRule{
+			APIGroups: []string{resource.Group}, Resources: []string{resource.Resource},
+			Verbs: sets.List(verbs[resource]),
+		})
 	}
 	if embedded {
 		selects := func(r *config.Resource) bool {
 			return slices.ContainsFunc(r.Policies, func(p config.Policy) bool { return p.Namespaces != nil })
 		}
-		if n.Lookups = new(len(verbs)+len(snapshot.Protections) > 0 || slices.ContainsFunc(snapshot.SortedResources(), selects)); !open {
+		n.Lookups = new(len(verbs)+len(snapshot.Protections) > 0 ||
+			slices.ContainsFunc(snapshot.SortedResources(), selects))
+		if !open {
 			n.CRDs = sets.List(crds)
 		}
 	}
@@ -93,10 +110,8 @@ func appendYAML(text string, doc *manifest.Document) (string, error) {
 // With returns the needs as values, with a user's own, which win, or add to a list.
 func (n Needs) With(given Values) (Values, error) {
 	var values Values
-	text, err := json.Marshal(n)
-	if err == nil {
-		err = json.Unmarshal(text, &values)
-	}
+	text, _ := json.Marshal(n) // its types always encode
+	err := json.Unmarshal(text, &values)
 	for name, value := range given {
 		more, isList := value.([]any)
 		if needed, hasList := values[name].([]any); isList && hasList {

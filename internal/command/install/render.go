@@ -89,8 +89,10 @@ func functions(templates *template.Template) template.FuncMap {
 		"list":     func(items ...string) []string { return items },
 		"contains": func(part, text string) bool { return strings.Contains(text, part) },
 		"replace":  func(old, next, text string) string { return strings.ReplaceAll(text, old, next) },
-		"ternary":  func(yes, no string, condition bool) string { return map[bool]string{true: yes, false: no}[condition] },
-		"fail":     func(message string) (string, error) { return "", errors.New(message) },
+		"ternary": func(yes, no string, condition bool) string {
+			return map[bool]string{true: yes, false: no}[condition]
+		},
+		"fail": func(message string) (string, error) { return "", errors.New(message) },
 		"nindent": func(n int, text string) string {
 			return strings.ReplaceAll("\n"+text, "\n", "\n"+strings.Repeat(" ", n))
 		},

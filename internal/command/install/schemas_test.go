@@ -25,7 +25,8 @@ func enum(values ...string) (members []apiextensionsv1.JSON) {
 
 // forEditors has them flag a mistyped key.
 func forEditors(schema *props) {
-	if schema.XPreserveUnknownFields = nil; schema.Properties != nil {
+	schema.XPreserveUnknownFields = nil
+	if schema.Properties != nil {
 		schema.AdditionalProperties = &apiextensionsv1.JSONSchemaPropsOrBool{}
 	} else if schema.Items != nil {
 		forEditors(schema.Items.Schema)
@@ -40,14 +41,17 @@ func jsonSchema(document reflect.Type) string {
 		"Duration": enum("nanoseconds", "microseconds", "milliseconds", "seconds", "minutes", "hours"),
 	}
 	root := builtin.Schema(document, func(owner reflect.Type, field reflect.StructField, schema *props) {
-		if forEditors(schema); field.Name == "ObjectMeta" || field.Name == "Status" {
+		forEditors(schema)
+		if field.Name == "ObjectMeta" || field.Name == "Status" {
 			*schema = props{Type: "object"}
 		}
 		schema.Description, schema.Enum = described[owner.Name()+"."+field.Name], enums[field.Name]
 	})
 	root.Schema, root.Description = "http://json-schema.org/draft-07/schema#", described[document.Name()]
-	if forEditors(&root); root.Properties["kind"].Type != "" {
-		root.Properties["apiVersion"], root.Properties["kind"] = props{Enum: enum(v1alpha1.APIVersion)}, props{Enum: enum(document.Name())}
+	forEditors(&root)
+	if root.Properties["kind"].Type != "" {
+		root.Properties["apiVersion"] = props{Enum: enum(v1alpha1.APIVersion)}
+		root.Properties["kind"] = props{Enum: enum(document.Name())}
 		root.Required = []string{"apiVersion", "kind", "metadata", "spec"}
 	}
 	return string(must(json.MarshalIndent(root, "", "  "))) + "\n"
@@ -70,7 +74,9 @@ func TestTheJSONSchemasAreThoseOfTheGoTypesAndFitTheExamples(t *testing.T) {
 			if err := schema.Validate(must(rawjson.Decode(string(doc.JSON)))); err != nil {
 				t.Errorf("%s: %v", doc.File(), err)
 			}
-			if typo := strings.NewReplacer(`"from"`, `"form"`, `"path"`, `"pth"`, `"crds"`, `"crd"`, `"expect"`, `"expct"`).Replace(string(doc.JSON)); schema.Validate(must(rawjson.Decode(typo))) == nil {
+			typo := strings.NewReplacer(`"from"`, `"form"`, `"path"`, `"pth"`, `"crds"`, `"crd"`, `"expect"`,
+				`"expct"`).Replace(string(doc.JSON))
+			if schema.Validate(must(rawjson.Decode(typo))) == nil {
 				t.Errorf("%s passes with a typo", doc.File())
 			}
 		}

@@ -35,14 +35,8 @@ func dropNulls(values Values) {
 }
 
 func checkValues(values Values) error {
-	text, err := files{}.Get("values.schema.json")
-	if err != nil {
-		return err
-	}
-	schema, err := jsonschema.CompileString("values.schema.json", text)
-	if err != nil {
-		return err
-	}
+	text, _ := files{}.Get("values.schema.json") // it is embedded
+	schema := jsonschema.MustCompileString("values.schema.json", text)
 	invalid, found := errors.AsType[*jsonschema.ValidationError](schema.Validate(values))
 	if !found {
 		return nil

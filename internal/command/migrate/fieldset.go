@@ -10,7 +10,8 @@ import (
 	"github.com/crdferry/ferry/schemas"
 )
 
-// fieldSet is the fieldsV1 of a manager. A key is f:FIELD, k:KEYS of an item, v:VALUE of a set, or "." for the parent itself.
+// fieldSet is the fieldsV1 of a manager.
+// A key is f:FIELD, k:KEYS of an item, v:VALUE of a set, or "." for the parent itself.
 type fieldSet map[string]fieldSet
 
 func (s fieldSet) add(other fieldSet) {
@@ -102,24 +103,31 @@ func setOf(node *schemas.Node, part, whole any) fieldSet {
 		return set
 	}
 	add := func(key string, below fieldSet, itself bool) {
-		if set[key] = below; itself && len(below) > 0 {
+		set[key] = below
+		if itself && len(below) > 0 {
 			below["."] = fieldSet{}
 		}
 	}
 	members, _ := part.(map[string]any)
 	all, _ := whole.(map[string]any)
 	for name, member := range members {
-		if child, other := node.Member(schemas.Segment{Name: name}), all[name]; child != nil && (other != nil || member == nil) {
-			if below := setOf(child, member, other); len(below) > 0 || child.Atomic() || child.Type == schemas.Any || node.Fields[name] == nil || jsondiff.Equal(member, other) {
-				add("f:"+name, below, node.Fields[name] == nil)
-			}
+		child, other := node.Member(schemas.Segment{Name: name}), all[name]
+		if child == nil || other == nil && member != nil {
+			continue
+		}
+		below, undeclared := setOf(child, member, other), node.Fields[name] == nil
+		if len(below) > 0 || child.Atomic() || child.Type == schemas.Any || undeclared ||
+			jsondiff.Equal(member, other) {
+			add("f:"+name, below, undeclared)
 		}
 	}
 	items, _ := part.([]any)
 	others, _ := whole.([]any)
 	byKey := map[string]any{}
-	for i := 0; node.Items != nil && i < len(others); i++ {
-		byKey[keyOf(node, others[i])] = others[i]
+	for _, other := range others {
+		if node.Items != nil {
+			byKey[keyOf(node, other)] = other
+		}
 	}
 	for _, item := range items {
 		if other, has := byKey[keyOf(node, item)]; has {

@@ -36,7 +36,8 @@ func (m *migration) repaired(object *unstructured.Unstructured) ([]metav1.Manage
 		}
 		// The API server keeps only one entry for these four.
 		if i := slices.IndexFunc(merged, func(e metav1.ManagedFieldsEntry) bool {
-			return e.Manager == entry.Manager && e.Operation == entry.Operation && e.APIVersion == entry.APIVersion && e.Subresource == entry.Subresource
+			return e.Manager == entry.Manager && e.Operation == entry.Operation && e.APIVersion == entry.APIVersion &&
+				e.Subresource == entry.Subresource
 		}); i >= 0 {
 			sets[i].add(set)
 		} else if len(set) > 0 {
@@ -71,7 +72,8 @@ func (m *migration) translate(set fieldSet, version string, object map[string]an
 		}
 		part = set.owned(m.crd.Version(version).Root, old).(map[string]any)
 		part["apiVersion"], part["kind"] = old["apiVersion"], old["kind"]
-		if part, err = m.convert(part, now.Name); err != nil {
+		part, err = m.convert(part, now.Name)
+		if err != nil {
 			return nil, err
 		}
 	}

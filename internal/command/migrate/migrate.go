@@ -95,7 +95,8 @@ const (
 	checkpointAnnotation = v1alpha1.Group + "/migration"
 )
 
-// checkpoint is where a run stopped. It holds for one generation of the CRD, as the storage version may have changed and changed back.
+// checkpoint is where a run stopped.
+// It holds for one generation of the CRD, as the storage version may have changed and changed back.
 type checkpoint struct {
 	Generation int64    `json:"generation"`
 	Retiring   []string `json:"retiring"`
@@ -104,7 +105,8 @@ type checkpoint struct {
 	Done       int      `json:"done"`
 }
 
-var errChanged = errors.New("the CRD has changed during the migration, and storedVersions is left as it was: run it again")
+var errChanged = errors.New(
+	"the CRD has changed during the migration, and storedVersions is left as it was: run it again")
 
 // Run migrates. After an error, or if it is killed, the next run goes on where it stopped.
 func Run(ctx context.Context, cluster *rest.Config, o Options) (*Result, error) {
@@ -116,11 +118,17 @@ func Run(ctx context.Context, cluster *rest.Config, o Options) (*Result, error) 
 	if err := errors.Join(crdsErr, objectsErr, metaErr); err != nil {
 		return nil, err
 	}
-	m := &migration{Options: o, crds: crds.CustomResourceDefinitions(), objects: objects, metadata: meta, limiter: rate.NewLimiter(cmp.Or(rate.Limit(o.Rate), rate.Inf), 1)}
+	m := &migration{
+		Options: o, crds: crds.CustomResourceDefinitions(), objects: objects, metadata: meta,
+		limiter: rate.NewLimiter(cmp.Or(rate.Limit(o.Rate), rate.Inf), 1),
+	}
 	if err := m.read(ctx); err != nil {
 		return nil, err
 	}
-	result := &Result{CRD: o.CRD, DryRun: o.DryRun, Storage: m.crd.Storage().Name, StoredVersions: m.definition.Status.StoredVersions, Failures: []string{}, Retiring: []Retirement{}}
+	result := &Result{
+		CRD: o.CRD, DryRun: o.DryRun, Storage: m.crd.Storage().Name, StoredVersions: m.definition.Status.StoredVersions,
+		Failures: []string{}, Retiring: []Retirement{},
+	}
 	if !o.DryRun {
 		if err := m.migrate(ctx, result); err != nil {
 			return nil, err
@@ -151,16 +159,20 @@ func Run(ctx context.Context, cluster *rest.Config, o Options) (*Result, error) 
 }
 
 func (m *migration) read(ctx context.Context) (err error) {
-	if m.definition, err = m.crds.Get(ctx, m.CRD, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+	m.definition, err = m.crds.Get(ctx, m.CRD, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
 		return fmt.Errorf("the cluster has no CRD named %q; a CRD's name is PLURAL.GROUP", m.CRD)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	crd, problems := schemas.New(m.definition)
-	if m.crd = crd; crd == nil {
+	m.crd = crd
+	if crd == nil {
 		return problems.Err()
 	}
-	if m.resource, err = survey.Resource(crd); err != nil {
+	m.resource, err = survey.Resource(crd)
+	if err != nil {
 		return err
 	}
 	if v := crd.Version(m.Through); m.Through != "" && (v == nil || !v.Served) {
@@ -170,19 +182,23 @@ func (m *migration) read(ctx context.Context) (err error) {
 	storage, versions := crd.Storage(), crd.OldestFirst()
 	for i, v := range versions {
 		byDefault := i < slices.Index(versions, storage) || slices.Contains(m.definition.Status.StoredVersions, v.Name)
-		if v != storage && v.Name != m.resource.Version && (slices.Contains(m.Retire, v.Name) || m.Retire == nil && byDefault) {
+		chosen := slices.Contains(m.Retire, v.Name) || m.Retire == nil && byDefault
+		if chosen && v != storage && v.Name != m.resource.Version {
 			m.retiring = append(m.retiring, v.Name)
 		}
 	}
 	for _, name := range m.Retire {
 		if !slices.Contains(m.retiring, name) {
-			return fmt.Errorf("--retire %s: %s has %s, and stores %s", name, crd.Name, strings.Join(crd.VersionNames(), ", "), storage.Name)
+			return fmt.Errorf("--retire %s: %s has %s, and stores %s",
+				name, crd.Name, strings.Join(crd.VersionNames(), ", "), storage.Name)
 		}
 	}
 	for _, name := range m.definition.Status.StoredVersions {
-		if c, old := m.definition.Spec.Conversion, crd.Version(name); old != nil && (c == nil || c.Strategy == apiextensionsv1.NoneConverter) {
+		c, old := m.definition.Spec.Conversion, crd.Version(name)
+		if old != nil && (c == nil || c.Strategy == apiextensionsv1.NoneConverter) {
 			if losses := schemas.Losses(old, storage); len(losses) > 0 {
-				return fmt.Errorf("%s has no converter, so storing its %s objects as %s would lose data: %s. Apply its Conversion first", crd.Name, name, storage.Name, losses[0])
+				return fmt.Errorf("%s has no converter, so storing its %s objects as %s would lose data: %s. "+
+					"Apply its Conversion first", crd.Name, name, storage.Name, losses[0])
 			}
 		}
 	}
@@ -207,14 +223,17 @@ func (m *migration) readRules(ctx context.Context) error {
 	}
 	if m.Conversion != nil {
 		converter, problems := convert.Compile(m.crd, m.Conversion)
-		if m.converter = converter; converter == nil {
+		m.converter = converter
+		if converter == nil {
 			return fmt.Errorf("the Conversion: %w", problems.Err())
 		}
 		m.keepingAll = config.KeepingAll(converter, m.Conversion, nil)
 	}
 	for _, version := range m.retiring {
-		if (m.converter == nil || !m.converter.Reaches(version, m.resource.Version)) && len(schemas.Differences(m.crd.Version(version), m.crd.Storage())) > 0 {
-			m.Say("warning: with no rules for %s, its managers keep only the fields whose paths stay the same; give the Conversion with -f", version)
+		hasRules := m.converter != nil && m.converter.Reaches(version, m.resource.Version)
+		if !hasRules && len(schemas.Differences(m.crd.Version(version), m.crd.Storage())) > 0 {
+			m.Say("warning: with no rules for %s, its managers keep only the fields whose paths stay the same; "+
+				"give the Conversion with -f", version)
 		}
 	}
 	return nil
@@ -223,7 +242,8 @@ func (m *migration) readRules(ctx context.Context) error {
 func (m *migration) migrate(ctx context.Context, result *Result) error {
 	var at checkpoint
 	err := json.Unmarshal([]byte(m.definition.Annotations[checkpointAnnotation]), &at)
-	if err == nil && at.Generation == m.definition.Generation && at.Through == m.Through && slices.Equal(at.Retiring, m.retiring) {
+	if err == nil && at.Generation == m.definition.Generation && at.Through == m.Through &&
+		slices.Equal(at.Retiring, m.retiring) {
 		m.Say("going on after %d objects", at.Done)
 	} else {
 		at = checkpoint{Generation: m.definition.Generation, Retiring: m.retiring, Through: m.Through}
@@ -234,7 +254,7 @@ func (m *migration) migrate(ctx context.Context, result *Result) error {
 	if err := m.rewriteAll(ctx, at, result); err != nil || len(result.Failures) > 0 {
 		return err
 	}
-	if err := retry.RetryOnConflict(retry.DefaultBackoff, func() error { return m.trim(ctx) }); err != nil {
+	if err := retrying(ctx, retry.DefaultBackoff, apierrors.IsConflict, m.trim); err != nil {
 		return err
 	}
 	result.StoredVersions = []string{result.Storage}
@@ -276,7 +296,8 @@ func (m *migration) save(ctx context.Context, at *checkpoint) error {
 		Patch(ctx, m.CRD, types.MergePatchType, []byte(patch), metav1.PatchOptions{FieldManager: fieldManager})
 	if err != nil {
 		return fmt.Errorf("noting the progress on the CRD: %w", err)
-	} else if at != nil && crd.Generation != at.Generation {
+	}
+	if at != nil && crd.Generation != at.Generation {
 		return errChanged
 	}
 	return nil
@@ -286,7 +307,8 @@ func (m *migration) trim(ctx context.Context) error {
 	current, err := m.crds.Get(ctx, m.CRD, metav1.GetOptions{})
 	if err != nil {
 		return err
-	} else if current.UID != m.definition.UID || current.Generation != m.definition.Generation {
+	}
+	if current.UID != m.definition.UID || current.Generation != m.definition.Generation {
 		return errChanged
 	}
 	current.Status.StoredVersions = []string{m.crd.Storage().Name}

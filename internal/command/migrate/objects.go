@@ -1,8 +1,8 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"sync"
 
@@ -28,7 +28,8 @@ const (
 func (m *migration) rewriteAll(ctx context.Context, at checkpoint, result *Result) error {
 	var mutex sync.Mutex
 	result.Rewritten = at.Done
-	for page, err := range paging.Pages(ctx, paging.Renewing(m.objects.Resource(m.resource).List), metav1.ListOptions{Limit: m.PageSize, Continue: at.Continue}) {
+	list := paging.Renewing(m.objects.Resource(m.resource).List)
+	for page, err := range paging.Pages(ctx, list, metav1.ListOptions{Limit: m.PageSize, Continue: at.Continue}) {
 		if err != nil {
 			return fmt.Errorf("listing %s: %w", m.crd.Name, err)
 		}
@@ -56,10 +57,12 @@ func (m *migration) rewriteAll(ctx context.Context, at checkpoint, result *Resul
 		}
 		if err := group.Wait(); err != nil {
 			return err
-		} else if len(result.Failures) >= mostFailures {
+		}
+		if len(result.Failures) >= mostFailures {
 			break
 		}
-		if at.Continue, at.Done = page.GetContinue(), result.Rewritten; len(result.Failures) == 0 && at.Continue != "" {
+		at.Continue, at.Done = page.GetContinue(), result.Rewritten
+		if len(result.Failures) == 0 && at.Continue != "" {
 			if err := m.save(ctx, &at); err != nil {
 				return err
 			}
@@ -71,43 +74,61 @@ func (m *migration) rewriteAll(ctx context.Context, at checkpoint, result *Resul
 
 var backoff = wait.Backoff{Steps: 12, Duration: retry.DefaultBackoff.Duration, Factor: 1.7, Jitter: 1}
 
+func isPassing(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsTooManyRequests(err) || apierrors.IsServerTimeout(err) ||
+		apierrors.IsTimeout(err) || apierrors.IsServiceUnavailable(err)
+}
+
+// retrying is retry.OnError with pauses that end when the context does.
+func retrying(
+	ctx context.Context, pauses wait.Backoff, passing func(error) bool, try func(context.Context) error,
+) (err error) {
+	stopped := wait.ExponentialBackoffWithContext(ctx, pauses, func(ctx context.Context) (bool, error) {
+		err = try(ctx)
+		return !passing(err), nil
+	})
+	return cmp.Or(err, stopped)
+}
+
 // rewrite sends a patch that holds no field of the user's, so it can't undo a write. The API server applies it to the
 // latest object, and stores that again if it is in another version.
 func (m *migration) rewrite(ctx context.Context, object *unstructured.Unstructured) error {
-	passing := func(err error) bool {
-		return apierrors.IsConflict(err) || apierrors.IsTooManyRequests(err) || apierrors.IsServerTimeout(err) || apierrors.IsTimeout(err) || apierrors.IsServiceUnavailable(err)
-	}
 	namespace, name, fresh := object.GetNamespace(), object.GetName(), true
-	err := retry.OnError(backoff, passing, func() (err error) {
+	err := retrying(ctx, backoff, isPassing, func(ctx context.Context) (err error) {
 		if err := m.limiter.Wait(ctx); err != nil {
 			return err
 		}
 		if !fresh {
-			if object, err = m.objects.Resource(m.resource).Namespace(namespace).Get(ctx, name, metav1.GetOptions{}); err != nil {
+			object, err = m.objects.Resource(m.resource).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
+			if err != nil {
 				return err
 			}
 		}
 		fresh = false
 		// This comes first, so that the managers of those values come to own their new places.
-		if object, err = m.show(ctx, object); err != nil {
+		object, err = m.show(ctx, object)
+		if err != nil {
 			return err
 		}
 		var patch struct {
 			Metadata metav1.ObjectMeta `json:"metadata,omitzero"`
 		}
-		if patch.Metadata.ManagedFields, err = m.repaired(object); err != nil {
+		patch.Metadata.ManagedFields, err = m.repaired(object)
+		if err != nil {
 			return err
-		} else if patch.Metadata.ManagedFields != nil {
+		}
+		if patch.Metadata.ManagedFields != nil {
 			patch.Metadata.ResourceVersion = object.GetResourceVersion()
 		}
-		text, err := json.Marshal(patch)
-		if err == nil {
-			_, err = m.metadata.Resource(m.resource).Namespace(namespace).Patch(ctx, name, types.MergePatchType, text, metav1.PatchOptions{FieldManager: fieldManager})
-		}
+		_, err = m.metadata.Resource(m.resource).Namespace(namespace).
+			Patch(ctx, name, types.MergePatchType, []byte(encode(patch)),
+				metav1.PatchOptions{FieldManager: fieldManager})
 		return err
 	})
 	// A version that has just stopped being served is a 404 too, but names no object.
-	if status, is := err.(apierrors.APIStatus); is && apierrors.IsNotFound(err) && status.Status().Details != nil && status.Status().Details.Name == name && !apierrors.IsUnexpectedServerError(err) {
+	status, is := err.(apierrors.APIStatus)
+	named := is && status.Status().Details != nil && status.Status().Details.Name == name
+	if named && apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) {
 		return nil
 	}
 	return err

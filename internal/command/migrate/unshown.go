@@ -72,12 +72,10 @@ func (m *migration) state(object *unstructured.Unstructured) *views.Object {
 
 // findUnshown reads all objects, and returns their unshown values, and the kept ones of which that can't be told.
 func (m *migration) findUnshown(ctx context.Context) (unshown, unknown survey.Uses, err error) {
-	resource, err := survey.Resource(m.crd)
-	if err != nil {
-		return nil, nil, err
-	}
+	resource, _ := survey.Resource(m.crd) // read has found one
 	unshown, unknown = survey.Uses{}, survey.Uses{}
-	for page, err := range paging.Pages(ctx, paging.Renewing(m.objects.Resource(resource).List), metav1.ListOptions{Limit: m.PageSize}) {
+	list := paging.Renewing(m.objects.Resource(resource).List)
+	for page, err := range paging.Pages(ctx, list, metav1.ListOptions{Limit: m.PageSize}) {
 		if err != nil {
 			return nil, nil, fmt.Errorf("listing %s: %w", m.crd.Name, err)
 		}

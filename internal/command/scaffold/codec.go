@@ -40,15 +40,18 @@ func fitOf(from, to *field) fit {
 		return fitDuration(rule, to, from)
 	case from.Type == to.Type && (from.Enum() != nil || to.Enum() != nil):
 		return fitValues(rule, from, to)
-	case from.isScalar() && to.isScalar() && !from.units().Equal(to.units()) && (from.isNumber() || unitsIn(from.name.Union(to.name)).Len() > 0):
+	case from.isScalar() && to.isScalar() && !from.units().Equal(to.units()) &&
+		(from.isNumber() || unitsIn(from.name.Union(to.name)).Len() > 0):
 		plain.doubt = "the units may differ; if so, add cel"
-	case from.Type == schemas.Object && to.Type == schemas.Object && likeness(from.shape, to.shape) < 0.3 && from.shape.Len()+to.shape.Len() > 0:
+	case from.Type == schemas.Object && to.Type == schemas.Object && likeness(from.shape, to.shape) < 0.3 &&
+		from.shape.Len()+to.shape.Len() > 0:
 		plain.doubt = "the two have few fields in common"
 	case from.Type == to.Type:
 	case to.Type.Holds(from.Type) && to.Enum() == nil:
 		plain.evidence = fmt.Sprintf("any %s is a %s", from.Type, to.Type)
 	default:
-		plain.doubt, plain.alien = fmt.Sprintf("the type changes from %s to %s, which may need values or cel", from.Type, to.Type), !from.isScalar() || !to.isScalar()
+		plain.doubt = fmt.Sprintf("the type changes from %s to %s, which may need values or cel", from.Type, to.Type)
+		plain.alien = !from.isScalar() || !to.isScalar()
 	}
 	return plain
 }
@@ -56,7 +59,8 @@ func fitOf(from, to *field) fit {
 // fitItems names the two lists, unless the codec is for their items.
 func fitItems(rule v1alpha1.Rule, from, to *field) fit {
 	f := fitOf(from.items(), to.items())
-	if inner := &f.rules[0]; inner.Values == nil && inner.Duration == "" && inner.From == from.path.Each().String() && inner.KeyBy == "" {
+	inner := &f.rules[0]
+	if inner.Values == nil && inner.Duration == "" && inner.From == from.path.Each().String() && inner.KeyBy == "" {
 		inner.From, inner.To = rule.From, rule.To
 	}
 	return f
@@ -67,23 +71,34 @@ func fitKeyBy(rule v1alpha1.Rule, from, to *field) fit {
 	if from.Type == schemas.Map {
 		list, byKey = to, from
 	}
-	extra := slices.DeleteFunc(list.Items.FieldNames(), func(name string) bool { return byKey.Items.Fields[name] != nil })
-	keys := slices.DeleteFunc(slices.Clone(extra), func(name string) bool { return list.Items.Fields[name].Type != schemas.String })
+	extra := slices.DeleteFunc(list.Items.FieldNames(), func(name string) bool {
+		return byKey.Items.Fields[name] != nil
+	})
+	keys := slices.DeleteFunc(slices.Clone(extra), func(name string) bool {
+		return list.Items.Fields[name].Type != schemas.String
+	})
 	evidence := "the one text field that the map's values lack is %s"
 	if declared := list.Structural.XListMapKeys; declared != nil {
 		keys, evidence = declared, "the list's key is %s"
-	} else if named := slices.DeleteFunc(slices.Clone(keys), func(name string) bool { return name != "name" && name != "key" }); len(keys) > 1 {
-		keys, evidence = named, "the list's items have a %s, which the map's values lack"
+	} else if len(keys) > 1 {
+		keys = slices.DeleteFunc(keys, func(name string) bool { return name != "name" && name != "key" })
+		evidence = "the list's items have a %s, which the map's values lack"
 	}
 	if len(keys) != 1 {
-		return fit{rules: []v1alpha1.Rule{rule}, doubt: "one is a list and one a map: add keyBy, with the field that is the key", alien: list.Items.Fields == nil}
+		return fit{
+			rules: []v1alpha1.Rule{rule},
+			doubt: "one is a list and one a map: add keyBy, with the field that is the key",
+			alien: list.Items.Fields == nil,
+		}
 	}
 	rule.KeyBy = keys[0]
 	f := fit{rules: []v1alpha1.Rule{rule}, evidence: fmt.Sprintf(evidence, rule.KeyBy)}
 	if byKey.Items.Type == schemas.Object {
 		return f
 	}
-	rest := slices.DeleteFunc(extra, func(name string) bool { return name == rule.KeyBy || list.Items.Fields[name].Type != byKey.Items.Type })
+	rest := slices.DeleteFunc(extra, func(name string) bool {
+		return name == rule.KeyBy || list.Items.Fields[name].Type != byKey.Items.Type
+	})
 	if len(rest) != 1 {
 		f.doubt = "add a rule from the items' field that is the map's value"
 		return f
@@ -97,18 +112,24 @@ func fitKeyBy(rule v1alpha1.Rule, from, to *field) fit {
 }
 
 func fitWrap(rule v1alpha1.Rule, value, object *field) fit {
-	same := slices.DeleteFunc(object.FieldNames(), func(name string) bool { return object.Fields[name].Type != value.Type })
+	same := slices.DeleteFunc(object.FieldNames(), func(name string) bool {
+		return object.Fields[name].Type != value.Type
+	})
 	required := slices.DeleteFunc(object.FieldNames(), func(name string) bool { return !object.Requires(name) })
 	pattern, _ := value.form()
-	switch {
-	case len(object.Fields) == 1 && len(same) == 1:
+	if len(object.Fields) == 1 && len(same) == 1 {
 		rule.Wrap = same[0]
 		return fit{rules: []v1alpha1.Rule{rule}, evidence: "the object's one field is " + rule.Wrap}
-	case slices.Equal(same, []string{"name"}) && (len(required) == 0 || slices.Equal(required, same)) && !strings.ContainsAny(pattern, "/:"):
+	}
+	needsOnlyThose := len(required) == 0 || slices.Equal(required, same)
+	if slices.Equal(same, []string{"name"}) && needsOnlyThose && !strings.ContainsAny(pattern, "/:") {
 		rule.Wrap = "name"
 		return fit{rules: []v1alpha1.Rule{rule}, evidence: "the object's one field of that type is its name"}
 	}
-	return fit{rules: []v1alpha1.Rule{rule}, alien: len(same) == 0, doubt: "one is an object: add wrap if the value is one of its fields, or split if it is made of several"}
+	return fit{
+		rules: []v1alpha1.Rule{rule}, alien: len(same) == 0,
+		doubt: "one is an object: add wrap if the value is one of its fields, or split if it is made of several",
+	}
 }
 
 var (
@@ -119,14 +140,19 @@ var (
 func fitDuration(rule v1alpha1.Rule, text, number *field) fit {
 	unit := number.units()
 	pattern, format := text.form()
-	isSpan := format == "duration" || strings.Contains(pattern, "ms") || text.prose.Has("duration") || timeSpans.Intersection(text.name).Len() > 0
+	isSpan := format == "duration" || strings.Contains(pattern, "ms") || text.prose.Has("duration") ||
+		timeSpans.Intersection(text.name).Len() > 0
 	if unit.Len() != 1 || !timeUnits.IsSuperset(unit) || text.Enum() != nil {
-		return fit{rules: []v1alpha1.Rule{rule}, doubt: "one is text and one a number: add duration with its unit, values or cel"}
+		return fit{
+			rules: []v1alpha1.Rule{rule},
+			doubt: "one is text and one a number: add duration with its unit, values or cel",
+		}
 	}
 	rule.Duration = unit.UnsortedList()[0]
 	f := fit{rules: []v1alpha1.Rule{rule}, evidence: fmt.Sprintf("%s counts %s", lastName(number.path), rule.Duration)}
 	takesSpans, _ := regexp.MatchString(pattern, "90s") // one that doesn't compile takes none
-	if !isSpan || !takesSpans || unitsIn(text.name).Len() > 0 || text.units().Len() == 1 && !text.prose.Has("duration") || text.prose.HasAny("iso", "8601", "iso8601") {
+	if !isSpan || !takesSpans || unitsIn(text.name).Len() > 0 ||
+		text.units().Len() == 1 && !text.prose.Has("duration") || text.prose.HasAny("iso", "8601", "iso8601") {
 		f.doubt = "is the text a duration such as 90s?"
 	}
 	return f
@@ -137,11 +163,15 @@ func fold(member any) string {
 }
 
 func fitValues(rule v1alpha1.Rule, from, to *field) fit {
-	switch {
-	case to.Enum() == nil:
+	if to.Enum() == nil {
 		return fit{rules: []v1alpha1.Rule{rule}, evidence: to.in.Name + " allows any value"}
-	case from.Enum() == nil:
-		return fit{rules: []v1alpha1.Rule{rule}, doubt: fmt.Sprintf("%s allows only %v; add values if %s spells them otherwise", to.in.Name, to.Enum(), from.in.Name)}
+	}
+	if from.Enum() == nil {
+		return fit{
+			rules: []v1alpha1.Rule{rule},
+			doubt: fmt.Sprintf("%s allows only %v; add values if %s spells them otherwise",
+				to.in.Name, to.Enum(), from.in.Name),
+		}
 	}
 	fresh := slices.DeleteFunc(to.Enum(), func(member any) bool { return slices.Contains(from.Enum(), member) })
 	var lost []any
@@ -152,7 +182,10 @@ func fitValues(rule v1alpha1.Rule, from, to *field) fit {
 		}
 		alike := slices.DeleteFunc(slices.Clone(fresh), func(other any) bool { return fold(other) != fold(member) })
 		if len(alike) == 0 && len(fold(member)) >= 3 {
-			if alike = slices.DeleteFunc(slices.Clone(fresh), func(other any) bool { return !strings.HasPrefix(fold(other), fold(member)) }); len(alike) == 1 {
+			alike = slices.DeleteFunc(slices.Clone(fresh), func(other any) bool {
+				return !strings.HasPrefix(fold(other), fold(member))
+			})
+			if len(alike) == 1 {
 				f.doubt = fmt.Sprintf("is %v short for %v?", member, alike[0])
 			}
 		}
@@ -160,10 +193,13 @@ func fitValues(rule v1alpha1.Rule, from, to *field) fit {
 			lost = append(lost, member)
 			continue
 		}
-		rule.Values, f.evidence = append(rule.Values, v1alpha1.ValuePair{From: asJSON(member), To: asJSON(alike[0])}), "the values are spelt alike"
+		rule.Values = append(rule.Values, v1alpha1.ValuePair{From: asJSON(member), To: asJSON(alike[0])})
+		f.evidence = "the values are spelt alike"
 	}
-	if f.rules = []v1alpha1.Rule{rule}; lost != nil {
-		f.doubt, f.alien = fmt.Sprintf("%s lacks %v; add values for those that are now among %v", to.in.Name, lost, to.Enum()), len(lost) == len(from.Enum())
+	f.rules = []v1alpha1.Rule{rule}
+	if lost != nil {
+		f.doubt = fmt.Sprintf("%s lacks %v; add values for those that are now among %v", to.in.Name, lost, to.Enum())
+		f.alien = len(lost) == len(from.Enum())
 	} else if f.evidence == "" && len(fresh) > 0 {
 		f.evidence = fmt.Sprintf("%s only adds %v", to.in.Name, fresh)
 	}

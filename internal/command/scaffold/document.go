@@ -28,7 +28,9 @@ type Result struct {
 // Complete adds to a Conversion, or starts one where doc and source are nil. The findings are mistakes in doc.
 func Complete(crd *schemas.CRD, doc *v1alpha1.Conversion, source *manifest.Document) (*Result, manifest.Findings) {
 	if doc == nil {
-		docs, _ := manifest.Parse(crd.Name, fmt.Appendf(nil, "apiVersion: %s\nkind: Conversion\nmetadata:\n  name: %s\n", v1alpha1.APIVersion, crd.Name))
+		docs, _ := manifest.Parse(crd.Name,
+			fmt.Appendf(nil, "apiVersion: %s\nkind: Conversion\nmetadata:\n  name: %s\n",
+				v1alpha1.APIVersion, crd.Name))
 		doc, source = &v1alpha1.Conversion{}, docs[0]
 	}
 	result := &Result{Source: source, Options: rewrite.Options{Notes: map[string][]string{}, Inline: "values"}}
@@ -45,9 +47,11 @@ func Complete(crd *schemas.CRD, doc *v1alpha1.Conversion, source *manifest.Docum
 			continue
 		}
 		guesses, problems := Guesses(crd, step)
-		if problems = slices.DeleteFunc(problems, func(p schemas.Problem) bool { return p.Drift }); len(problems) > 0 {
+		problems = slices.DeleteFunc(problems, func(p schemas.Problem) bool { return p.Drift })
+		if len(problems) > 0 {
 			for j := range problems {
-				problems[j].Field = validation.NewPath("spec.steps[" + strconv.Itoa(i) + problems[j].Field.String()[len("spec.steps[0"):])
+				below := problems[j].Field.String()[len("spec.steps[0"):]
+				problems[j].Field = validation.NewPath("spec.steps[" + strconv.Itoa(i) + below)
 			}
 			return nil, source.Findings(problems)
 		}
@@ -57,7 +61,8 @@ func Complete(crd *schemas.CRD, doc *v1alpha1.Conversion, source *manifest.Docum
 		}
 		for _, guess := range guesses {
 			result.Options.Notes[fmt.Sprintf("spec/steps/%d/rules/%d", i, rules.Len())] = []string{guess.Evidence}
-			if rules.Append("", encode(&arena, guess.Rule)); guess.Rule.Todo == "" {
+			rules.Append("", encode(&arena, guess.Rule))
+			if guess.Rule.Todo == "" {
 				result.Ready++
 			} else {
 				result.Undecided++

@@ -36,7 +36,9 @@ func compareNames(from, to *field) (level int, differing words) {
 	missing, added := from.name.Difference(b), to.name.Difference(a)
 	differing = missing.Union(added)
 	telling := func(w words) bool {
-		return slices.ContainsFunc(w.UnsortedList(), func(word string) bool { return !filler.Has(word) && units[word] == "" })
+		return slices.ContainsFunc(w.UnsortedList(), func(word string) bool {
+			return !filler.Has(word) && units[word] == ""
+		})
 	}
 	switch common := from.name.Intersection(b).Union(to.name.Intersection(a)); {
 	case !telling(common) && differing.Len() > 0:
@@ -49,12 +51,14 @@ func compareNames(from, to *field) (level int, differing words) {
 	return shareAWord, differing
 }
 
-// weigh gathers the evidence for a pair. related says that their parents are counterparts, or that other fields go between them.
+// weigh gathers the evidence for a pair.
+// related says that their parents are counterparts, or that other fields go between them.
 func weigh(from, to *field, related bool) pair {
 	p := pair{from: from, to: to, fit: fitOf(from, to)}
 	names, differing := compareNames(from, to)
 	described := from.prose.Len() > 0 && to.prose.Len() > 0
-	alike, within, shape := likeness(from.prose, to.prose), overlap(from.prose, to.prose), likeness(from.shape, to.shape)
+	alike, within := likeness(from.prose, to.prose), overlap(from.prose, to.prose)
+	shape := likeness(from.shape, to.shape)
 	ownProse := from.hasOwnDescription() && to.hasOwnDescription()
 	ownShape := shape >= 0.8 && from.hasOwnShape() && to.hasOwnShape()
 	// A copied description, which still speaks of the old name alone, says nothing of the new field.
@@ -65,19 +69,25 @@ func weigh(from, to *field, related bool) pair {
 	switch {
 	case described && within < 0.3 && !ownShape:
 	case names == same:
-		p.sure = related || ownShape || within >= 0.6 && ownProse || !from.hasCommonName() && !to.hasCommonName() && (from.outermost || to.outermost)
+		p.sure = related || ownShape || within >= 0.6 && ownProse ||
+			!from.hasCommonName() && !to.hasCommonName() && (from.outermost || to.outermost)
 	case from.Type == schemas.Boolean:
 		p.sure = related && ownProse && alike == 1 && !stale
 	case names == contained:
 		p.sure = ownShape || ownProse && alike >= 0.7
 	default:
-		p.sure = related && (ownShape && (names == shareAWord || shape == 1) || ownProse && alike >= 0.85 && !stale && fromPattern == toPattern)
+		p.sure = related &&
+			(ownShape && (names == shareAWord || shape == 1) ||
+				ownProse && alike >= 0.85 && !stale && fromPattern == toPattern)
 	}
-	negated := from.Type == schemas.Boolean && from.prose.SymmetricDifference(to.prose).HasAny("not", "no", "disable", "disabled", "skip") && differing.Len() > 0
+	negated := from.Type == schemas.Boolean &&
+		from.prose.SymmetricDifference(to.prose).HasAny("not", "no", "disable", "disabled", "skip") &&
+		differing.Len() > 0
 	switch {
 	case differing.Intersection(polar).Len() > 0 || negated || !related && changesSides(from, to):
 		p.doubt = cmp.Or(p.doubt, "the names may mean opposites")
-	case from.refers() != to.refers() && differing.HasAny("name", "ref", "reference") && alike < 0.7 && !ownShape && !from.prose.Intersection(to.prose).Has("name"):
+	case from.refers() != to.refers() && differing.HasAny("name", "ref", "reference") && alike < 0.7 && !ownShape &&
+		!from.prose.Intersection(to.prose).Has("name"):
 		p.doubt = cmp.Or(p.doubt, "one may hold a value, and the other only name it")
 	case from.path[0] != to.path[0]:
 		p.doubt = cmp.Or(p.doubt, fmt.Sprintf("it would leave %s for %s", from.path[0].Name, to.path[0].Name))
@@ -112,7 +122,9 @@ func changesSides(from, to *field) bool {
 
 // guesses gives the pair's rules, undecided if there is a doubt.
 func (p pair) guesses(doubt string) (guesses []Guess) {
-	evidence := slices.DeleteFunc(append(slices.Clip(p.reasons), p.evidence), func(reason string) bool { return reason == "" })
+	evidence := slices.DeleteFunc(append(slices.Clip(p.reasons), p.evidence), func(reason string) bool {
+		return reason == ""
+	})
 	for _, rule := range p.rules {
 		rule.Todo = doubt
 		guesses = append(guesses, Guess{rule, strings.Join(evidence, "; ")})
@@ -136,7 +148,8 @@ func choose(pairs []pair) (chosen []pair) {
 		best, tied := pairs[0], false
 		pairs = slices.DeleteFunc(pairs[1:], func(other pair) bool {
 			// A field inside the best pair's is another way to say the same.
-			rival := other.from == best.from && !overlaps(other.to, best.to) || other.to == best.to && !overlaps(other.from, best.from)
+			rival := other.from == best.from && !overlaps(other.to, best.to) ||
+				other.to == best.to && !overlaps(other.from, best.from)
 			tied = tied || rival && other.score > best.score-margin
 			return best.excludes(other)
 		})

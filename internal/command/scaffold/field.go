@@ -52,7 +52,10 @@ func lastName(path schemas.Path) string {
 
 func (v *version) field(path schemas.Path) *field {
 	node := v.Root.Find(path)
-	f := &field{Node: node, path: path, name: split(lastName(path)), prose: prose(lastName(path), node.Structural.Description), shape: words{}, in: v}
+	f := &field{
+		Node: node, path: path, name: split(lastName(path)), prose: prose(lastName(path), node.Structural.Description),
+		shape: words{}, in: v,
+	}
 	for below, n := range node.All() {
 		if n.Fields == nil && n.Items == nil {
 			f.shape.Insert(below.String() + " " + string(n.Type))

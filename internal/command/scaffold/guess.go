@@ -36,14 +36,16 @@ type guesser struct {
 	mapped []schemas.Path
 }
 
-// Guesses returns the rules that a step lacks. Its versions must be the CRD's. The problems are those that keep its own rules from loading.
+// Guesses returns the rules that a step lacks. Its versions must be the CRD's.
+// The problems are those that keep its own rules from loading.
 func Guesses(crd *schemas.CRD, step v1alpha1.Step) ([]Guess, schemas.Problems) {
 	g := &guesser{crd: crd, step: step, from: newVersion(crd.Version(step.From)), to: newVersion(crd.Version(step.To))}
 	if problems := g.survey(); problems.Fatal() {
 		return nil, problems
 	}
 	// Each rule opens the fields below its two, and is evidence for their neighbours.
-	for g.accept(g.differing) || g.accept(choose(g.pairs(func(p pair) bool { return p.sure }))) || g.accept(g.aliases()) {
+	for g.accept(g.differing) || g.accept(choose(g.pairs(func(p pair) bool { return p.sure }))) ||
+		g.accept(g.aliases()) {
 		g.survey()
 	}
 	g.ask()
@@ -63,11 +65,11 @@ func (g *guesser) compile(more []Guess) (*convert.Converter, schemas.Problems) {
 	}
 	var targets []v1alpha1.Rule
 	for _, rule := range rules {
-		if whole := func(path string) string { return strings.TrimRight(path, "[*]") }; rule.Todo != "" && rule.From != "" {
+		if rule.Todo != "" && rule.From != "" {
 			if rule.To != "" && !rule.Alias {
-				targets = append(targets, v1alpha1.Rule{To: whole(rule.To)})
+				targets = append(targets, v1alpha1.Rule{To: strings.TrimRight(rule.To, "[*]")})
 			}
-			rule = v1alpha1.Rule{From: whole(rule.From)}
+			rule = v1alpha1.Rule{From: strings.TrimRight(rule.From, "[*]")}
 		}
 		rule.Todo = ""
 		step.Rules = append(step.Rules, rule)
@@ -109,7 +111,8 @@ func appendOpen(fields []*field, v *version, path schemas.Path) []*field {
 }
 
 func (g *guesser) samePath(from, to schemas.Path) pair {
-	for from[len(from)-1].Each && to[len(to)-1].Each && g.from.Root.Find(from[:len(from)-1]).Type == g.to.Root.Find(to[:len(to)-1]).Type {
+	for from[len(from)-1].Each && to[len(to)-1].Each &&
+		g.from.Root.Find(from[:len(from)-1]).Type == g.to.Root.Find(to[:len(to)-1]).Type {
 		from, to = from[:len(from)-1], to[:len(to)-1]
 	}
 	p := pair{from: g.from.field(from), to: g.to.field(to), reasons: []string{"the names match"}}
@@ -166,14 +169,18 @@ func (g *guesser) loads(more []Guess) bool {
 	_, problems := g.compile(more)
 	rules := validation.NewPath("spec", "steps").Index(0).Child("rules")
 	for i := range g.step.Rules { // the author's own are no guess's fault
-		problems = slices.DeleteFunc(problems, func(p schemas.Problem) bool { return p.Drift && p.Within(rules.Index(i)) })
+		problems = slices.DeleteFunc(problems, func(p schemas.Problem) bool {
+			return p.Drift && p.Within(rules.Index(i))
+		})
 	}
 	return !slices.ContainsFunc(problems, func(p schemas.Problem) bool {
 		return !p.Drift || p.Within(rules) && p.Field.String() != rules.String()
 	})
 }
 
-var exclusive = regexp.MustCompile(`(?i)mutually exclusive|only one of|(can ?not|can't|must not|may not) be (used|set|specified|combined) (in conjunction|in combination|together|along|with|at the same time)`)
+var exclusive = regexp.MustCompile(`(?i)mutually exclusive|only one of|` +
+	`(can ?not|can't|must not|may not) be (used|set|specified|combined) ` +
+	`(in conjunction|in combination|together|along|with|at the same time)`)
 
 var identifier = regexp.MustCompile(`\w+`)
 
@@ -182,7 +189,9 @@ func (g *guesser) aliases() (pairs []pair) {
 	for _, from := range g.gone {
 		description := from.Structural.Description
 		names := func(name string) bool {
-			return slices.ContainsFunc(identifier.FindAllString(description, -1), func(text string) bool { return split(text).Equal(split(name)) })
+			return slices.ContainsFunc(identifier.FindAllString(description, -1), func(text string) bool {
+				return split(text).Equal(split(name))
+			})
 		}
 		excludes := exclusive.MatchString(strings.Join(strings.Fields(description), " "))
 		parent, _ := schemas.ParsePath(g.goesTo[from.parent().String()])
@@ -190,13 +199,16 @@ func (g *guesser) aliases() (pairs []pair) {
 			continue
 		}
 		for _, path := range g.mapped {
-			if len(path) <= len(parent) || !parent.Covers(path) || path[len(parent):].HasEach() || !names(path[len(parent)].Name) {
+			if len(path) <= len(parent) || !parent.Covers(path) || path[len(parent):].HasEach() ||
+				!names(path[len(parent)].Name) {
 				continue
 			}
 			p := weigh(from, g.to.field(path), true)
-			if level, _ := compareNames(from, p.to); p.alien || len(p.rules) > 1 || level < shareAWord {
+			level, _ := compareNames(from, p.to)
+			if p.alien || len(p.rules) > 1 || level < shareAWord {
 				continue
-			} else if !excludes || level < same {
+			}
+			if !excludes || level < same {
 				p.doubt = cmp.Or(p.doubt, "an alias wins where both fields are set; is that right?")
 			}
 			p.rules[0].Alias, p.reasons = true, append(p.reasons, "its description names "+path[len(parent)].Name)
@@ -210,7 +222,9 @@ func (g *guesser) aliases() (pairs []pair) {
 func (g *guesser) ask() {
 	asked := slices.Clone(g.differing)
 	asked = append(asked, choose(g.pairs(func(p pair) bool {
-		return p.sure || p.score >= 3 || p.from.outermost && p.to.outermost && (p.score >= 1.75 && g.related(p.from, p.to) || p.score >= 2.5 || g.alone(p))
+		return p.sure || p.score >= 3 ||
+			p.from.outermost && p.to.outermost &&
+				(p.score >= 1.75 && g.related(p.from, p.to) || p.score >= 2.5 || g.alone(p))
 	}))...)
 	for _, p := range g.aliases() {
 		if !slices.ContainsFunc(asked, p.excludes) {
@@ -219,7 +233,8 @@ func (g *guesser) ask() {
 	}
 	for _, p := range asked {
 		p.rules = p.rules[:1]
-		g.guesses = append(g.guesses, p.guesses(cmp.Or(p.doubt, "are these one field? If not, give each a rule of its own"))...)
+		g.guesses = append(g.guesses,
+			p.guesses(cmp.Or(p.doubt, "are these one field? If not, give each a rule of its own"))...)
 	}
 	g.survey()
 	for _, f := range slices.Concat(g.gone, g.added) {
@@ -227,7 +242,8 @@ func (g *guesser) ask() {
 		if f.in == g.to {
 			rule, other, key = v1alpha1.Rule{To: f.path.String()}, g.from, "from"
 		}
-		if rule.Todo = fmt.Sprintf("add `%s` if it moved; if not, it is kept", key); f.outermost {
+		rule.Todo = fmt.Sprintf("add `%s` if it moved; if not, it is kept", key)
+		if f.outermost {
 			g.guesses = append(g.guesses, Guess{rule, "nothing in " + other.Name + " is clearly the same"})
 		}
 	}

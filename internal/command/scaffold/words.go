@@ -15,21 +15,27 @@ var (
 	// filler says how a thing is given, and not what it is.
 	filler = wordSet("name ref reference list config configuration spec setting option")
 	// common are names that unrelated fields share.
-	common = wordSet("name type kind enabled enable mode value key status state id namespace message reason version path port url count size time policy ref")
+	common = wordSet("name type kind enabled enable mode value key status state id namespace message reason version " +
+		"path port url count size time policy ref")
 	// polar words turn a meaning around.
-	polar = wordSet(`no not non dont never skip disable disabled enable enabled allow allowed deny denied block blocked include included exclude excluded
-		min minimum max maximum lower upper start end first last next previous old new read write source destination target primary secondary from to in out ingress egress inbound outbound
-		secure insecure required optional suspend suspended paused active inactive success successful succeeded failure failed client server request limit
-		current desired local remote internal external before after pre post up down soft hard`)
+	polar = wordSet(`no not non dont never skip disable disabled enable enabled allow allowed deny denied block blocked
+		include included exclude excluded min minimum max maximum lower upper start end first last next previous old new
+		read write source destination target primary secondary from to in out ingress egress inbound outbound
+		secure insecure required optional suspend suspended paused active inactive success successful succeeded
+		failure failed client server request limit current desired local remote internal external before after pre post
+		up down soft hard`)
 	stop = wordSet("a an and are as at be by for if is it its of on or that the this to will with which when")
 	// units are by their spellings.
 	units = map[string]string{
 		"nanosecond": "nanoseconds", "nano": "nanoseconds", "microsecond": "microseconds", "micro": "microseconds",
-		"millisecond": "milliseconds", "milli": "milliseconds", "ms": "milliseconds", "second": "seconds", "sec": "seconds",
-		"minute": "minutes", "hour": "hours", "day": "days", "week": "weeks", "month": "months", "year": "years",
-		"byte": "B", "kb": "kB", "mb": "MB", "gb": "GB", "tb": "TB", "kib": "KiB", "mib": "MiB", "gib": "GiB", "tib": "TiB", "ki": "KiB", "mi": "MiB", "gi": "GiB",
+		"millisecond": "milliseconds", "milli": "milliseconds", "ms": "milliseconds",
+		"second": "seconds", "sec": "seconds", "minute": "minutes",
+		"hour": "hours", "day": "days", "week": "weeks", "month": "months", "year": "years",
+		"byte": "B", "kb": "kB", "mb": "MB", "gb": "GB", "tb": "TB", "kib": "KiB", "mib": "MiB", "gib": "GiB",
+		"tib": "TiB", "ki": "KiB", "mi": "MiB", "gi": "GiB",
 		"kilobyte": "kB", "megabyte": "MB", "gigabyte": "GB", "mebibyte": "MiB", "gibibyte": "GiB",
-		"percent": "%", "percentage": "%", "pct": "%", "ratio": "ratio", "fraction": "ratio", "core": "cores", "millicore": "millicores",
+		"percent": "%", "percentage": "%", "pct": "%", "ratio": "ratio", "fraction": "ratio",
+		"core": "cores", "millicore": "millicores",
 	}
 	word = regexp.MustCompile(`[KMGT]iB|[A-Z]{2,}s\b|[A-Z]+[A-Z][a-z]+|[A-Z]+[a-z]*\d*|[a-z]+\d*|\d+`)
 	// An acronym ends before the capital that starts the next word.

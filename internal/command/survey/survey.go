@@ -43,7 +43,8 @@ func (t Tally) String() string {
 
 // Add counts one more.
 func (t *Tally) Add(object metav1.Object) {
-	if t.Objects++; t.Objects == 1 {
+	t.Objects++
+	if t.Objects == 1 {
 		t.Example = strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
 	}
 }
@@ -65,7 +66,8 @@ func (u Uses) Add(object metav1.Object, names map[string][]string) {
 	for version, found := range names {
 		if u[version] == nil && len(u) >= mostNames {
 			continue
-		} else if u[version] == nil {
+		}
+		if u[version] == nil {
 			u[version] = &Use{}
 		}
 		u[version].Add(object)
@@ -95,7 +97,8 @@ func Take(ctx context.Context, client metadata.Interface, crd *schemas.CRD) (*Su
 		return nil, err
 	}
 	s := &Survey{Managers: Uses{}, Kept: Uses{}}
-	for page, err := range paging.Pages(ctx, paging.Renewing(client.Resource(resource).List), metav1.ListOptions{Limit: 250}) {
+	list := paging.Renewing(client.Resource(resource).List)
+	for page, err := range paging.Pages(ctx, list, metav1.ListOptions{Limit: 250}) {
 		if err != nil {
 			return nil, fmt.Errorf("listing %s: %w", crd.Name, err)
 		}
@@ -127,11 +130,19 @@ func (s *Survey) add(crd *schemas.CRD, version string, object metav1.Object) {
 
 // KeptFields lists, by version, the fields whose values an object has only in its annotations.
 func KeptFields(crd *schemas.CRD, object metav1.Object) map[string][]string {
-	own := maps.Clone(object.GetAnnotations())
-	maps.DeleteFunc(own, func(name, text string) bool { return kept.IsCopy(name, text, crd.Group, crd.Kind) })
+	own := OwnKept(object.GetAnnotations(), schema.GroupKind{Group: crd.Group, Kind: crd.Kind})
 	fields := map[string][]string{}
 	for _, field := range convert.KeptFields(own) {
 		fields[field.Version] = append(fields[field.Version], field.Field.String())
 	}
 	return fields
+}
+
+// OwnKept returns Ferry's annotations on an object of a kind, without those that were copied from another kind.
+func OwnKept(annotations map[string]string, kind schema.GroupKind) map[string]string {
+	own := maps.Clone(annotations)
+	maps.DeleteFunc(own, func(name, text string) bool {
+		return !kept.Is(name) || kept.IsCopy(name, text, kind.Group, kind.Kind)
+	})
+	return own
 }

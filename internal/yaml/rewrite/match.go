@@ -36,7 +36,8 @@ type scope struct {
 func (o Options) match(p *part, s scope, at []string) {
 	if p.from != nil {
 		start := cmp.Or(p.from.key, p.from.node)
-		if p.from.used, p.place = true, [2]int{start.Line, start.Column}; rawjson.Equal(p.from.value, p.value) {
+		p.from.used, p.place = true, [2]int{start.Line, start.Column}
+		if rawjson.Equal(p.from.value, p.value) {
 			s = scope{}
 			o.Origins = nil
 		}
@@ -52,8 +53,10 @@ func (o Options) match(p *part, s scope, at []string) {
 	}
 	for i, m := range p.value.Members() {
 		child, inner := &part{name: m.Name, value: m.Value, inline: o.Inline != "" && p.name == o.Inline}, s
-		if isItem := p.value.Kind() == rawjson.Array || items != nil && s.origins == nil || s.origins.has(s.path.Each()); isItem {
-			if child.from = p.from.child(m.Name); items != nil {
+		isItem := p.value.Kind() == rawjson.Array || items != nil && s.origins == nil || s.origins.has(s.path.Each())
+		if isItem {
+			child.from = p.from.child(m.Name)
+			if items != nil {
 				child.from = items[i]
 			}
 			inner.path, inner.root = s.path.Each(), child.from
@@ -105,7 +108,8 @@ func (p *part) arrange() {
 			child.place = [2]int{math.MaxInt}
 		}
 	}
-	if slices.SortStableFunc(p.children, byPlace); p.from == nil && p.children != nil {
+	slices.SortStableFunc(p.children, byPlace)
+	if p.from == nil && p.children != nil {
 		p.place = p.children[0].place
 	}
 }
@@ -114,7 +118,8 @@ func (p *part) arrange() {
 func pairItems(old []*entry, value *rawjson.Value) []*entry {
 	paired, free := make([]*entry, value.Len()), slices.Clone(old)
 	holds := func(item *rawjson.Value, key string) bool {
-		return key != "" && slices.ContainsFunc(item.Members(), func(m rawjson.Member) bool { return m.Value.Text() == key })
+		return key != "" &&
+			slices.ContainsFunc(item.Members(), func(m rawjson.Member) bool { return m.Value.Text() == key })
 	}
 	tests := []func(e *entry, m rawjson.Member) bool{
 		func(e *entry, m rawjson.Member) bool { return holds(e.value, m.Name) || holds(m.Value, e.name) },

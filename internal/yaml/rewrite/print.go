@@ -35,9 +35,8 @@ func (w *printer) learn(e *entry) {
 
 func pad(n int) string { return strings.Repeat(" ", n) }
 
-func (w *printer) add(indent int, lines ...string) { w.shift(lines, indent) }
-
-func (w *printer) shift(lines []string, by int) {
+// add writes lines, moved to the right by some columns, or by a negative number to the left.
+func (w *printer) add(by int, lines ...string) {
 	for _, line := range lines {
 		switch {
 		case by < 0:
@@ -73,10 +72,10 @@ func (w *printer) part(p *part, indent int, isItem bool) {
 		old = &entry{node: &yaml.Node{}}
 	}
 	for _, line := range old.lead {
-		if by := indent - old.indent; w.cautious {
+		if w.cautious {
 			w.add(indent, strings.TrimSpace(line))
 		} else {
-			w.shift([]string{line}, by)
+			w.add(indent-old.indent, line)
 		}
 	}
 	for _, note := range p.notes {
@@ -88,14 +87,15 @@ func (w *printer) part(p *part, indent int, isItem bool) {
 	}
 	sameRole := old.lines != nil && old.isItem() == isItem
 	if own, ok := w.copied(p, label); ok && sameRole {
-		w.shift(own, indent-old.indent)
+		w.add(indent-old.indent, own...)
 		return
 	}
 	var remarks []string
 	if old.lines != nil {
 		remarks = old.remarks()
 	}
-	if p.value.Len() > 0 && (old.node.Style&yaml.FlowStyle == 0 || p.noted || len(old.children) == 0) && (!p.inline || p.from != nil) {
+	inBlock := old.node.Style&yaml.FlowStyle == 0 || p.noted || len(old.children) == 0
+	if p.value.Len() > 0 && inBlock && (!p.inline || p.from != nil) {
 		w.nested(p, old, indent, label, remarks)
 		return
 	}
@@ -104,7 +104,8 @@ func (w *printer) part(p *part, indent int, isItem bool) {
 		w.add(indent, child.orphans()...)
 	}
 	lines := encode(p.node(true))
-	if lines[0] = label + " " + lines[0]; len(remarks) == 1 && (len(lines) == 1 || strings.HasPrefix(lines[0], label+" |")) {
+	lines[0] = label + " " + lines[0]
+	if len(remarks) == 1 && (len(lines) == 1 || strings.HasPrefix(lines[0], label+" |")) {
 		lines[0] += " " + remarks[0]
 	} else {
 		w.add(indent, remarks...)
@@ -115,7 +116,8 @@ func (w *printer) part(p *part, indent int, isItem bool) {
 // copied returns the old lines of an unchanged part, under its new label.
 func (w *printer) copied(p *part, label string) ([]string, bool) {
 	old := p.from
-	if old == nil || old.lines == nil || p.noted || !rawjson.Equal(old.value, p.value) || w.cautious && hasAlias(old.node) {
+	if old == nil || old.lines == nil || p.noted || !rawjson.Equal(old.value, p.value) ||
+		w.cautious && hasAlias(old.node) {
 		return nil, false
 	}
 	if old.name == p.name {
@@ -136,7 +138,7 @@ func (w *printer) nested(p *part, old *entry, indent int, label string, remarks 
 	if isBlock(old.node) && old.lines != nil && old.isItem() == isItem && old.value.Kind() == p.value.Kind() {
 		by = old.children[0].indent - old.indent
 		if old.name == p.name && old.head > 0 {
-			w.shift(old.lines[:old.head], indent-old.indent)
+			w.add(indent-old.indent, old.lines[:old.head]...)
 			w.block(p, indent+by)
 			return
 		}
@@ -171,7 +173,8 @@ func (p *part) node(alone bool) *yaml.Node {
 		if p.from != nil && p.from.node.Style&quotes != 0 && node.Style == 0 {
 			node.Style = p.from.node.Style & quotes
 		}
-		if strings.Contains(node.Value, "\n") && (!alone || strings.TrimSpace(node.Value) != strings.TrimSuffix(node.Value, "\n")) {
+		if strings.Contains(node.Value, "\n") &&
+			(!alone || strings.TrimSpace(node.Value) != strings.TrimSuffix(node.Value, "\n")) {
 			node.Style = yaml.DoubleQuotedStyle
 		}
 		return node
@@ -207,7 +210,8 @@ func (p *part) appendJSON(dst []byte) []byte {
 		brackets = "{}"
 	}
 	for i, child := range p.children {
-		if dst = append(dst, ','); i == 0 {
+		dst = append(dst, ',')
+		if i == 0 {
 			dst[len(dst)-1] = brackets[0]
 		}
 		if p.value.Kind() == rawjson.Object {

@@ -57,14 +57,16 @@ func Document(text, value []byte, o Options) ([]byte, error) {
 		end      string
 	}{{false, ""}, {false, "\n"}, {true, ""}, {true, "\n"}} {
 		out := o.write(string(clean), before, after, attempt.cautious) + attempt.end
-		if out += lostComments(string(clean), out, before); holds(out, after) {
+		out += lostComments(string(clean), out, before)
+		if holds(out, after) {
 			if len(clean) < len(text) {
 				out = strings.ReplaceAll(out, "\n", "\r\n")
 			}
 			return []byte(out), nil
 		}
 	}
-	return nil, errors.New("its YAML can't be changed in place without changing its meaning: print it with webhook convert, and merge that by hand")
+	return nil, errors.New("its YAML can't be changed in place without changing its meaning: " +
+		"print it with webhook convert, and merge that by hand")
 }
 
 func holds(text string, value *rawjson.Value) bool {
@@ -77,7 +79,8 @@ var comment = regexp.MustCompile(`(?m)(?:^|[ \t])(#.*\S)`)
 // lostComments returns those that the YAML parser attaches to no node, to go at the end.
 func lostComments(old, out string, value *rawjson.Value) (lost string) {
 	for _, at := range comment.FindAllStringSubmatchIndex(old, -1) {
-		if text := old[at[2]:at[3]]; strings.Count(out+lost, text) < strings.Count(old, text) && holds(old[:at[2]]+old[at[3]:], value) {
+		text := old[at[2]:at[3]]
+		if strings.Count(out+lost, text) < strings.Count(old, text) && holds(old[:at[2]]+old[at[3]:], value) {
 			lost += text + "\n"
 		}
 	}
@@ -89,7 +92,8 @@ func lostComments(old, out string, value *rawjson.Value) (lost string) {
 
 func read(text []byte) (value *rawjson.Value, err error) {
 	if !json.Valid(text) {
-		if text, err = kubeyaml.YAMLToJSON(text); err != nil {
+		text, err = kubeyaml.YAMLToJSON(text)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -98,12 +102,14 @@ func read(text []byte) (value *rawjson.Value, err error) {
 
 func (o Options) write(text string, before, after *rawjson.Value, cautious bool) string {
 	old := &entry{node: &yaml.Node{Line: 1, Column: 1}, value: before}
-	if tree := (yaml.Node{}); yaml.Unmarshal([]byte(text), &tree) == nil && tree.Content != nil { // YAML can't read all JSON
+	var tree yaml.Node
+	if yaml.Unmarshal([]byte(text), &tree) == nil && tree.Content != nil { // YAML can't read all JSON
 		old.node = tree.Content[0]
 	}
 	lines := strings.Split(text, "\n")
 	end := len(lines)
-	for end > 0 && (isFiller(lines[end-1]) && (indentOf(lines[end-1]) == 0 || !endsInText(old.node)) || lines[end-1] == "...") {
+	for end > 0 &&
+		(isFiller(lines[end-1]) && (indentOf(lines[end-1]) == 0 || !endsInText(old.node)) || lines[end-1] == "...") {
 		end--
 	}
 	old.lines = lines[:end]
@@ -124,7 +130,8 @@ func (o Options) write(text string, before, after *rawjson.Value, cautious bool)
 	if marker := lines[old.node.Line-1]; strings.HasPrefix(marker, "---") {
 		w.add(0, "---")
 	}
-	if w.add(0, old.remarks()...); root.noted {
+	w.add(0, old.remarks()...)
+	if root.noted {
 		w.block(root, 0)
 	} else {
 		w.add(0, encode(root.node(true))...)

@@ -17,7 +17,8 @@ type entry struct {
 	parent    *entry
 	children  []*entry
 
-	// In a block collection, lead is the comments and blank lines above it, and lines are its own, which start at indent.
+	// In a block collection, lead is the comments and blank lines above it, and lines are its own, which start at
+	// indent.
 	lead, lines []string
 	indent      int
 	// head counts the lines before its first child's.
@@ -26,7 +27,8 @@ type entry struct {
 }
 
 func isBlock(node *yaml.Node) bool {
-	return (node.Kind == yaml.MappingNode || node.Kind == yaml.SequenceNode) && node.Style&yaml.FlowStyle == 0 && len(node.Content) > 0
+	return (node.Kind == yaml.MappingNode || node.Kind == yaml.SequenceNode) && node.Style&yaml.FlowStyle == 0 &&
+		len(node.Content) > 0
 }
 
 func isComment(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "#") }
@@ -70,7 +72,8 @@ func (e *entry) cut(first int, starts []int) {
 			starts[i] = child.key.Line - 1 - first
 			continue
 		}
-		for starts[i] = child.node.Line - 1 - first; starts[i] > 0 && !strings.HasPrefix(strings.TrimSpace(lines[starts[i]]), "-"); {
+		starts[i] = child.node.Line - 1 - first
+		for starts[i] > 0 && !strings.HasPrefix(strings.TrimSpace(lines[starts[i]]), "-") {
 			starts[i]--
 		}
 	}
@@ -85,7 +88,8 @@ func (e *entry) cut(first int, starts []int) {
 		}
 		// A line that looks like a comment may be the end of a block of text.
 		inText := func(line string) bool {
-			return i > 0 && endsInText(e.children[i-1].node) && isComment(line) && indentOf(line) > indentOf(lines[starts[i]])
+			return i > 0 && endsInText(e.children[i-1].node) && isComment(line) &&
+				indentOf(line) > indentOf(lines[starts[i]])
 		}
 		for above > floor && isFiller(lines[above-1]) && !inText(lines[above-1]) {
 			above--
@@ -129,7 +133,8 @@ func (e *entry) remarks() (comments []string) {
 			texts = []string{node.HeadComment, node.LineComment, node.FootComment}
 		}
 		for _, text := range texts {
-			comments = append(comments, strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })...)
+			comments = append(comments,
+				strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })...)
 		}
 		if !isBlock(node) {
 			for _, child := range node.Content {

@@ -122,7 +122,8 @@ var (
 
 func readScalar(node *yamlv3.Node, wantsBoolean bool) any {
 	text, tagged := node.Value, node.Style&yamlv3.TaggedStyle != 0
-	if tagged && !slices.Contains([]string{"!!null", "!!bool", "!!int", "!!float"}, node.Tag) || !tagged && node.Style != 0 {
+	if tagged && !slices.Contains([]string{"!!null", "!!bool", "!!int", "!!float"}, node.Tag) ||
+		!tagged && node.Style != 0 {
 		return text
 	}
 	truth := boolean.FindStringSubmatch(text)

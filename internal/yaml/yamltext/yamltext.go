@@ -37,7 +37,8 @@ func onlyDocument(text []byte) *yamlv3.Node {
 
 var errAliases = errors.New("excessive aliasing: the aliases stand for more than 1 MiB and ten times the text")
 
-// CheckAliases measures what the documents expand to. The decoder's own limit counts nodes, and so lets a long string through any number of times.
+// CheckAliases measures what the documents expand to.
+// The decoder's own limit counts nodes, and so lets a long string through any number of times.
 func CheckAliases(text []byte) error {
 	if !bytes.Contains(text, []byte("&")) || !bytes.Contains(text, []byte("*")) {
 		return nil
