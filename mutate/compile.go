@@ -59,7 +59,8 @@ func Compile(version *schemas.Version, policy *v1alpha1.Policy, known admit.Sche
 	for i, spec := range policy.Spec.Mutations {
 		c := &compiler{spec: spec, at: field.NewPath("spec", "mutations").Index(i)}
 		c.compile(version, scope, known)
-		if problems = append(problems, c.problems...); c.problems == nil {
+		problems = append(problems, c.problems...)
+		if c.problems == nil {
 			mutator.mutations = append(mutator.mutations, &c.mutation)
 		}
 	}
@@ -69,7 +70,8 @@ func Compile(version *schemas.Version, policy *v1alpha1.Policy, known admit.Sche
 func (c *compiler) compile(version *schemas.Version, scope *expr.Scope, known admit.Schemas) {
 	key, literal, source := c.readForm()
 	var node *schemas.Node
-	if c.path, node = version.Reach(c.spec.Path, c.at.Child("path"), &c.problems); c.problems == nil {
+	c.path, node = version.Reach(c.spec.Path, c.at.Child("path"), &c.problems)
+	if c.problems == nil {
 		c.checkPath(version.Root, node)
 	}
 	if c.problems != nil {
@@ -79,10 +81,12 @@ func (c *compiler) compile(version *schemas.Version, scope *expr.Scope, known ad
 	var programs []*expr.Program
 	if c.spec.Reference != nil {
 		c.target = reference.Compile(*c.spec.Reference, scope, known, c.at.Child("reference"), &c.problems)
-		scope, programs, c.usesSelf = scope.With(expr.Referent, c.target.Node), c.target.Programs(), c.target.FromValue()
+		scope = scope.With(expr.Referent, c.target.Node)
+		programs, c.usesSelf = c.target.Programs(), c.target.FromValue()
 	}
 	c.when = scope.CompileFor(schemas.Boolean, c.spec.When, c.at.Child("when"), &c.problems)
-	if c.fit = newFit(c.path, node); c.kind == appendItem {
+	c.fit = newFit(c.path, node)
+	if c.kind == appendItem {
 		c.fit = newFit(c.path.Each(), node.Member(schemas.Segment{Each: true}))
 		c.readKeys(node)
 	}
@@ -96,29 +100,37 @@ func (c *compiler) compile(version *schemas.Version, scope *expr.Scope, known ad
 		c.usesSelf, c.usesOldSelf = c.usesSelf || p.Uses(expr.Self), c.usesOldSelf || p.Uses(expr.OldSelf)
 	}
 	if list := version.Root.Unkeyed(c.path); list != nil && c.usesOldSelf {
-		c.problems.AddDrift(c.at.Child("path"), fmt.Sprintf("%s has no keys, so its items have no oldSelf", list), "give the list x-kubernetes-list-map-keys")
+		c.problems.AddDrift(c.at.Child("path"), fmt.Sprintf("%s has no keys, so its items have no oldSelf", list),
+			"give the list x-kubernetes-list-map-keys")
 	}
 	if c.usesSelf && c.kind == setDefault {
-		c.problems.Add(c.at, "a default is for an absent field, which has no self", "read parent or object in its place")
+		c.problems.Add(c.at, "a default is for an absent field, which has no self",
+			"read parent or object in its place")
 	}
 }
 
 // readForm returns the key that says what the mutation does, and its literal or its CEL.
 func (c *compiler) readForm() (key string, literal *apiextensionsv1.JSON, source string) {
 	var keys []string
-	given := func(name string, k kind, is bool) {
-		if is {
-			keys, key, c.kind = append(keys, name), name, k
+	for _, form := range []struct {
+		key   string
+		kind  kind
+		given bool
+	}{
+		{"default", setDefault, c.spec.Default != nil},
+		{"value", setValue, c.spec.Value != ""},
+		{"remove", remove, c.spec.Remove},
+		{"append", appendItem, c.spec.Append != nil},
+		{"appendExpression", appendItem, c.spec.AppendExpression != ""},
+	} {
+		if form.given {
+			keys, key, c.kind = append(keys, form.key), form.key, form.kind
 		}
 	}
-	given("default", setDefault, c.spec.Default != nil)
-	given("value", setValue, c.spec.Value != "")
-	given("remove", remove, c.spec.Remove)
-	given("append", appendItem, c.spec.Append != nil)
-	given("appendExpression", appendItem, c.spec.AppendExpression != "")
 	switch {
 	case keys == nil:
-		c.problems.Add(c.at, "the mutation has no value", "give it one of default, value, remove, append and appendExpression")
+		c.problems.Add(c.at, "the mutation has no value",
+			"give it one of default, value, remove, append and appendExpression")
 	case len(keys) > 1:
 		c.problems.Add(c.at, "the mutation has "+strings.Join(keys, " and "), "give each a mutation of its own")
 	case c.spec.Keys != nil && c.kind != appendItem:
@@ -129,47 +141,63 @@ func (c *compiler) readForm() (key string, literal *apiextensionsv1.JSON, source
 
 var writableMetadata = []string{"labels", "annotations", "finalizers", "ownerReferences"}
 
+func isWritableMetadata(path schemas.Path) bool {
+	return len(path) > 1 && slices.Contains(writableMetadata, path[1].Name)
+}
+
 func (c *compiler) checkPath(root, node *schemas.Node) {
 	at, last, parent := c.at.Child("path"), c.path[len(c.path)-1], root
 	for _, s := range c.path[:len(c.path)-1] {
 		parent = parent.Member(s)
 	}
-	required := parent.Structural.ValueValidation != nil && slices.Contains(parent.Structural.ValueValidation.Required, last.Name)
 	switch first := c.path[0].Name; {
-	case first == "apiVersion" || first == "kind" || first == "metadata" && (len(c.path) == 1 || !slices.Contains(writableMetadata, c.path[1].Name)):
-		c.problems.Add(at, c.path.String()+" can't be mutated", "of an object's metadata, "+strings.Join(writableMetadata, ", ")+" can")
+	case first == "apiVersion" || first == "kind" || first == "metadata" && !isWritableMetadata(c.path):
+		c.problems.Add(at, c.path.String()+" can't be mutated",
+			"of an object's metadata, "+strings.Join(writableMetadata, ", ")+" can")
 	case first == "metadata" && kept.Is(last.Name):
 		c.problems.Add(at, "kept values can't be mutated", "mutate the field, in a policy for the version that has it")
 	case c.kind == setDefault && last.Each:
 		c.problems.Add(at, "an item is never absent, so it takes no default", "name a field of the item")
 	case c.kind == appendItem && !node.Type.Overlaps(schemas.List):
-		c.problems.AddDrift(at, fmt.Sprintf("%s is of type %s, not a list", c.path, node.Type), "name a list, without [*]")
-	case c.kind == remove && required:
-		c.problems.AddDrift(at, c.path.String()+" is required, so removing it would break the schema", "set it with value")
+		c.problems.AddDrift(at, fmt.Sprintf("%s is of type %s, not a list", c.path, node.Type),
+			"name a list, without [*]")
+	case c.kind == remove && parent.Requires(last.Name):
+		c.problems.AddDrift(at, c.path.String()+" is required, so removing it would break the schema",
+			"set it with value")
 	case c.kind == remove && node.Structural.Default.Object != nil && parent.Type == schemas.Object:
 		c.problems.AddDrift(at, c.path.String()+" has a default, which would bring it back", "set it with value")
 	}
 }
 
 func (c *compiler) readKeys(list *schemas.Node) {
-	if c.keys = list.Structural.XListMapKeys; len(c.spec.Keys) > 0 {
+	c.keys = list.Structural.XListMapKeys
+	if len(c.spec.Keys) > 0 {
 		c.keys = c.spec.Keys
 	}
 	for i, key := range c.spec.Keys {
 		if c.fit.node.Member(schemas.Segment{Name: key}) == nil {
-			c.problems.AddDrift(c.at.Child("keys").Index(i), fmt.Sprintf("the items of %s have no field %s", c.path, key), "use one of "+strings.Join(c.fit.node.FieldNames(), ", "))
+			c.problems.AddDrift(c.at.Child("keys").Index(i),
+				fmt.Sprintf("the items of %s have no field %s", c.path, key),
+				"use one of "+strings.Join(c.fit.node.FieldNames(), ", "))
 		}
 	}
 }
 
 func (c *compiler) checkValue(value any, key string) {
 	if reason := c.fit.misfit(value); reason != "" {
-		c.problems.AddDrift(c.at.Child(key), fmt.Sprintf("the %s doesn't fit %s: %s", key, c.fit.path, reason), "give a value that the schema accepts")
+		c.problems.AddDrift(c.at.Child(key), fmt.Sprintf("the %s doesn't fit %s: %s", key, c.fit.path, reason),
+			"give a value that the schema accepts")
 	}
 }
 
+var sampleValues = map[schemas.Type]any{
+	schemas.String: "a", schemas.Integer: int64(3), schemas.Number: int64(3), schemas.Boolean: true,
+	schemas.List: []any{},
+}
+
 func (c *compiler) compileValue(scope *expr.Scope, source, key string) {
-	if c.program = scope.Compile(source, c.at.Child(key), &c.problems); c.program == nil {
+	c.program = scope.Compile(source, c.at.Child(key), &c.problems)
+	if c.program == nil {
 		return
 	}
 	eval := func(self any) (any, error) {
@@ -178,7 +206,8 @@ func (c *compiler) compileValue(scope *expr.Scope, source, key string) {
 	onlySelf := !slices.ContainsFunc(c.program.Reads, func(r expr.Read) bool { return r.Variable != expr.Self })
 	switch {
 	case !expr.CanGive(c.program.Given(), c.fit.node):
-		c.problems.AddDrift(c.at.Child(key), fmt.Sprintf("the CEL gives %s, and %s is of type %s", c.program.Result, c.fit.path, c.fit.node.Type),
+		c.problems.AddDrift(c.at.Child(key),
+			fmt.Sprintf("the CEL gives %s, and %s is of type %s", c.program.Result, c.fit.path, c.fit.node.Type),
 			"convert the result, as with string() or int()")
 	case c.program.Reads == nil:
 		if value, err := eval(nil); err != nil {
@@ -188,9 +217,11 @@ func (c *compiler) compileValue(scope *expr.Scope, source, key string) {
 		}
 	case onlySelf && c.when == nil && c.kind == setValue:
 		// Two steps from a sample show most mutations that never settle. Mutate catches the rest.
-		once, _ := eval(map[schemas.Type]any{schemas.String: "a", schemas.Integer: int64(3), schemas.Number: int64(3), schemas.Boolean: true, schemas.List: []any{}}[c.fit.node.Type])
+		once, _ := eval(sampleValues[c.fit.node.Type])
 		if twice, err := eval(once); err == nil && once != nil && !jsondiff.Equal(once, twice) {
-			c.problems.Add(c.at.Child(key), "the value would change again each time that the mutation runs, which may be twice for one write", "add a when that is false once it has run")
+			c.problems.Add(c.at.Child(key),
+				"the value would change again each time that the mutation runs, which may be twice for one write",
+				"add a when that is false once it has run")
 		}
 	}
 }

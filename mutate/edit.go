@@ -9,6 +9,7 @@ import (
 	"github.com/crdferry/ferry/admit"
 	"github.com/crdferry/ferry/internal/language/expr"
 	"github.com/crdferry/ferry/internal/language/reference"
+	"github.com/crdferry/ferry/internal/schema/structural"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -49,7 +50,9 @@ type failure struct {
 // lookupError is a failure that says nothing about the object.
 type lookupError struct{ error }
 
-func (m *mutation) apply(root *schemas.Node, req admit.Request, call *expr.Call, object map[string]any) (_ map[string]any, changed bool, _ []failure) {
+func (m *mutation) apply(
+	root *schemas.Node, req admit.Request, call *expr.Call, object map[string]any,
+) (_ map[string]any, changed bool, _ []failure) {
 	e := editor{mutation: m, req: req, call: call}
 	edited, changed := e.edit(m.path, spot{node: root, plain: object, seen: call.Object, old: call.Old})
 	object, _ = edited.(map[string]any)
@@ -59,7 +62,8 @@ func (m *mutation) apply(root *schemas.Node, req admit.Request, call *expr.Call,
 // edit returns the new value of a spot, which is nil for its removal.
 func (e *editor) edit(path schemas.Path, s spot) (value any, changed bool) {
 	if len(path) == 0 {
-		if value, changed = e.operate(s); e.err != nil {
+		value, changed = e.operate(s)
+		if e.err != nil {
 			e.failures, e.err, changed = append(e.failures, failure{e.err, value}), nil, false
 		}
 		return value, changed
@@ -78,7 +82,9 @@ func (e *editor) edit(path schemas.Path, s spot) (value any, changed bool) {
 		names = slices.Sorted(maps.Keys(members))
 	}
 	for _, name := range names {
-		below := spot{node: s.node.Member(path[0]), plain: members[name], seen: seen[name], old: old[name], parent: seen}
+		below := spot{
+			node: s.node.Member(path[0]), plain: members[name], seen: seen[name], old: old[name], parent: seen,
+		}
 		if _, present := members[name]; present && below.seen == nil {
 			below.null = below.node.Structural.Nullable
 		}
@@ -101,8 +107,11 @@ func (e *editor) editItems(path schemas.Path, s spot, items []any) (value any, c
 	seen, _ := s.seen.([]any)
 	earlier, edited := s.node.ByKey(s.old), make([]any, 0, len(items))
 	for i, item := range items {
-		next, differs := e.edit(path[1:], spot{node: s.node.Member(path[0]), plain: item, seen: seen[i], old: earlier[s.node.KeyOf(seen[i])], parent: seen})
-		if changed = changed || differs; !differs {
+		next, differs := e.edit(path[1:], spot{
+			node: s.node.Member(path[0]), plain: item, seen: seen[i], old: earlier[s.node.KeyOf(seen[i])], parent: seen,
+		})
+		changed = changed || differs
+		if !differs {
 			edited = append(edited, item)
 		} else if next != nil {
 			edited = append(edited, next)
@@ -113,22 +122,24 @@ func (e *editor) editItems(path schemas.Path, s spot, items []any) (value any, c
 
 // complete reports whether a new parent has its required fields. One that hasn't would make the object invalid.
 func complete(parent map[string]any, node *schemas.Node) bool {
-	rules := node.Structural.ValueValidation
-	return rules == nil || !slices.ContainsFunc(rules.Required, func(name string) bool {
+	return !slices.ContainsFunc(structural.Constraints(node.Structural).Required, func(name string) bool {
 		return parent[name] == nil && node.Structural.Properties[name].Default.Object == nil
 	})
 }
 
 func (e *editor) operate(s spot) (value any, changed bool) {
 	present := s.seen != nil || s.null
-	if e.kind == setDefault && present || e.kind == remove && !present || e.usesSelf && s.seen == nil || e.usesOldSelf && s.old == nil || e.failures != nil && e.call.Spent() {
+	done := e.kind == setDefault && present || e.kind == remove && !present
+	lacksInput := e.usesSelf && s.seen == nil || e.usesOldSelf && s.old == nil
+	if done || lacksInput || e.failures != nil && e.call.Spent() {
 		return nil, false
 	}
 	vars, applies := e.prepare(expr.Vars{Self: s.seen, OldSelf: s.old, Parent: s.parent, Call: e.call})
 	if !applies || e.kind == remove {
 		return nil, applies
 	}
-	if value = e.literal; e.program != nil {
+	value = e.literal
+	if e.program != nil {
 		value, e.err = e.program.EvalJSON(vars, e.fit.node)
 	}
 	if value == nil || e.has(s, e.fit.node.WithDefaults(value)) {
@@ -149,7 +160,8 @@ func (e *editor) operate(s spot) (value any, changed bool) {
 // prepare looks the referent up, and reports whether the mutation applies.
 func (e *editor) prepare(vars expr.Vars) (_ expr.Vars, applies bool) {
 	afterLookup := e.when.Uses(expr.Referent)
-	if applies = true; !afterLookup {
+	applies = true
+	if !afterLookup {
 		applies, e.err = e.when.Holds(vars)
 	}
 	if e.target == nil || !applies {
@@ -159,11 +171,13 @@ func (e *editor) prepare(vars expr.Vars) (_ expr.Vars, applies bool) {
 	var referent map[string]any
 	if names := e.target.Names(ctx, e.req.Mapper, vars, namespace); len(names) > 0 {
 		var err error
-		if referent, err = names[0].Get(ctx, e.req.Lookup); err != nil {
+		referent, err = names[0].Get(ctx, e.req.Lookup)
+		if err != nil {
 			e.err = lookupError{err}
 		}
 	}
-	if vars, applies = vars.With(expr.Referent, referent), referent != nil; applies && afterLookup {
+	vars, applies = vars.With(expr.Referent, referent), referent != nil
+	if applies && afterLookup {
 		applies, e.err = e.when.Holds(vars)
 	}
 	return vars, applies

@@ -10,6 +10,8 @@ import (
 // RefillEmptied replaces, in place, the null that server-side apply leaves where it has removed the
 // last member of an object or list that was there in old. Validation would refuse the null. With one
 // version that is rare, but with two the members that remain may be ones that this version can't show.
+//
+// Deprecated: It is for Ferry's own use.
 func RefillEmptied(version *schemas.Version, object, old map[string]any) {
 	refill(version.Root, object, old)
 }

@@ -14,7 +14,10 @@ import (
 
 func ExampleMutator_Mutate() {
 	version := schematest.Version("days: {type: integer}") // one of the Versions that schemas.New gives
-	mutator, _ := mutate.Compile(version, &v1alpha1.Policy{Spec: v1alpha1.PolicySpec{Mutations: []v1alpha1.Mutation{{Path: "spec.days", Value: "7"}}}}, nil)
-	fmt.Println(mutator.Mutate(context.Background(), admit.Request{Review: &admissionv1.AdmissionRequest{}, Object: map[string]any{}}))
+	mutator, _ := mutate.Compile(version, &v1alpha1.Policy{Spec: v1alpha1.PolicySpec{
+		Mutations: []v1alpha1.Mutation{{Path: "spec.days", Value: "7"}},
+	}}, nil)
+	write := admit.Request{Review: &admissionv1.AdmissionRequest{}, Object: map[string]any{}}
+	fmt.Println(mutator.Mutate(context.Background(), write))
 	// Output: map[spec:map[days:7]] <nil>
 }

@@ -1,11 +1,11 @@
 package mutate
 
 import (
+	"slices"
 	"strings"
 
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/crdferry/ferry/internal/json/jsondiff"
+	"github.com/crdferry/ferry/internal/schema/structural"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -36,16 +37,19 @@ func (f fit) misfit(value any) string {
 	filled := f.node.WithDefaults(value)
 	errs := validation.ValidateCustomResource(field.NewPath("value"), filled, f.validator)
 	if errs == nil {
-		holder := &structuralschema.Structural{Properties: map[string]structuralschema.Structural{"value": *f.node.Structural}}
-		errs = append(listtype.ValidateListSetsAndMaps(nil, holder, map[string]any{"value": filled}), f.metadataErrors(value)...)
+		holder := &structuralschema.Structural{
+			Properties: map[string]structuralschema.Structural{"value": *f.node.Structural},
+		}
+		errs = listtype.ValidateListSetsAndMaps(nil, holder, map[string]any{"value": filled})
+		errs = append(errs, f.metadataErrors(value)...)
 	}
 	if len(errs) > 0 && errs[0].Detail == "" {
 		return errs[0].Error()
-	} else if len(errs) > 0 {
+	}
+	if len(errs) > 0 {
 		return strings.TrimSpace(strings.Replace(errs[0].Detail, " in body", "", 1))
 	}
-	pruned := runtime.DeepCopyJSONValue(value)
-	pruning.Prune(pruned, f.node.Structural, false)
+	pruned := structural.WithoutUnknown(value, f.node.Structural, false)
 	if changes := jsondiff.Changes(value, pruned); len(changes) > 0 {
 		return "the schema has no field " + changes[0].Path[len(changes[0].Path)-1]
 	}
@@ -72,6 +76,8 @@ func (f fit) metadataErrors(value any) field.ErrorList {
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(value.(map[string]any), &meta); err != nil {
 		return field.ErrorList{field.InternalError(at, err)}
 	}
-	errs := append(metavalidation.ValidateLabels(meta.Labels, at), apivalidation.ValidateAnnotations(meta.Annotations, at)...)
-	return append(errs, apivalidation.ValidateFinalizers(meta.Finalizers, at)...)
+	return slices.Concat(
+		metavalidation.ValidateLabels(meta.Labels, at),
+		apivalidation.ValidateAnnotations(meta.Annotations, at),
+		apivalidation.ValidateFinalizers(meta.Finalizers, at))
 }

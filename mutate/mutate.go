@@ -20,9 +20,13 @@ type Mutator struct {
 }
 
 // Empty reports whether there is nothing to apply.
+//
+// Deprecated: It is for Ferry's own use.
 func (m *Mutator) Empty() bool { return len(m.mutations) == 0 }
 
 // Each returns a Mutator for each mutation, in the order in which they apply.
+//
+// Deprecated: It is for Ferry's own use.
 func (m *Mutator) Each() (mutators []*Mutator) {
 	for i := range m.mutations {
 		mutators = append(mutators, &Mutator{m.version, m.mutations[i : i+1]})
@@ -31,17 +35,22 @@ func (m *Mutator) Each() (mutators []*Mutator) {
 }
 
 // Overrides reports whether a mutation would replace or remove what a writer puts at a path.
+//
+// Deprecated: It is for Ferry's own use.
 func (m *Mutator) Overrides(path schemas.Path) bool {
 	return slices.ContainsFunc(m.mutations, func(next *mutation) bool {
 		return next.kind != setDefault && next.kind != appendItem && (next.path.Covers(path) || path.Covers(next.path))
 	})
 }
 
-// Mutate returns the request's object as the mutations leave it: the same map if they change nothing, and otherwise one that
-// shares the rest with it. They see the version's defaults, which the result gains only where a change lies within one.
-// They repeat until nothing changes, so that a second call finds nothing to do.
+// Mutate returns the request's object as the mutations leave it: the same map if they change nothing, and otherwise
+// one that shares the rest with it. They see the version's defaults, which the result gains only where a change lies
+// within one. They repeat until nothing changes, so that a second call finds nothing to do.
 func (m *Mutator) Mutate(ctx context.Context, req admit.Request) (map[string]any, error) {
-	call := &expr.Call{Context: ctx, Review: req.Review, Object: m.version.WithDefaults(req.Object), Old: m.version.WithDefaults(req.Old)}
+	call := &expr.Call{
+		Context: ctx, Review: req.Review,
+		Object: m.version.WithDefaults(req.Object), Old: m.version.WithDefaults(req.Old),
+	}
 	object := req.Object
 	var last *mutation
 	for range len(m.mutations) + 2 {
@@ -62,7 +71,8 @@ func (m *Mutator) Mutate(ctx context.Context, req admit.Request) (map[string]any
 			return before, nil
 		}
 	}
-	return nil, fmt.Errorf("the mutation of %s changes the object again each time that it runs: give it a when that ends that", last.path)
+	return nil, fmt.Errorf(
+		"the mutation of %s changes the object again each time that it runs: give it a when that ends that", last.path)
 }
 
 // firstNew passes over the failures that the stored object has too, so that they don't block every update of it.
@@ -74,7 +84,9 @@ func (m *Mutator) firstNew(failures []failure, failed *mutation, req admit.Reque
 		_, _, earlier = failed.apply(m.version.Root, req, &onOld, req.Old)
 	}
 	for _, f := range failures {
-		i := slices.IndexFunc(earlier, func(e failure) bool { return e.err.Error() == f.err.Error() && jsondiff.Equal(e.value, f.value) })
+		i := slices.IndexFunc(earlier, func(e failure) bool {
+			return e.err.Error() == f.err.Error() && jsondiff.Equal(e.value, f.value)
+		})
 		if _, passing := errors.AsType[lookupError](f.err); i < 0 || passing {
 			return f.err
 		}
@@ -83,7 +95,8 @@ func (m *Mutator) firstNew(failures []failure, failed *mutation, req admit.Reque
 	return nil
 }
 
-// concerns passes over what the API server would ignore: it takes status from /status alone, and nothing else from there.
+// concerns passes over what the API server would ignore: it takes status from /status alone, and
+// nothing else from there.
 func (m *mutation) concerns(version *schemas.Version, req admit.Request) bool {
 	return !version.Status || (m.path[0].Name == "status") == (req.Review.SubResource == "status")
 }

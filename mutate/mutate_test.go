@@ -24,7 +24,8 @@ mode: {type: string, default: fast},
 free: {type: object, additionalProperties: {type: string}},
 limits: {type: object, properties: {cpu: {type: integer}}},
 key: {type: object, required: [ref], properties: {ref: {type: string}, bits: {type: integer}}},
-ports: {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name], items: {type: object, properties: {
+ports: {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name],
+  items: {type: object, properties: {
   name: {type: string}, port: {type: integer}, tls: {type: object, properties: {mode: {type: string}}}}}}`)
 )
 
@@ -38,30 +39,67 @@ func mutated(m *Mutator, object map[string]any) (map[string]any, error) {
 
 func TestPatches(t *testing.T) {
 	for reason, c := range map[string]struct{ mutations, object, patch string }{
-		"an absent field":          {"{path: spec.days, default: 7}", "spec: {}", `[{"op":"add","path":"/spec/days","value":7}]`},
-		"zero is a value":          {"{path: spec.days, default: 7}", "spec: {days: 0}", `null`},
-		"so is an allowed null":    {"{path: spec.note, default: x}", "spec: {note: null}", `null`},
-		"missing parents":          {"{path: spec.limits.cpu, default: 1}", "{}", `[{"op":"add","path":"/spec","value":{"limits":{"cpu":1}}}]`},
-		"no invalid parent":        {"{path: spec.key.bits, default: 1}", "spec: {}", `null`},
-		"no list for its items":    {`{path: "spec.ports[*].port", default: 80}`, "{}", `null`},
-		"each item that lacks it":  {`{path: "spec.ports[*].port", default: 80}`, "spec: {ports: [{port: 1}, {}]}", `[{"op":"add","path":"/spec/ports/1/port","value":80}]`},
-		"a key that needs escapes": {`{path: 'spec.free["a.io/b~"]', default: c}`, "spec: {free: {}}", `[{"op":"add","path":"/spec/free/a.io~1b~0","value":"c"}]`},
-		"a default within a default": {`{path: "spec.ports[*].port", default: 80}, {path: spec.ports, default: [{name: a}]}`, "spec: {}",
-			`[{"op":"add","path":"/spec/ports","value":[{"name":"a","port":80}]}]`},
-		"a value": {`{path: "spec.ports[*].name", value: self.lowerAscii()}`, "spec: {ports: [{name: a}, {name: B}, {}]}", `[{"op":"replace","path":"/spec/ports/1/name","value":"b"}]`},
-		"a value in a later one": {"{path: spec.limits.cpu, value: object.spec.days, when: has(object.spec.days)}, {path: spec.days, default: 2}", "spec: {limits: {}}",
-			`[{"op":"add","path":"/spec/limits/cpu","value":2},{"op":"add","path":"/spec/days","value":2}]`},
-		"a removal":                  {"{path: spec.days, remove: true, when: self > 1}", "spec: {days: 2}", `[{"op":"remove","path":"/spec/days"}]`},
-		"of an item":                 {`{path: "spec.ports[*]", remove: true, when: self.name == "a"}`, "spec: {ports: [{name: a}, {name: b}]}", `[{"op":"remove","path":"/spec/ports/0"}]`},
-		"of nothing":                 {"{path: spec.limits.cpu, remove: true}", "{}", `null`},
-		"a new list":                 {"{path: metadata.finalizers, append: a.io/b}", "metadata: {}", `[{"op":"add","path":"/metadata/finalizers","value":["a.io/b"]}]`},
-		"an item whose key is there": {"{path: spec.ports, append: {name: a, port: 1}}", "spec: {ports: [{name: a, port: 2}]}", `null`},
-		"keys of the mutation's own": {"{path: spec.ports, append: {name: b, port: 2}, keys: [port]}", "spec: {ports: [{name: a, port: 2}]}", `null`},
-		"the schema's defaults show": {"{path: spec.note, value: parent.mode}, {path: spec.mode, default: slow}", "spec: {}", `[{"op":"add","path":"/spec/note","value":"fast"}]`},
+		"an absent field": {
+			"{path: spec.days, default: 7}", "spec: {}", `[{"op":"add","path":"/spec/days","value":7}]`,
+		},
+		"zero is a value":       {"{path: spec.days, default: 7}", "spec: {days: 0}", `null`},
+		"so is an allowed null": {"{path: spec.note, default: x}", "spec: {note: null}", `null`},
+		"missing parents": {
+			"{path: spec.limits.cpu, default: 1}", "{}", `[{"op":"add","path":"/spec","value":{"limits":{"cpu":1}}}]`,
+		},
+		"no invalid parent":     {"{path: spec.key.bits, default: 1}", "spec: {}", `null`},
+		"no list for its items": {`{path: "spec.ports[*].port", default: 80}`, "{}", `null`},
+		"each item that lacks it": {
+			`{path: "spec.ports[*].port", default: 80}`, "spec: {ports: [{port: 1}, {}]}",
+			`[{"op":"add","path":"/spec/ports/1/port","value":80}]`,
+		},
+		"a key that needs escapes": {
+			`{path: 'spec.free["a.io/b~"]', default: c}`, "spec: {free: {}}",
+			`[{"op":"add","path":"/spec/free/a.io~1b~0","value":"c"}]`,
+		},
+		"a default within a default": {
+			`{path: "spec.ports[*].port", default: 80}, {path: spec.ports, default: [{name: a}]}`, "spec: {}",
+			`[{"op":"add","path":"/spec/ports","value":[{"name":"a","port":80}]}]`,
+		},
+		"a value": {
+			`{path: "spec.ports[*].name", value: self.lowerAscii()}`, "spec: {ports: [{name: a}, {name: B}, {}]}",
+			`[{"op":"replace","path":"/spec/ports/1/name","value":"b"}]`,
+		},
+		"a value in a later one": {
+			"{path: spec.limits.cpu, value: object.spec.days, when: has(object.spec.days)}, " +
+				"{path: spec.days, default: 2}",
+			"spec: {limits: {}}",
+			`[{"op":"add","path":"/spec/limits/cpu","value":2},{"op":"add","path":"/spec/days","value":2}]`,
+		},
+		"a removal": {
+			"{path: spec.days, remove: true, when: self > 1}", "spec: {days: 2}",
+			`[{"op":"remove","path":"/spec/days"}]`,
+		},
+		"of an item": {
+			`{path: "spec.ports[*]", remove: true, when: self.name == "a"}`, "spec: {ports: [{name: a}, {name: b}]}",
+			`[{"op":"remove","path":"/spec/ports/0"}]`,
+		},
+		"of nothing": {"{path: spec.limits.cpu, remove: true}", "{}", `null`},
+		"a new list": {
+			"{path: metadata.finalizers, append: a.io/b}", "metadata: {}",
+			`[{"op":"add","path":"/metadata/finalizers","value":["a.io/b"]}]`,
+		},
+		"an item whose key is there": {
+			"{path: spec.ports, append: {name: a, port: 1}}", "spec: {ports: [{name: a, port: 2}]}", `null`,
+		},
+		"keys of the mutation's own": {
+			"{path: spec.ports, append: {name: b, port: 2}, keys: [port]}", "spec: {ports: [{name: a, port: 2}]}",
+			`null`,
+		},
+		"the schema's defaults show": {
+			"{path: spec.note, value: parent.mode}, {path: spec.mode, default: slow}", "spec: {}",
+			`[{"op":"add","path":"/spec/note","value":"fast"}]`,
+		},
 	} {
 		mutator, problems := compile(c.mutations)
 		object, err := mutated(mutator, decode(c.object))
-		if patch, _ := json.Marshal(Patch(decode(c.object), object)); string(patch) != c.patch || problems != nil || err != nil {
+		patch, _ := json.Marshal(Patch(decode(c.object), object))
+		if string(patch) != c.patch || problems != nil || err != nil {
 			t.Errorf("%s: got %s, %v and %v, want %s", reason, patch, problems, err, c.patch)
 		}
 	}
@@ -74,7 +112,8 @@ func TestMutationsThatFailOnAnObject(t *testing.T) {
 		"{path: spec.limits.cpu, value: self + 1, when: self > 0}": "each time that it runs",
 	} {
 		mutator, _ := compile(mutation)
-		if _, err := mutated(mutator, decode("spec: {limits: {cpu: 1}}")); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := mutated(mutator, decode("spec: {limits: {cpu: 1}}"))
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", mutation, err, want)
 		}
 	}
@@ -82,8 +121,12 @@ func TestMutationsThatFailOnAnObject(t *testing.T) {
 
 func TestOnlyAFailureThatTheStoredObjectHasIsPassedOver(t *testing.T) {
 	mutator, _ := compile("{path: spec.days, value: parent.limits.cpu + 10}")
-	for object, refused := range map[string]bool{"spec: {limits: {cpu: 1}, note: a}": false, "spec: {limits: {cpu: 2}}": true, "spec: {}": true} {
-		req := admit.Request{Review: &admissionv1.AdmissionRequest{}, Object: decode(object), Old: decode("spec: {limits: {cpu: 1}}")}
+	for object, refused := range map[string]bool{
+		"spec: {limits: {cpu: 1}, note: a}": false, "spec: {limits: {cpu: 2}}": true, "spec: {}": true,
+	} {
+		req := admit.Request{
+			Review: &admissionv1.AdmissionRequest{}, Object: decode(object), Old: decode("spec: {limits: {cpu: 1}}"),
+		}
 		if _, err := mutator.Mutate(t.Context(), req); (err != nil) != refused {
 			t.Errorf("%s: got %v", object, err)
 		}
@@ -109,7 +152,8 @@ func TestMutationsThatWouldBreakTheSchema(t *testing.T) {
 		`{path: "spec.ports[*]", default: {}}`:            "takes no default",
 		`{path: metadata.labels.tier, default: 10}`:       "must be of type string",
 	} {
-		if mutator, problems := compile(mutation); len(problems) != 1 || !strings.Contains(problems[0].Error(), want) || !mutator.Empty() {
+		mutator, problems := compile(mutation)
+		if len(problems) != 1 || !strings.Contains(problems[0].Error(), want) || !mutator.Empty() {
 			t.Errorf("%s: got %v, want %q", mutation, problems, want)
 		}
 	}
@@ -118,7 +162,8 @@ func TestMutationsThatWouldBreakTheSchema(t *testing.T) {
 func TestRefillEmptied(t *testing.T) {
 	object := decode("spec: {limits: null, key: null, note: null, ports: [{name: b, tls: null}, {name: a, tls: null}]}")
 	RefillEmptied(version, object, decode("spec: {limits: {cpu: 1}, note: x, ports: [{name: a, tls: {mode: x}}]}"))
-	if diff := cmp.Diff(decode("spec: {limits: {}, key: null, note: null, ports: [{name: b, tls: null}, {name: a, tls: {}}]}"), object); diff != "" {
+	want := decode("spec: {limits: {}, key: null, note: null, ports: [{name: b, tls: null}, {name: a, tls: {}}]}")
+	if diff := cmp.Diff(want, object); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

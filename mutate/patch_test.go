@@ -33,7 +33,8 @@ var samples = []struct{ mutation, touches string }{
 	{`{path: 'metadata.annotations["a.io/name"]', value: object.metadata.name}`, "/metadata/annotations/a.io~1name"},
 }
 
-// permitted reports whether an operation stays within what the mutations name, or makes the parents of that and no more.
+// permitted reports whether an operation stays within what the mutations name, or makes the parents
+// of that and no more.
 func permitted(touches *regexp.Regexp, op, pointer string, value any) bool {
 	if touches.MatchString(pointer) {
 		return true

@@ -19,11 +19,15 @@ type checker struct {
 }
 
 func newChecker(s *structuralschema.Structural) *checker {
-	return &checker{validation.NewSchemaValidatorFromOpenAPI(s.ToKubeOpenAPI()), schemacel.NewValidator(s, true, celconfig.PerCallLimit)}
+	return &checker{
+		openAPI: validation.NewSchemaValidatorFromOpenAPI(s.ToKubeOpenAPI()),
+		rules:   schemacel.NewValidator(s, true, celconfig.PerCallLimit),
+	}
 }
 
-// Violations returns all that the schema has against an object: OpenAPI, list types and CEL. old, which may be nil,
-// is for transition rules. Unlike the API server, it excuses nothing that old had too, and runs CEL whatever else is wrong.
+// Violations returns all that the schema has against an object: OpenAPI, list types and CEL.
+// old, which may be nil, is for transition rules.
+// Unlike the API server, it excuses nothing that old had too, and runs CEL whatever else is wrong.
 func (v *Version) Violations(ctx context.Context, object, old map[string]any) field.ErrorList {
 	c, s := v.checker(), v.Root.Structural
 	violations := validation.ValidateCustomResource(nil, object, c.openAPI)
@@ -37,6 +41,8 @@ func (v *Version) Violations(ctx context.Context, object, old map[string]any) fi
 }
 
 // UpdateViolations is Violations for an update, which the API server excuses for invalid values that it leaves alone.
+//
+// Deprecated: It is for Ferry's own use.
 func (v *Version) UpdateViolations(ctx context.Context, object, old map[string]any) field.ErrorList {
 	c, s := v.checker(), v.Root.Structural
 	pair := common.NewCorrelatedObject(object, old, &model.Structural{Structural: s})

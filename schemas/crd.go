@@ -13,8 +13,6 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apimachinery/pkg/version"
 )
@@ -41,16 +39,19 @@ type Version struct {
 
 // New reads the schemas of a CRD. The problems' fields are those of crd.
 func New(crd *apiextensionsv1.CustomResourceDefinition) (*CRD, Problems) {
-	result := &CRD{Name: crd.Name, Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind, Plural: crd.Spec.Names.Plural}
-	result.Namespaced = crd.Spec.Scope != apiextensionsv1.ClusterScoped
+	result := &CRD{
+		Name: crd.Name, Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind, Plural: crd.Spec.Names.Plural,
+		Namespaced: crd.Spec.Scope != apiextensionsv1.ClusterScoped,
+	}
 	var problems Problems
 	spec := field.NewPath("spec")
-	if result.Group == "" && strings.Contains(crd.Name, ".") || result.Kind == "" || result.Plural == "" || len(crd.Spec.Versions) == 0 {
+	lacksGroup := result.Group == "" && strings.Contains(crd.Name, ".")
+	if lacksGroup || result.Kind == "" || result.Plural == "" || len(crd.Spec.Versions) == 0 {
 		problems.Add(spec, "the CRD is incomplete", "set group, names.kind, names.plural and versions")
 	}
 	for i, v := range crd.Spec.Versions {
 		at := spec.Child("versions").Index(i)
-		s, err := structural(v.Schema)
+		s, err := readSchema(v.Schema)
 		switch {
 		case err != nil:
 			problems.Add(at.Child("schema"), fmt.Sprintf("version %s has no usable schema: %v", v.Name, err),
@@ -71,19 +72,21 @@ func newVersion(definition apiextensionsv1.CustomResourceDefinitionVersion, s *s
 	v := &Version{Name: definition.Name, Served: definition.Served, Storage: definition.Storage, Root: newRoot(s)}
 	v.checker = sync.OnceValue(func() *checker { return newChecker(s) })
 	if sub := definition.Subresources; sub != nil {
-		if v.Status = sub.Status != nil; sub.Scale != nil {
+		v.Status = sub.Status != nil
+		if sub.Scale != nil {
 			v.Replicas, _ = ParsePath(sub.Scale.SpecReplicasPath) // the API server accepts no path that fails here
 		}
 	}
 	return v
 }
 
-func structural(v *apiextensionsv1.CustomResourceValidation) (*structuralschema.Structural, error) {
+func readSchema(v *apiextensionsv1.CustomResourceValidation) (*structuralschema.Structural, error) {
 	if v == nil || v.OpenAPIV3Schema == nil {
 		return nil, errors.New("openAPIV3Schema is missing")
 	}
 	var props apiextensions.JSONSchemaProps
-	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(v.OpenAPIV3Schema, &props, nil); err != nil {
+	err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(v.OpenAPIV3Schema, &props, nil)
+	if err != nil {
 		return nil, err
 	}
 	s, err := structuralschema.NewStructural(&props)
@@ -113,6 +116,8 @@ func (c *CRD) VersionNames() []string {
 }
 
 // OldestFirst lists the versions as Kubernetes ranks them: v1alpha1, v1beta1, v1, v2. A v2alpha1 follows v1.
+//
+// Deprecated: It is for Ferry's own use.
 func (c *CRD) OldestFirst() []*Version {
 	major := func(v *Version) (n int) {
 		_, _ = fmt.Sscanf(v.Name, "v%d", &n) // any other name counts as 0
@@ -127,14 +132,3 @@ func (c *CRD) OldestFirst() []*Version {
 func (c *CRD) Storage() *Version {
 	return c.Versions[max(0, slices.IndexFunc(c.Versions, func(v *Version) bool { return v.Storage }))]
 }
-
-// Prune removes from object what the API server would, and returns the paths of the unknown fields.
-func (v *Version) Prune(object map[string]any) []string {
-	unknown := pruning.PruneWithOptions(object, v.Root.Structural, true,
-		structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
-	defaulting.PruneNonNullableNullsWithoutDefaults(object, v.Root.Structural)
-	return unknown
-}
-
-// Default fills in the schema's defaults, as the API server would.
-func (v *Version) Default(object map[string]any) { defaulting.Default(object, v.Root.Structural) }

@@ -2,28 +2,47 @@ package schemas
 
 import structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 
+type properties = map[string]structuralschema.Structural
+
 // objectMeta is the schema of a resource's metadata, which CRDs leave out. It lacks managedFields.
-var objectMeta = func() structuralschema.Structural {
-	type fields = map[string]structuralschema.Structural
-	text, flag := ofType("string"), ofType("boolean")
-	name, instant := text, text
-	name.ValueValidation = &structuralschema.ValueValidation{MaxLength: new(int64(253))}
-	instant.ValueValidation = &structuralschema.ValueValidation{Format: "date-time"}
+var objectMeta = structuralschema.Structural{
+	Generic: structuralschema.Generic{Type: "object"},
+	Properties: properties{
+		"name": metaName, "generateName": metaName, "namespace": metaName, "uid": metaName, "resourceVersion": metaName,
+		"generation": ofType("integer"), "deletionGracePeriodSeconds": ofType("integer"),
+		"creationTimestamp": metaTime, "deletionTimestamp": metaTime,
+		"labels": metaTexts, "annotations": metaTexts,
+		"finalizers": {
+			Generic:    structuralschema.Generic{Type: "array"},
+			Extensions: structuralschema.Extensions{XListType: new("set")},
+			Items:      &metaText,
+		},
+		"ownerReferences": {
+			Generic:    structuralschema.Generic{Type: "array"},
+			Extensions: structuralschema.Extensions{XListType: new("map"), XListMapKeys: []string{"uid"}},
+			Items:      &metaOwner,
+		},
+	},
+}
 
-	texts, finalizers := ofType("object"), ofType("array")
-	texts.AdditionalProperties = &structuralschema.StructuralOrBool{Structural: &text, Bool: true}
-	finalizers.Items, finalizers.XListType = &text, new("set")
-
-	owner, owners := ofType("object"), ofType("array")
-	owner.Properties = fields{"apiVersion": text, "kind": text, "name": text, "uid": text, "controller": flag, "blockOwnerDeletion": flag}
-	owner.ValueValidation = &structuralschema.ValueValidation{Required: []string{"apiVersion", "kind", "name", "uid"}}
-	owners.Items, owners.XListType, owners.XListMapKeys = &owner, new("map"), []string{"uid"}
-
-	metadata := ofType("object")
-	metadata.Properties = fields{
-		"name": name, "generateName": name, "namespace": name, "uid": name, "resourceVersion": name, "generation": ofType("integer"),
-		"creationTimestamp": instant, "deletionTimestamp": instant, "deletionGracePeriodSeconds": ofType("integer"),
-		"labels": texts, "annotations": texts, "finalizers": finalizers, "ownerReferences": owners,
+var (
+	metaText = ofType("string")
+	metaName = structuralschema.Structural{
+		Generic: metaText.Generic, ValueValidation: &structuralschema.ValueValidation{MaxLength: new(int64(253))},
 	}
-	return metadata
-}()
+	metaTime = structuralschema.Structural{
+		Generic: metaText.Generic, ValueValidation: &structuralschema.ValueValidation{Format: "date-time"},
+	}
+	metaTexts = structuralschema.Structural{
+		Generic:              structuralschema.Generic{Type: "object"},
+		AdditionalProperties: &structuralschema.StructuralOrBool{Structural: &metaText, Bool: true},
+	}
+	metaOwner = structuralschema.Structural{
+		Generic: structuralschema.Generic{Type: "object"},
+		Properties: properties{
+			"apiVersion": metaText, "kind": metaText, "name": metaText, "uid": metaText,
+			"controller": ofType("boolean"), "blockOwnerDeletion": ofType("boolean"),
+		},
+		ValueValidation: &structuralschema.ValueValidation{Required: []string{"apiVersion", "kind", "name", "uid"}},
+	}
+)

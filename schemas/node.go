@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+
+	"github.com/crdferry/ferry/internal/schema/structural"
 )
 
 // Type is the shape of a value.
@@ -24,17 +26,35 @@ const (
 	Any         Type = "any value"
 )
 
-// Overlaps reports whether some value is of both types.
-func (t Type) Overlaps(other Type) bool {
-	holds := func(wide, narrow Type) bool {
-		return wide == Any || slices.Contains(map[Type][]Type{
-			Number:      {Integer, IntOrString},
-			IntOrString: {Integer, String},
-			FreeObject:  {Object, Map},
-			Map:         {Object},
-		}[wide], narrow)
+// narrower lists the types of which a type takes every value, and sharing those of which it takes some.
+var (
+	narrower = map[Type][]Type{
+		Number:      {Integer},
+		IntOrString: {Integer, String},
+		FreeObject:  {Object, Map},
+		Object:      {FreeObject},
 	}
-	return t == other || holds(t, other) || holds(other, t)
+	sharing = map[Type][]Type{
+		Number:      {Integer, IntOrString},
+		IntOrString: {Integer, String},
+		FreeObject:  {Object, Map},
+		Map:         {Object},
+	}
+)
+
+// Holds reports whether t takes every value of narrow, apart from what is inside it.
+//
+// Deprecated: It is for Ferry's own use.
+func (t Type) Holds(narrow Type) bool {
+	return t == narrow || t == Any || slices.Contains(narrower[t], narrow)
+}
+
+// Overlaps reports whether some value is of both types.
+//
+// Deprecated: It is for Ferry's own use.
+func (t Type) Overlaps(other Type) bool {
+	return t == other || t == Any || other == Any ||
+		slices.Contains(sharing[t], other) || slices.Contains(sharing[other], t)
 }
 
 // Node is the schema of one field.
@@ -72,7 +92,8 @@ func newNode(s *structuralschema.Structural) *Node {
 func (n *Node) declareFields() {
 	n.Type, n.Fields = Object, map[string]*Node{}
 	for name, property := range n.Structural.Properties {
-		if n.Fields[name] = newNode(&property); n.Fields[name].hasDefaults() {
+		n.Fields[name] = newNode(&property)
+		if n.Fields[name].hasDefaults() {
 			n.defaulting = append(n.defaulting, name)
 		}
 	}
@@ -101,32 +122,39 @@ func ofType(name string) structuralschema.Structural {
 }
 
 // FieldNames returns the names of an Object's fields, sorted.
+//
+// Deprecated: It is for Ferry's own use.
 func (n *Node) FieldNames() []string { return slices.Sorted(maps.Keys(n.Fields)) }
 
 // KeepsUnknown reports whether the API server leaves fields that the schema doesn't declare.
+//
+// Deprecated: It is for Ferry's own use.
 func (n *Node) KeepsUnknown() bool {
 	extra := n.Structural.AdditionalProperties
 	return n.Structural.XPreserveUnknownFields || extra != nil && extra.Structural == nil && extra.Bool
 }
 
 // Enum returns the values that the field is limited to, if any.
+//
+// Deprecated: It is for Ferry's own use.
 func (n *Node) Enum() []any {
-	if n.Structural.ValueValidation == nil {
-		return nil
-	}
 	var values []any
-	for _, member := range n.Structural.ValueValidation.Enum {
+	for _, member := range structural.Constraints(n.Structural).Enum {
 		values = append(values, member.Object)
 	}
 	return values
 }
 
 // Requires reports whether an Object must have a field.
+//
+// Deprecated: It is for Ferry's own use.
 func (n *Node) Requires(name string) bool {
-	return n.Structural.ValueValidation != nil && slices.Contains(n.Structural.ValueValidation.Required, name)
+	return slices.Contains(structural.Constraints(n.Structural).Required, name)
 }
 
 // Atomic reports whether server-side apply owns the value as one unit.
+//
+// Deprecated: It is for Ferry's own use.
 func (n *Node) Atomic() bool {
 	switch s := n.Structural; n.Type {
 	case List:
@@ -138,4 +166,6 @@ func (n *Node) Atomic() bool {
 	}
 }
 
-var anyNode = newNode(&structuralschema.Structural{Extensions: structuralschema.Extensions{XPreserveUnknownFields: true}})
+var anyNode = newNode(&structuralschema.Structural{
+	Extensions: structuralschema.Extensions{XPreserveUnknownFields: true},
+})

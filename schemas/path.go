@@ -44,7 +44,8 @@ func ParsePath(text string) (Path, error) {
 		segment := Segment{Name: match[1] + match[3], Each: match[0] == "[*]"}
 		if match[2] != "" {
 			var err error
-			if segment.Name, err = strconv.Unquote(match[2]); err != nil {
+			segment.Name, err = strconv.Unquote(match[2])
+			if err != nil {
 				return nil, fmt.Errorf("%s is not a path: %s has a bad escape", text, match[2])
 			}
 		}
@@ -72,9 +73,13 @@ func (p Path) String() string {
 }
 
 // Child returns the path of a field below p.
+//
+// Deprecated: It is for Ferry's own use.
 func (p Path) Child(name string) Path { return append(slices.Clip(p), Segment{Name: name}) }
 
 // Each returns p[*].
+//
+// Deprecated: It is for Ferry's own use.
 func (p Path) Each() Path { return append(slices.Clip(p), Segment{Each: true}) }
 
 // child returns the schema that a segment leads to, or nil.
@@ -85,7 +90,10 @@ func (n *Node) child(s Segment) *Node {
 	return n.Fields[s.Name]
 }
 
-// Member is the schema of a field, a key or an item, where what the API server keeps undeclared may be any value. It is nil for what is pruned.
+// Member is the schema of a field, a key or an item, where what the API server keeps undeclared may be any value.
+// It is nil for what is pruned.
+//
+// Deprecated: It is for Ferry's own use.
 func (n *Node) Member(s Segment) *Node {
 	if child := n.child(s); child != nil || n.Type == List || !n.KeepsUnknown() || s.Each && n.Type == Object {
 		return child
@@ -94,17 +102,24 @@ func (n *Node) Member(s Segment) *Node {
 }
 
 // Covers reports whether some value of other lies at or below some value of p.
+//
+// Deprecated: It is for Ferry's own use.
 func (p Path) Covers(other Path) bool {
-	return len(p) <= len(other) && slices.EqualFunc(p, other[:len(p)], func(a, b Segment) bool { return a.Each || b.Each || a == b })
+	return len(p) <= len(other) && slices.EqualFunc(p, other[:len(p)], func(a, b Segment) bool {
+		return a.Each || b.Each || a == b
+	})
 }
 
 // HasEach reports whether p can lead to many values.
+//
+// Deprecated: It is for Ferry's own use.
 func (p Path) HasEach() bool { return slices.Contains(p, Segment{Each: true}) }
 
 // Find returns the schema at a path, or nil.
 func (n *Node) Find(path Path) *Node {
 	for _, s := range path {
-		if n = n.child(s); n == nil {
+		n = n.child(s)
+		if n == nil {
 			break
 		}
 	}
@@ -112,6 +127,8 @@ func (n *Node) Find(path Path) *Node {
 }
 
 // All yields every field below n, parents first, in a fixed order.
+//
+// Deprecated: It is for Ferry's own use.
 func (n *Node) All() iter.Seq2[Path, *Node] {
 	return func(yield func(Path, *Node) bool) { n.walk(nil, yield) }
 }
@@ -120,26 +137,34 @@ func (n *Node) walk(path Path, yield func(Path, *Node) bool) bool {
 	if len(path) > 0 && !yield(path, n) || n.Items != nil && !n.Items.walk(path.Each(), yield) {
 		return false
 	}
-	return !slices.ContainsFunc(n.FieldNames(), func(name string) bool { return !n.Fields[name].walk(path.Child(name), yield) })
+	return !slices.ContainsFunc(n.FieldNames(), func(name string) bool {
+		return !n.Fields[name].walk(path.Child(name), yield)
+	})
 }
 
 // Fields yields what All does for the root, without apiVersion, kind and metadata.
+//
+// Deprecated: It is for Ferry's own use.
 func (v *Version) Fields() iter.Seq2[Path, *Node] {
 	return func(yield func(Path, *Node) bool) {
 		v.Root.walk(nil, func(path Path, n *Node) bool {
-			return path[0].Name == "apiVersion" || path[0].Name == "kind" || path[0].Name == "metadata" || yield(path, n)
+			return slices.Contains([]string{"apiVersion", "kind", "metadata"}, path[0].Name) || yield(path, n)
 		})
 	}
 }
 
 // Generalize turns the names and list positions that lead to a value of n into a path, with [*] for each item.
+//
+// Deprecated: It is for Ferry's own use.
 func (n *Node) Generalize(names []string) (path Path) {
 	for _, name := range names {
 		segment := Segment{Name: name}
-		if _, err := strconv.Atoi(name); n != nil && (n.Type == List || n.Type == Map && path[0].Name != "metadata" || n.Type == Any && err == nil) {
+		_, err := strconv.Atoi(name)
+		if n != nil && (n.Type == List || n.Type == Map && path[0].Name != "metadata" || n.Type == Any && err == nil) {
 			segment = Segment{Each: true}
 		}
-		if path = append(path, segment); n != nil {
+		path = append(path, segment)
+		if n != nil {
 			n = n.Member(segment)
 		}
 	}

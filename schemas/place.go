@@ -12,6 +12,8 @@ import (
 )
 
 // Place is one spot that a path leads to, in an object and in its earlier revision.
+//
+// Deprecated: It is for Ferry's own use.
 type Place struct {
 	At *field.Path
 	// ID stays the same while items move. The items of a list without keys share one.
@@ -24,6 +26,8 @@ type Place struct {
 
 // Places follows a path through a value of n, and through old, which may be nil. It returns, in a fixed
 // order, each place where either has a value, but for those in items that only old has.
+//
+// Deprecated: It is for Ferry's own use.
 func (n *Node) Places(path Path, value, old any) []Place {
 	return n.appendPlaces(nil, path, Place{Value: value, Old: old})
 }
@@ -39,7 +43,8 @@ func (n *Node) appendPlaces(places []Place, path Path, p Place) []Place {
 	members, _ := p.Value.(map[string]any)
 	former, _ := p.Old.(map[string]any)
 	if name := path[0].Name; !path[0].Each {
-		if below.At, below.Value, below.Old = p.At.Child(name), members[name], former[name]; n.Type != Object && !isPlainName.MatchString(name) {
+		below.At, below.Value, below.Old = p.At.Child(name), members[name], former[name]
+		if n.Type != Object && !isPlainName.MatchString(name) {
 			below.At = p.At.Key(name)
 		}
 		return node.appendPlaces(places, path[1:], below)
@@ -66,6 +71,8 @@ func (n *Node) keyed() bool {
 }
 
 // Unkeyed returns the first list on a path whose items can't be told from one revision to the next, or nil.
+//
+// Deprecated: It is for Ferry's own use.
 func (n *Node) Unkeyed(path Path) Path {
 	for i, s := range path {
 		if s.Each && !n.keyed() {
@@ -77,6 +84,8 @@ func (n *Node) Unkeyed(path Path) Path {
 }
 
 // KeyOf returns what tells an item of the list n from the others, or "" if the list has no keys.
+//
+// Deprecated: It is for Ferry's own use.
 func (n *Node) KeyOf(item any) (key string) {
 	fields, _ := item.(map[string]any)
 	for _, name := range n.Structural.XListMapKeys {
@@ -90,6 +99,8 @@ func (n *Node) KeyOf(item any) (key string) {
 }
 
 // ByKey indexes the items of a list of n. It is nil if the list has no keys.
+//
+// Deprecated: It is for Ferry's own use.
 func (n *Node) ByKey(list any) (byKey map[string]any) {
 	if items, _ := list.([]any); items != nil && n.Structural.XListMapKeys != nil {
 		byKey = make(map[string]any, len(items))
@@ -101,6 +112,8 @@ func (n *Node) ByKey(list any) (byKey map[string]any) {
 }
 
 // Equal compares two values of n. Order doesn't count in a set or a keyed list, nor null against absence.
+//
+// Deprecated: It is for Ferry's own use.
 func (n *Node) Equal(a, b any) bool {
 	if same := jsondiff.Equal(a, b); same || n == nil {
 		return same

@@ -3,6 +3,7 @@ package schemas
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -24,6 +25,8 @@ type Problem struct {
 func (p Problem) Error() string { return fmt.Sprintf("%s: %s; %s", p.Field, p.Message, p.Fix) }
 
 // Within reports whether the problem is at a field of its document, or below it.
+//
+// Deprecated: It is for Ferry's own use.
 func (p Problem) Within(at *field.Path) bool {
 	rest, found := strings.CutPrefix(p.Field.String(), at.String())
 	return found && (rest == "" || rest[0] == '.' || rest[0] == '[')
@@ -33,23 +36,22 @@ func (p Problem) Within(at *field.Path) bool {
 type Problems []Problem
 
 // Add records a mistake that no change of the CRD would mend.
+//
+// Deprecated: It is for Ferry's own use.
 func (ps *Problems) Add(at *field.Path, message, fix string) {
 	*ps = append(*ps, Problem{Field: at, Message: message, Fix: fix})
 }
 
 // AddDrift records a mismatch with the CRD.
+//
+// Deprecated: It is for Ferry's own use.
 func (ps *Problems) AddDrift(at *field.Path, message, fix string) {
 	*ps = append(*ps, Problem{Field: at, Message: message, Fix: fix, Drift: true})
 }
 
 // Fatal reports whether any problem is more than drift.
 func (ps Problems) Fatal() bool {
-	for _, p := range ps {
-		if !p.Drift {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(ps, func(p Problem) bool { return !p.Drift })
 }
 
 // Err returns the problems as one error, or nil.
@@ -62,16 +64,19 @@ func (ps Problems) Err() error {
 }
 
 // ReadPath parses a path that a document gives in its field at. If it can't, it records why and returns nil.
+//
+// Deprecated: It is for Ferry's own use.
 func ReadPath(text string, at *field.Path, problems *Problems) Path {
 	path, err := ParsePath(text)
 	if err != nil {
 		problems.Add(at, err.Error(), `write it like spec.ports[*].name or metadata.labels["example.com/tier"]`)
-		return nil
 	}
 	return path
 }
 
 // Resolve is ReadPath, and finds the field. If there is none, it records why and returns a nil Node.
+//
+// Deprecated: It is for Ferry's own use.
 func (v *Version) Resolve(text string, at *field.Path, problems *Problems) (Path, *Node) {
 	path := ReadPath(text, at, problems)
 	if path == nil {
@@ -90,23 +95,27 @@ func (v *Version) Resolve(text string, at *field.Path, problems *Problems) (Path
 }
 
 // Reach is Resolve for a path that may go on into a part of the object that has no schema.
+//
+// Deprecated: It is for Ferry's own use.
 func (v *Version) Reach(text string, at *field.Path, problems *Problems) (Path, *Node) {
-	path, _ := ParsePath(text)
+	path, err := ParsePath(text)
+	if err != nil {
+		return v.Resolve(text, at, problems)
+	}
 	node := v.Root
 	for _, s := range path {
 		misspelt := node.child(s) == nil && spelling.Alike(s.Name, spelling.Nearest(s.Name, node.FieldNames()))
-		if node = node.Member(s); node == nil || misspelt && !s.Each {
-			path = nil
-			break
+		node = node.Member(s)
+		if node == nil || misspelt && !s.Each {
+			return v.Resolve(text, at, problems)
 		}
-	}
-	if path == nil {
-		return v.Resolve(text, at, problems)
 	}
 	return path, node
 }
 
 // ResolveVersion is Resolve for the name of a version.
+//
+// Deprecated: It is for Ferry's own use.
 func (c *CRD) ResolveVersion(name string, at *field.Path, problems *Problems) *Version {
 	version, fix := c.Version(name), "use one of "+strings.Join(c.VersionNames(), ", ")
 	if name == "" {

@@ -20,9 +20,11 @@ func (p Path) visit(at *field.Path, value any, yield func(*field.Path, any) bool
 		return value == nil || yield(at, value)
 	}
 	members, _ := value.(map[string]any)
-	if name := p[0].Name; !p[0].Each && isPlainName.MatchString(name) {
+	name := p[0].Name
+	if !p[0].Each && isPlainName.MatchString(name) {
 		return p[1:].visit(at.Child(name), members[name], yield)
-	} else if !p[0].Each {
+	}
+	if !p[0].Each {
 		return p[1:].visit(at.Key(name), members[name], yield)
 	}
 	for _, key := range slices.Sorted(maps.Keys(members)) {
@@ -40,6 +42,8 @@ func (p Path) visit(at *field.Path, value any, yield func(*field.Path, any) bool
 }
 
 // Holding returns the smallest value of n that has another at a path, which must be in the schema.
+//
+// Deprecated: It is for Ferry's own use.
 func (n *Node) Holding(path Path, value any) any {
 	if len(path) == 0 {
 		return value

@@ -8,6 +8,8 @@ import (
 
 // Unrolled returns a root in which the schemaless value at a path has the fields of the object at another.
 // The API server neither prunes nor defaults there, so the copy keeps unknown fields and nulls, and has no defaults.
+//
+// Deprecated: It is for Ferry's own use.
 func (n *Node) Unrolled(at, like Path) *Node {
 	return newRoot(new(replaced(*n.Structural, at, unenforced(*n.Find(like).Structural))))
 }
@@ -34,7 +36,9 @@ func unenforced(s structuralschema.Structural) structuralschema.Structural {
 }
 
 // withMembers returns a copy with other fields or items. The name of an item is empty.
-func withMembers(s structuralschema.Structural, change func(string, structuralschema.Structural) structuralschema.Structural) structuralschema.Structural {
+func withMembers(
+	s structuralschema.Structural, change func(string, structuralschema.Structural) structuralschema.Structural,
+) structuralschema.Structural {
 	s.Properties = maps.Clone(s.Properties)
 	for name, member := range s.Properties {
 		s.Properties[name] = change(name, member)
@@ -43,7 +47,9 @@ func withMembers(s structuralschema.Structural, change func(string, structuralsc
 		s.Items = new(change("", *s.Items))
 	}
 	if extra := s.AdditionalProperties; extra != nil && extra.Structural != nil {
-		s.AdditionalProperties = &structuralschema.StructuralOrBool{Bool: true, Structural: new(change("", *extra.Structural))}
+		s.AdditionalProperties = &structuralschema.StructuralOrBool{
+			Bool: true, Structural: new(change("", *extra.Structural)),
+		}
 	}
 	return s
 }

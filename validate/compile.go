@@ -46,7 +46,8 @@ func Compile(version *schemas.Version, policy *v1alpha1.Policy, known admit.Sche
 	for i, spec := range policy.Spec.Validations {
 		c := &compiler{scope: scope, known: known}
 		e := c.compile(version, spec, field.NewPath("spec", "validations").Index(i))
-		if problems = append(problems, c.problems...); c.problems == nil {
+		problems = append(problems, c.problems...)
+		if c.problems == nil {
 			e.action = cmp.Or(spec.Action, policy.Spec.Action, v1alpha1.Deny)
 			validator.entries = append(validator.entries, e)
 		}
@@ -80,19 +81,25 @@ func (c *compiler) compile(version *schemas.Version, spec v1alpha1.Validation, a
 	default:
 		e.guard = immutable(spec.SetOnce)
 	}
-	e.transition = e.when.Uses(expr.OldSelf) || slices.ContainsFunc(c.programs, func(p *expr.Program) bool { return p.Uses(expr.OldSelf) })
+	e.transition = e.when.Uses(expr.OldSelf) || anyUses(c.programs, expr.OldSelf)
 	if list := version.Root.Unkeyed(e.path); list != nil && (e.transition || spec.Immutable || spec.SetOnce) {
-		c.problems.AddDrift(at.Child("path"), fmt.Sprintf("%s has no keys, so an item's earlier value can't be found", list),
+		c.problems.AddDrift(at.Child("path"),
+			fmt.Sprintf("%s has no keys, so an item's earlier value can't be found", list),
 			"give the list x-kubernetes-list-map-keys, or check the list as a whole")
 	}
 	e.inputs = findInputs(version.Root, e, c.programs, readsValue)
 	return e
 }
 
+func anyUses(programs []*expr.Program, variable string) bool {
+	return slices.ContainsFunc(programs, func(p *expr.Program) bool { return p.Uses(variable) })
+}
+
 func (c *compiler) checkForm(spec v1alpha1.Validation, at *field.Path) {
 	var kinds []string
 	for name, given := range map[string]bool{
-		"rule": spec.Rule != "", "schema": spec.Schema != nil, "immutable": spec.Immutable || spec.SetOnce, "writers": spec.Writers != nil, "reference": spec.Reference != nil,
+		"rule": spec.Rule != "", "schema": spec.Schema != nil, "immutable": spec.Immutable || spec.SetOnce,
+		"writers": spec.Writers != nil, "reference": spec.Reference != nil,
 	} {
 		if given {
 			kinds = append(kinds, name)
@@ -101,9 +108,11 @@ func (c *compiler) checkForm(spec v1alpha1.Validation, at *field.Path) {
 	slices.Sort(kinds)
 	switch both := strings.Join(kinds, " and "); {
 	case kinds == nil:
-		c.problems.Add(at, "the validation checks nothing", "give it one of rule, schema, immutable, writers and reference")
+		c.problems.Add(at, "the validation checks nothing",
+			"give it one of rule, schema, immutable, writers and reference")
 	case both == "reference and rule":
-		c.problems.Add(at.Child("rule"), "the validation has "+both, "put a rule on the referent under reference, and any other in a validation of its own")
+		c.problems.Add(at.Child("rule"), "the validation has "+both,
+			"put a rule on the referent under reference, and any other in a validation of its own")
 	case len(kinds) > 1:
 		c.problems.Add(at, "the validation has "+both, "give each a validation of its own")
 	case spec.Path == "" && (both == "immutable" || both == "writers"):

@@ -17,7 +17,10 @@ func ExampleValidator_Validate() {
 	validator, _ := validate.Compile(version, &v1alpha1.Policy{Spec: v1alpha1.PolicySpec{
 		Validations: []v1alpha1.Validation{{Path: "spec.days", Rule: "self <= 365", Message: "a year at most"}},
 	}}, nil)
-	write := admit.Request{Review: &admissionv1.AdmissionRequest{Operation: admissionv1.Create}, Object: map[string]any{"spec": map[string]any{"days": int64(400)}}}
+	write := admit.Request{
+		Review: &admissionv1.AdmissionRequest{Operation: admissionv1.Create},
+		Object: map[string]any{"spec": map[string]any{"days": int64(400)}},
+	}
 	fmt.Println(validator.Validate(context.Background(), validate.Request{Request: write})[0].Error)
 	// Output: spec.days: Invalid value: 400: a year at most
 }

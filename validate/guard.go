@@ -36,8 +36,10 @@ func (c *compiler) writers(spec *v1alpha1.Writers, at *field.Path) *guard {
 		names = append(names, "the group "+group)
 	}
 	for i, account := range spec.ServiceAccounts {
-		if namespace, name, _ := strings.Cut(account, "/"); namespace == "" || name == "" || strings.ContainsAny(namespace, ":*") {
-			c.problems.Add(at.Child("serviceAccounts").Index(i), fmt.Sprintf("%q is not a service account", account), "write NAMESPACE/NAME, or NAMESPACE/*")
+		namespace, name, _ := strings.Cut(account, "/")
+		if namespace == "" || name == "" || strings.ContainsAny(namespace, ":*") {
+			c.problems.Add(at.Child("serviceAccounts").Index(i), fmt.Sprintf("%q is not a service account", account),
+				"write NAMESPACE/NAME, or NAMESPACE/*")
 		}
 		names = append(names, "the service account "+account)
 	}
@@ -56,14 +58,14 @@ func (g *guard) binds(r *run) bool {
 }
 
 func admits(w *v1alpha1.Writers, user authenticationv1.UserInfo) bool {
-	if namespace, name, err := serviceaccount.SplitUsername(user.Username); err == nil &&
-		(slices.Contains(w.ServiceAccounts, namespace+"/"+name) || slices.Contains(w.ServiceAccounts, namespace+"/*")) {
-		return true
-	}
-	return slices.Contains(w.Users, user.Username) || slices.ContainsFunc(user.Groups, func(group string) bool { return slices.Contains(w.Groups, group) })
+	namespace, name, err := serviceaccount.SplitUsername(user.Username)
+	byAccount := err == nil &&
+		(slices.Contains(w.ServiceAccounts, namespace+"/"+name) || slices.Contains(w.ServiceAccounts, namespace+"/*"))
+	return byAccount || slices.Contains(w.Users, user.Username) ||
+		slices.ContainsFunc(user.Groups, func(group string) bool { return slices.Contains(w.Groups, group) })
 }
 
-func (e *entry) guardFindings(r *run) (found []finding) {
+func (e *entry) guardCandidates(r *run) (found []candidate) {
 	object, old := r.call.Object, r.call.Old
 	if r.deletes() {
 		object = nil
@@ -72,11 +74,12 @@ func (e *entry) guardFindings(r *run) (found []finding) {
 		return nil
 	}
 	changes := e.changes(r.version.Root, object, old)
-	if changes != nil && object != nil {
+	if len(changes) > 0 && object != nil {
 		changes = e.withoutMutations(r, changes)
 	}
 	for _, p := range changes {
-		if e.guard.writers == nil && (p.InNewItem || e.guard.setOnce && e.blank(p.Old)) || e.transition && p.Old == nil {
+		mayBeSet := e.guard.writers == nil && (p.InNewItem || e.guard.setOnce && e.blank(p.Old))
+		if mayBeSet || e.transition && p.Old == nil {
 			continue
 		}
 		vars := expr.Vars{Self: p.Value, OldSelf: p.Old, Parent: p.Parent, Call: r.call}
@@ -86,7 +89,7 @@ func (e *entry) guardFindings(r *run) (found []finding) {
 		if applies, err := e.when.Holds(vars); err != nil {
 			found = append(found, whenFailed(p, err))
 		} else if applies {
-			found = append(found, finding{explain: func() *field.Error { return e.refusal(p.At, p.Value, vars) }})
+			found = append(found, candidate{explain: func() *field.Error { return e.refusal(p.At, p.Value, vars) }})
 		}
 	}
 	return found
@@ -109,13 +112,11 @@ func (e *entry) changes(root *schemas.Node, object, old map[string]any) (changes
 	changes = slices.DeleteFunc(root.Places(e.path, orNil(object), orNil(old)), same)
 	if e.path.HasEach() {
 		for _, p := range root.Places(e.path, orNil(old), orNil(object)) {
-			if p.Value, p.Old = p.Old, p.Value; p.InNewItem && !same(p) {
+			p.Value, p.Old = p.Old, p.Value
+			if p.InNewItem && !same(p) {
 				changes = append(changes, p)
 			}
 		}
-	}
-	if len(changes) == 0 {
-		return nil
 	}
 	return changes
 }
@@ -167,7 +168,9 @@ func (e *entry) withoutMutations(r *run, changes []schemas.Place) []schemas.Plac
 		for _, p := range e.changes(r.version.Root, r.call.Object, r.version.WithDefaults(base)) {
 			differs[p.At.String()] = true
 		}
-		changes = slices.DeleteFunc(changes, func(p schemas.Place) bool { return concerns(p) && !differs[p.At.String()] })
+		changes = slices.DeleteFunc(changes, func(p schemas.Place) bool {
+			return concerns(p) && !differs[p.At.String()]
+		})
 	}
 	if r.call.Old != nil {
 		keepDiffering(r.mutatedOld(), func(schemas.Place) bool { return true })
@@ -190,7 +193,8 @@ func without(value any, path schemas.Path) any {
 		members := maps.Clone(v)
 		for name, member := range v {
 			if path[0].Each || path[0].Name == name {
-				if members[name] = without(member, path[1:]); len(path) == 1 {
+				members[name] = without(member, path[1:])
+				if len(path) == 1 {
 					delete(members, name)
 				}
 			}

@@ -10,6 +10,8 @@ import (
 )
 
 // HiddenChange is a change to a field of another version, of which the policy's version shows nothing.
+//
+// Deprecated: It is for Ferry's own use.
 type HiddenChange struct {
 	// Version and Field say which field.
 	Version string
@@ -22,8 +24,8 @@ type HiddenChange struct {
 	Added, Removed bool
 }
 
-// hiddenFindings keep another version from being a way around an entry.
-func (e *entry) hiddenFindings(r *run) (found []finding) {
+// hiddenCandidates keep another version from being a way around an entry.
+func (e *entry) hiddenCandidates(r *run) (found []candidate) {
 	for _, h := range r.req.Hidden {
 		blindsWhen := h.LeftOut && h.Added && touch(e.conditions, h.At) && (e.guard == nil || e.guard.binds(r))
 		concerns := e.concerns(r, h)
@@ -32,13 +34,15 @@ func (e *entry) hiddenFindings(r *run) (found []finding) {
 		}
 		// With no value to judge by, a condition that needs one, or that fails, counts as true.
 		vars := expr.Vars{Call: r.call}
-		if applies, err := e.when.Holds(vars); !applies && err == nil && !blindsWhen && !e.when.Uses(expr.Self) && !e.when.Uses(expr.Parent) {
+		applies, err := e.when.Holds(vars)
+		if !applies && err == nil && !blindsWhen && !e.when.Uses(expr.Self) && !e.when.Uses(expr.Parent) {
 			continue
 		}
-		found = append(found, finding{explain: func() *field.Error {
+		found = append(found, candidate{explain: func() *field.Error {
 			at := field.NewPath(h.At.String())
 			if e.guard == nil || !concerns {
-				return invalid(at, nil, fmt.Sprintf("can't be checked, as %s can't express this value of %s in %s", r.version.Name, h.Field, h.Version))
+				return invalid(at, nil, fmt.Sprintf("can't be checked, as %s can't express this value of %s in %s",
+					r.version.Name, h.Field, h.Version))
 			}
 			refusal := e.refusal(at, nil, vars)
 			refusal.Detail += fmt.Sprintf(" (the change is to %s in %s)", h.Field, h.Version)
@@ -59,5 +63,6 @@ func (e *entry) concerns(r *run, h HiddenChange) bool {
 	case e.path.HasEach(): // items may come and go
 		return h.Added && h.Removed
 	}
-	return h.Removed || !e.guard.setOnce || !e.blank(part(r.call.Old, e.path, false)) && part(r.call.Old, e.path, true) == true
+	return h.Removed || !e.guard.setOnce ||
+		!e.blank(part(r.call.Old, e.path, false)) && part(r.call.Old, e.path, true) == true
 }

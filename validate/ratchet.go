@@ -12,7 +12,8 @@ import (
 	"github.com/crdferry/ferry/schemas"
 )
 
-// An update is excused a violation if the old object had it too, with the same values in the parts of self that the entry reads.
+// An update is excused a violation if the old object had it too, with the same values in the parts
+// of self that the entry reads.
 
 // inputs are what an entry reads.
 type inputs struct {
@@ -48,7 +49,8 @@ func findInputs(root *schemas.Node, e *entry, programs []*expr.Program, readsVal
 			in.own = append(in.own, expr.Read{Path: r.Path[len(e.path):], Presence: r.Presence})
 		}
 	}
-	in.around, in.conditions = slices.Concat(reads, []expr.Read{{Path: e.path, Presence: true}}), fromRoot(e.when, e.path)
+	in.around = slices.Concat(reads, []expr.Read{{Path: e.path, Presence: true}})
+	in.conditions = fromRoot(e.when, e.path)
 	return in
 }
 
@@ -73,7 +75,9 @@ func fromRoot(p *expr.Program, self schemas.Path) (reads []expr.Read) {
 
 // touch reports whether any of the reads sees the value at a path.
 func touch(reads []expr.Read, path schemas.Path) bool {
-	return slices.ContainsFunc(reads, func(r expr.Read) bool { return path.Covers(r.Path) || !r.Presence && r.Path.Covers(path) })
+	return slices.ContainsFunc(reads, func(r expr.Read) bool {
+		return path.Covers(r.Path) || !r.Presence && r.Path.Covers(path)
+	})
 }
 
 // part returns what a read sees of a value.
@@ -97,7 +101,8 @@ func part(value any, path schemas.Path, presence bool) any {
 		case !isObject:
 			return value
 		}
-		if value = members[s.Name]; value == nil && i < len(path)-1 {
+		value = members[s.Name]
+		if value == nil && i < len(path)-1 {
 			return int64(i) // CEL can tell a missing parent from a missing field
 		}
 	}
@@ -113,8 +118,8 @@ func unchanged(reads []expr.Read, object, old map[string]any) bool {
 	})
 }
 
-// identity is the same for two findings if they are one violation.
-func (e *entry) identity(f finding) string {
+// identity is the same for two candidates if they are one violation.
+func (e *entry) identity(f candidate) string {
 	parts := []any{f.place.ID, f.key}
 	for i := 0; i < len(e.own) && !f.portable; i++ {
 		parts = append(parts, part(f.place.Value, e.own[i].Path, e.own[i].Presence))
@@ -123,11 +128,11 @@ func (e *entry) identity(f finding) string {
 	return string(text)
 }
 
-func (e *entry) findings(r *run) []finding {
+func (e *entry) candidates(r *run) []candidate {
 	_, isRule := e.check.(rule)
 	switch object, old := r.call.Object, r.call.Old; {
 	case e.guard != nil:
-		return e.guardFindings(r)
+		return e.guardCandidates(r)
 	case r.deletes() && !isRule:
 		return nil
 	case old == nil || r.deletes() || r.req.Entering:
@@ -143,8 +148,8 @@ func (e *entry) findings(r *run) []finding {
 	return found
 }
 
-// excuseTransitions drops the findings that the write wouldn't have if the stored object had been mutated already.
-func (e *entry) excuseTransitions(r *run, found []finding) []finding {
+// excuseTransitions drops the candidates that the write wouldn't have if the stored object had been mutated already.
+func (e *entry) excuseTransitions(r *run, found []candidate) []candidate {
 	if len(found) == 0 || r.call.Spent() || jsondiff.Equal(r.mutatedOld(), r.req.Old) {
 		return found
 	}
@@ -153,26 +158,26 @@ func (e *entry) excuseTransitions(r *run, found []finding) []finding {
 	if call.Spent() {
 		return found
 	}
-	return slices.DeleteFunc(found, func(f finding) bool {
-		return !slices.ContainsFunc(remaining, func(other finding) bool {
+	return slices.DeleteFunc(found, func(f candidate) bool {
+		return !slices.ContainsFunc(remaining, func(other candidate) bool {
 			return other.place.ID == f.place.ID && other.key == f.key
 		})
 	})
 }
 
-// excuse drops the findings that an update which changed nothing of before would have.
-func (e *entry) excuse(r *run, found []finding, before func() map[string]any) []finding {
+// excuse drops the candidates that an update which changed nothing of before would have.
+func (e *entry) excuse(r *run, found []candidate, before func() map[string]any) []candidate {
 	if len(found) == 0 || r.call.Spent() {
 		return found
 	}
 	held, identity := map[string]int{}, e.identity
 	if e.seesOnlyFinalizersGo(r.call.Object, r.call.Old) {
-		identity = func(finding) string { return "" }
+		identity = func(candidate) string { return "" }
 	}
 	for _, f := range e.evaluate(r, r.newCall(before(), before())) {
 		held[identity(f)]++
 	}
-	return slices.DeleteFunc(found, func(f finding) bool {
+	return slices.DeleteFunc(found, func(f candidate) bool {
 		id := identity(f)
 		held[id]--
 		return held[id] >= 0
@@ -184,7 +189,8 @@ func (e *entry) seesOnlyFinalizersGo(object, old map[string]any) bool {
 	finalizers := schemas.Path{{Name: "metadata"}, {Name: "finalizers"}}
 	now, _ := part(object, finalizers, false).([]any)
 	before, _ := part(old, finalizers, false).([]any)
-	if len(now) >= len(before) || slices.ContainsFunc(now, func(name any) bool { return !slices.Contains(before, name) }) {
+	isNew := func(name any) bool { return !slices.Contains(before, name) }
+	if len(now) >= len(before) || slices.ContainsFunc(now, isNew) {
 		return false
 	}
 	object, _ = without(object, finalizers).(map[string]any)
@@ -192,7 +198,7 @@ func (e *entry) seesOnlyFinalizersGo(object, old map[string]any) bool {
 	return unchanged(e.around, object, old) && unchanged(e.conditions, object, old)
 }
 
-func (e *entry) evaluate(r *run, call *expr.Call) (found []finding) {
+func (e *entry) evaluate(r *run, call *expr.Call) (found []candidate) {
 	for _, p := range r.version.Root.Places(e.path, call.Object, orNil(call.Old)) {
 		if p.Value == nil || e.transition && p.Old == nil {
 			continue
@@ -201,7 +207,7 @@ func (e *entry) evaluate(r *run, call *expr.Call) (found []finding) {
 		if applies, err := e.when.Holds(vars); err != nil {
 			found = append(found, whenFailed(p, err))
 		} else if applies {
-			found = append(found, e.check.findings(r, p, vars)...)
+			found = append(found, e.check.candidates(r, p, vars)...)
 		}
 		if call.Spent() {
 			break
@@ -210,8 +216,8 @@ func (e *entry) evaluate(r *run, call *expr.Call) (found []finding) {
 	return found
 }
 
-func whenFailed(p schemas.Place, err error) finding {
-	return finding{place: p, key: "when", explain: func() *field.Error {
+func whenFailed(p schemas.Place, err error) candidate {
+	return candidate{place: p, key: "when", explain: func() *field.Error {
 		return invalid(p.At, p.Value, fmt.Sprintf("the validation's when could not be evaluated: %v", err))
 	}}
 }

@@ -36,25 +36,33 @@ func (c *compiler) chain(spec *v1alpha1.Reference, m message, first *field.Path)
 	for i, s := range append([]v1alpha1.Link{spec.Link}, spec.Then...) {
 		at := first
 		if i > 0 {
-			if at = first.Child("then").Index(i - 1); s.Name == "" {
+			at = first.Child("then").Index(i - 1)
+			if s.Name == "" {
 				c.problems.Add(at.Child("name"), "the name is missing", "give CEL that takes it from referent")
 				continue
 			}
 		}
-		l := link{target: reference.Compile(s.Target, c.scope, c.known, at, &c.problems), optional: s.Optional, restrict: s.OnDelete == v1alpha1.Restrict, as: s.As}
+		l := link{
+			target:   reference.Compile(s.Target, c.scope, c.known, at, &c.problems),
+			optional: s.Optional, restrict: s.OnDelete == v1alpha1.Restrict, as: s.As,
+		}
 		c.programs = append(c.programs, l.target.Programs()...)
 		c.scope = c.scope.With(expr.Referent, l.target.Node).With(expr.Referents, expr.ListOf(l.target.Node))
-		if escaped, _ := apiservercel.Escape(s.As); s.As != "" && (!isIdentifier.MatchString(s.As) || escaped != s.As || c.scope.Node(s.As) != nil) {
-			c.problems.Add(at.Child("as"), fmt.Sprintf("%q can't name a variable", s.As), "give a word that is not yet in use")
+		escaped, _ := apiservercel.Escape(s.As)
+		if s.As != "" && (!isIdentifier.MatchString(s.As) || escaped != s.As || c.scope.Node(s.As) != nil) {
+			c.problems.Add(at.Child("as"), fmt.Sprintf("%q can't name a variable", s.As),
+				"give a word that is not yet in use")
 		} else if s.As != "" {
 			c.scope = c.scope.With(s.As, l.target.Node)
 		}
 		own := c.message(c.scope, s.Message, s.MessageExpression, at)
 		l.rule = c.rule(s.Rule, cmp.Or(own, m), at.Child("rule"))
 		if !l.restrict && s.OnDelete != "" && s.OnDelete != v1alpha1.Allow {
-			c.problems.Add(at.Child("onDelete"), fmt.Sprintf("%q is not a value of onDelete", s.OnDelete), "use Restrict or Allow")
+			c.problems.Add(at.Child("onDelete"), fmt.Sprintf("%q is not a value of onDelete", s.OnDelete),
+				"use Restrict or Allow")
 		} else if l.restrict && s.Resource == "" && len(s.Resources) == 0 {
-			c.problems.Add(at.Child("onDelete"), "Restrict needs to know whose deletions to watch", "list the types under resources, like deployments.apps")
+			c.problems.Add(at.Child("onDelete"), "Restrict needs to know whose deletions to watch",
+				"list the types under resources, like deployments.apps")
 		}
 		compiled.links = append(compiled.links, l)
 	}
@@ -76,7 +84,9 @@ func (at position) past(l link, ref admit.Ref, referent map[string]any, all []an
 }
 
 func start(vars expr.Vars) position {
-	return position{vars: vars, namespace: cmp.Or(reference.Meta(vars.Call.Object, "namespace"), vars.Call.Review.Namespace)}
+	return position{
+		vars: vars, namespace: cmp.Or(reference.Meta(vars.Call.Object, "namespace"), vars.Call.Review.Namespace),
+	}
 }
 
 // walk is the check of one value.
@@ -84,10 +94,10 @@ type walk struct {
 	*run
 	*chain
 	place schemas.Place
-	found []finding
+	found []candidate
 }
 
-func (c *chain) findings(r *run, p schemas.Place, vars expr.Vars) []finding {
+func (c *chain) candidates(r *run, p schemas.Place, vars expr.Vars) []candidate {
 	w := &walk{run: r, chain: c, place: p}
 	w.follow(c.links, start(vars))
 	return w.found
@@ -118,7 +128,7 @@ func (w *walk) follow(links []link, at position) {
 	for i, ref := range refs {
 		next := at.past(l, ref, referents[i].(map[string]any), referents)
 		if l.rule.program.Uses(expr.Referents) || l.rule.message.expression.Uses(expr.Referents) ||
-			len(links) > 1 && slices.ContainsFunc(links[1].target.Programs(), func(p *expr.Program) bool { return p.Uses(expr.Referents) }) {
+			len(links) > 1 && anyUses(links[1].target.Programs(), expr.Referents) {
 			next.through = slices.Concat(at.through, refs)
 		}
 		if i == 0 || !once {
@@ -130,12 +140,15 @@ func (w *walk) follow(links []link, at position) {
 
 // unusable reports a name. Past the first link it comes from an object's content.
 func (w *walk) unusable(at position, ref admit.Ref, detail, vaguely string) {
-	w.found = append(w.found, finding{place: w.place, key: fmt.Sprint(at.through, ref), portable: ref.Name != "", explain: func() *field.Error {
+	explain := func() *field.Error {
 		if !w.mayRead(at.through) {
 			detail = fmt.Sprintf("an object that %s leads to %s", at.through[0], vaguely)
 		}
 		return invalid(w.place.At, w.place.Value, detail)
-	}})
+	}
+	w.found = append(w.found, candidate{
+		place: w.place, key: fmt.Sprint(at.through, ref), portable: ref.Name != "", explain: explain,
+	})
 }
 
 func (w *walk) judge(l link, before, at position, ref admit.Ref, once bool) {
@@ -144,8 +157,10 @@ func (w *walk) judge(l link, before, at position, ref admit.Ref, once bool) {
 		return
 	}
 	// What is wrong with a referent itself stays the same while its siblings come and go.
-	portable := !once && !slices.ContainsFunc(l.rule.program.Reads, func(r expr.Read) bool { return r.Variable != expr.Referent })
-	w.found = append(w.found, finding{place: w.place, key: fmt.Sprint("rule", before.through, ref), portable: portable, explain: func() *field.Error {
+	portable := !once && !slices.ContainsFunc(l.rule.program.Reads, func(r expr.Read) bool {
+		return r.Variable != expr.Referent
+	})
+	explain := func() *field.Error {
 		detail := l.rule.plainly()
 		if (err != nil || l.rule.message.expression != nil) && w.mayRead(at.through) {
 			detail = l.rule.explain(at.vars, err)
@@ -154,9 +169,14 @@ func (w *walk) judge(l link, before, at position, ref admit.Ref, once bool) {
 			detail += fmt.Sprintf(" (%s)", ref)
 		}
 		return invalid(w.place.At, w.place.Value, detail)
-	}})
+	}
+	w.found = append(w.found, candidate{
+		place: w.place, key: fmt.Sprint("rule", before.through, ref), portable: portable, explain: explain,
+	})
 }
 
 func (r *run) mayRead(refs []admit.Ref) bool {
-	return !slices.ContainsFunc(refs, func(ref admit.Ref) bool { return !r.req.Lookup.MayRead(r.ctx, r.req.Review.UserInfo, ref) })
+	return !slices.ContainsFunc(refs, func(ref admit.Ref) bool {
+		return !r.req.Lookup.MayRead(r.ctx, r.req.Review.UserInfo, ref)
+	})
 }

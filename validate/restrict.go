@@ -12,6 +12,8 @@ import (
 )
 
 // Restriction is a reference with onDelete: Restrict.
+//
+// Deprecated: It is for Ferry's own use.
 type Restriction struct {
 	// Resources are those whose deletions it concerns.
 	Resources []schema.GroupResource
@@ -25,12 +27,15 @@ type Restriction struct {
 }
 
 // Restrictions returns all that the policy has.
+//
+// Deprecated: It is for Ferry's own use.
 func (v *Validator) Restrictions() (all []Restriction) {
 	for _, e := range v.entries {
 		c, isChain := e.check.(*chain)
 		for i, local := 0, true; isChain && i < len(c.links); i++ {
 			links := c.links[:i+1]
-			if local = local && links[i].target.Local; links[i].restrict {
+			local = local && links[i].target.Local
+			if links[i].restrict {
 				all = append(all, Restriction{links[i].target.Resources, e.action, local, v, e, links})
 			}
 		}
@@ -39,6 +44,8 @@ func (v *Validator) Restrictions() (all []Restriction) {
 }
 
 // Holds reports whether the object of a request, which stands for its creation, refers to a target.
+//
+// Deprecated: It is for Ferry's own use.
 func (x Restriction) Holds(ctx context.Context, req admit.Request, target admit.Ref) (bool, error) {
 	r := &run{ctx: ctx, req: Request{Request: req}, version: x.validator.version}
 	call := r.newCall(req.Object, req.Object)
@@ -62,7 +69,8 @@ func reaches(r *run, links []link, at position, target admit.Ref, failures *[]er
 		switch {
 		case len(links) == 1 && name.Name == target.Name && name.Resource.Group == target.Resource.Group:
 			// A name whose type can't be told may be the target's.
-			if name.Err != nil || name.Resource.Resource == target.Resource.Resource && name.Namespace == target.Namespace {
+			isTarget := name.Resource.Resource == target.Resource.Resource && name.Namespace == target.Namespace
+			if isTarget || name.Err != nil {
 				return true
 			}
 		case len(links) > 1 && name.Err == nil:

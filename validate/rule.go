@@ -13,7 +13,7 @@ import (
 
 // check judges a value that is present.
 type check interface {
-	findings(r *run, p schemas.Place, vars expr.Vars) []finding
+	candidates(r *run, p schemas.Place, vars expr.Vars) []candidate
 }
 
 type rule struct {
@@ -28,12 +28,12 @@ func (c *compiler) rule(source string, m message, at *field.Path) rule {
 	return rule{program, source, m}
 }
 
-func (c rule) findings(_ *run, p schemas.Place, vars expr.Vars) []finding {
+func (c rule) candidates(_ *run, p schemas.Place, vars expr.Vars) []candidate {
 	holds, err := c.program.Holds(vars)
 	if holds && err == nil {
 		return nil
 	}
-	return []finding{{place: p, explain: func() *field.Error { return invalid(p.At, p.Value, c.explain(vars, err)) }}}
+	return []candidate{{place: p, explain: func() *field.Error { return invalid(p.At, p.Value, c.explain(vars, err)) }}}
 }
 
 func (c rule) explain(vars expr.Vars, err error) string {
@@ -55,7 +55,10 @@ type message struct {
 }
 
 func (c *compiler) message(scope *expr.Scope, text, source string, at *field.Path) message {
-	return message{strings.TrimSpace(text), scope.CompileFor(schemas.String, source, at.Child("messageExpression"), &c.problems)}
+	return message{
+		text:       strings.TrimSpace(text),
+		expression: scope.CompileFor(schemas.String, source, at.Child("messageExpression"), &c.problems),
+	}
 }
 
 // longestMessage is the API server's limit for a CRD's own messageExpression.

@@ -50,25 +50,29 @@ func (c *compiler) schema(spec v1alpha1.Validation, e *entry, at *field.Path) ch
 	switch failure, invalidSchema := errors.AsType[*jsonschema.ValidationError](err); {
 	case invalidSchema:
 		first := leaves(failure)[0]
-		c.problems.Add(at.Child("schema"), fmt.Sprintf("not a JSON Schema: at %s, %s", cmp.Or(first.InstanceLocation, "/"), first.Message), "correct that keyword")
+		c.problems.Add(at.Child("schema"),
+			fmt.Sprintf("not a JSON Schema: at %s, %s", cmp.Or(first.InstanceLocation, "/"), first.Message),
+			"correct that keyword")
 	case err != nil:
-		c.problems.Add(at.Child("schema"), "the schema doesn't compile: "+strings.ReplaceAll(cmp.Or(errors.Unwrap(err), err).Error(), schemaURL, ""),
-			"put what it refers to under $defs")
+		reason := strings.ReplaceAll(cmp.Or(errors.Unwrap(err), err).Error(), schemaURL, "")
+		c.problems.Add(at.Child("schema"), "the schema doesn't compile: "+reason, "put what it refers to under $defs")
 	case spec.Text == "":
 		c.matchFields(compiled, e.node, e.path, at.Child("schema"))
 	case spec.Text != "json" && spec.Text != "yaml":
 		c.problems.Add(at.Child("text"), fmt.Sprintf("%q is not a kind of text", spec.Text), "use json or yaml")
 	case !e.node.Type.Overlaps(schemas.String):
-		c.problems.AddDrift(at.Child("text"), fmt.Sprintf("%s is of type %s, and holds no text", e.path, e.node.Type), "remove text")
+		c.problems.AddDrift(at.Child("text"), fmt.Sprintf("%s is of type %s, and holds no text", e.path, e.node.Type),
+			"remove text")
 	}
 	return schemaCheck{compiled, spec.Text, e.message}
 }
 
-func (c schemaCheck) findings(_ *run, p schemas.Place, vars expr.Vars) (found []finding) {
+func (c schemaCheck) candidates(_ *run, p schemas.Place, vars expr.Vars) (found []candidate) {
 	values, err := c.read(p.Value)
 	if err != nil {
-		return []finding{{place: p, explain: func() *field.Error {
-			return invalid(p.At, nil, c.message.before(vars, fmt.Sprintf("not valid %s: %v", strings.ToUpper(c.text), err)))
+		return []candidate{{place: p, explain: func() *field.Error {
+			return invalid(p.At, nil,
+				c.message.before(vars, fmt.Sprintf("not valid %s: %v", strings.ToUpper(c.text), err)))
 		}}}
 	}
 	for _, value := range values {
@@ -76,17 +80,18 @@ func (c schemaCheck) findings(_ *run, p schemas.Place, vars expr.Vars) (found []
 		failure, located := errors.AsType[*jsonschema.ValidationError](err)
 		if err == nil {
 			continue
-		} else if !located {
+		}
+		if !located {
 			failure = &jsonschema.ValidationError{Message: err.Error()}
 		}
 		for _, leaf := range leaves(failure) {
-			found = append(found, c.finding(p, vars, value, leaf))
+			found = append(found, c.candidate(p, vars, value, leaf))
 		}
 	}
 	return found
 }
 
-func (c schemaCheck) finding(p schemas.Place, vars expr.Vars, value any, leaf *jsonschema.ValidationError) finding {
+func (c schemaCheck) candidate(p schemas.Place, vars expr.Vars, value any, leaf *jsonschema.ValidationError) candidate {
 	at, detail, key := p.At, leaf.Message, leaf.KeywordLocation+leaf.Message
 	if c.text != "" {
 		at = nil
@@ -100,7 +105,8 @@ func (c schemaCheck) finding(p schemas.Place, vars expr.Vars, value any, leaf *j
 			continue
 		}
 		members, _ := value.(map[string]any)
-		if value, key = members[step], key+"/"+step; strings.ContainsAny(step, ".[] ") {
+		value, key = members[step], key+"/"+step
+		if strings.ContainsAny(step, ".[] ") {
 			at = at.Key(step)
 		} else {
 			at = at.Child(step)
@@ -113,13 +119,14 @@ func (c schemaCheck) finding(p schemas.Place, vars expr.Vars, value any, leaf *j
 		at = p.At
 	}
 	refusal := invalid(at, value, "")
-	return finding{place: p, key: key + blamed(value, leaf, at == nil), portable: true, explain: func() *field.Error {
+	return candidate{place: p, key: key + blamed(value, leaf, at == nil), portable: true, explain: func() *field.Error {
 		refusal.Detail = c.message.before(vars, detail)
 		return refusal
 	}}
 }
 
-var aboutMemberNames = regexp.MustCompile(`/(required|(additional|min|max)Properties|(dependentRequired|dependencies)/[^/]+/\d+)$`)
+var aboutMemberNames = regexp.MustCompile(
+	`/(required|(additional|min|max)Properties|(dependentRequired|dependencies)/[^/]+/\d+)$`)
 
 // blamed is the part of a value that makes a failure another one when it changes.
 func blamed(value any, leaf *jsonschema.ValidationError, isRoot bool) string {
@@ -133,17 +140,21 @@ func blamed(value any, leaf *jsonschema.ValidationError, isRoot bool) string {
 	return string(text)
 }
 
-// leaves returns the failures that say what is wrong, in a fixed order. Alternatives are one failure, as mending any would do.
+// leaves returns the failures that say what is wrong, in a fixed order.
+// Alternatives are one failure, as mending any would do.
 func leaves(failure *jsonschema.ValidationError) (found []*jsonschema.ValidationError) {
 	for _, cause := range failure.Causes {
 		found = append(found, leaves(cause)...)
 	}
 	slices.SortFunc(found, func(a, b *jsonschema.ValidationError) int {
-		return cmp.Or(strings.Compare(a.InstanceLocation, b.InstanceLocation), strings.Compare(a.KeywordLocation, b.KeywordLocation), strings.Compare(a.Message, b.Message))
+		return cmp.Or(
+			strings.Compare(a.InstanceLocation, b.InstanceLocation),
+			strings.Compare(a.KeywordLocation, b.KeywordLocation),
+			strings.Compare(a.Message, b.Message))
 	})
 	keyword := failure.KeywordLocation[strings.LastIndexByte(failure.KeywordLocation, '/')+1:]
 	switch {
-	case found == nil:
+	case found == nil || keyword == "minContains":
 		return []*jsonschema.ValidationError{failure}
 	case keyword == "anyOf" || keyword == "oneOf":
 		reasons := make([]string, min(len(found), 8))
@@ -152,8 +163,6 @@ func leaves(failure *jsonschema.ValidationError) (found []*jsonschema.Validation
 			reasons[i] = strings.TrimSpace(below + " " + found[i].Message)
 		}
 		failure.Message = fmt.Sprintf("fits no alternative of %s (%s)", keyword, strings.Join(reasons, "; "))
-		return []*jsonschema.ValidationError{failure}
-	case keyword == "minContains":
 		return []*jsonschema.ValidationError{failure}
 	}
 	return found
@@ -181,7 +190,8 @@ func (c schemaCheck) read(value any) (values []any, err error) {
 		err := documents.Decode(&parsed)
 		if errors.Is(err, io.EOF) && values == nil {
 			return []any{nil}, nil
-		} else if errors.Is(err, io.EOF) {
+		}
+		if errors.Is(err, io.EOF) {
 			return values, nil
 		}
 		if err == nil {

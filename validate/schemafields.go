@@ -15,13 +15,16 @@ import (
 // matchFields finds the parts of a JSON Schema that could never see a value of the CRD's.
 func (c *compiler) matchFields(s *jsonschema.Schema, node *schemas.Node, path schemas.Path, at *field.Path) {
 	if node.Type == schemas.String && len(s.Types) > 0 && !slices.Contains(s.Types, "string") {
-		c.problems.AddDrift(at, fmt.Sprintf("%s is a string, which the schema doesn't allow", path), "for a schema of what the string holds, add text: json or text: yaml")
+		c.problems.AddDrift(at, fmt.Sprintf("%s is a string, which the schema doesn't allow", path),
+			"for a schema of what the string holds, add text: json or text: yaml")
 	}
 	c.matchNames(s, node, path, at, nil)
 }
 
 // matchNames stops where a $ref leads back to one of the schemas that it is within.
-func (c *compiler) matchNames(s *jsonschema.Schema, node *schemas.Node, path schemas.Path, at *field.Path, within []*jsonschema.Schema) {
+func (c *compiler) matchNames(
+	s *jsonschema.Schema, node *schemas.Node, path schemas.Path, at *field.Path, within []*jsonschema.Schema,
+) {
 	if s == nil || slices.Contains(within, s) {
 		return
 	}
@@ -29,7 +32,8 @@ func (c *compiler) matchNames(s *jsonschema.Schema, node *schemas.Node, path sch
 	member := func(name string, at *field.Path) *schemas.Node {
 		found := node.Member(schemas.Segment{Name: name})
 		if found == nil && node.Type == schemas.Object {
-			c.problems.AddDrift(at, fmt.Sprintf("%s is not in the CRD's schema", path.Child(name)), fmt.Sprintf("did you mean %s?", spelling.Nearest(name, node.FieldNames())))
+			c.problems.AddDrift(at, fmt.Sprintf("%s is not in the CRD's schema", path.Child(name)),
+				fmt.Sprintf("did you mean %s?", spelling.Nearest(name, node.FieldNames())))
 		}
 		return found
 	}
@@ -53,7 +57,8 @@ func (c *compiler) matchNames(s *jsonschema.Schema, node *schemas.Node, path sch
 		c.matchNames(s.Contains, node.Items, path.Each(), at.Child("contains"), within)
 	}
 	same := map[string][]*jsonschema.Schema{
-		"$ref": {s.Ref}, "if": {s.If}, "then": {s.Then}, "else": {s.Else}, "not": {s.Not}, "allOf": s.AllOf, "anyOf": s.AnyOf, "oneOf": s.OneOf,
+		"$ref": {s.Ref}, "if": {s.If}, "then": {s.Then}, "else": {s.Else}, "not": {s.Not}, "allOf": s.AllOf,
+		"anyOf": s.AnyOf, "oneOf": s.OneOf,
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.DependentSchemas)) {
 		member(name, at.Child("dependentSchemas", name))

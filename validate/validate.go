@@ -26,9 +26,12 @@ type Request struct {
 	admit.Request
 	// Entering says that the policy didn't cover Old, so that what Old held is no excuse.
 	Entering bool
-	// Mutate returns what mutations would make of an object, so that the writer isn't blamed for their changes. It may be nil.
+	// Mutate returns what mutations would make of an object, so that the writer isn't blamed for their changes.
+	// It may be nil.
 	Mutate func(object map[string]any) map[string]any
 	// Hidden are the changes to values that the policy's version doesn't show.
+	//
+	// Deprecated: It is for Ferry's own use.
 	Hidden []HiddenChange
 }
 
@@ -39,11 +42,17 @@ type Violation struct {
 }
 
 // Empty reports whether there is nothing to check.
+//
+// Deprecated: It is for Ferry's own use.
 func (v *Validator) Empty() bool { return len(v.entries) == 0 }
 
 // Reads reports whether a change at a path can change a verdict.
+//
+// Deprecated: It is for Ferry's own use.
 func (v *Validator) Reads(path schemas.Path) bool {
-	return slices.ContainsFunc(v.entries, func(e *entry) bool { return touch(e.around, path) || touch(e.conditions, path) })
+	return slices.ContainsFunc(v.entries, func(e *entry) bool {
+		return touch(e.around, path) || touch(e.conditions, path)
+	})
 }
 
 // Validate returns each violation that a request introduces. It applies the version's defaults first.
@@ -52,8 +61,9 @@ func (v *Validator) Validate(ctx context.Context, req Request) (violations []Vio
 	r.call = r.newCall(req.Object, req.Old)
 	r.mutatedOld = sync.OnceValue(func() map[string]any { return r.mutate(req.Old) })
 	for _, e := range v.entries {
-		for _, f := range append(e.findings(r), e.hiddenFindings(r)...) {
-			if violations = append(violations, Violation{f.explain(), e.action}); r.call.Spent() {
+		for _, f := range append(e.candidates(r), e.hiddenCandidates(r)...) {
+			violations = append(violations, Violation{f.explain(), e.action})
+			if r.call.Spent() {
 				break // all the rest would say the same
 			}
 		}
@@ -71,7 +81,9 @@ type run struct {
 }
 
 func (r *run) newCall(object, old map[string]any) *expr.Call {
-	return &expr.Call{Context: r.ctx, Review: r.req.Review, Object: r.version.WithDefaults(object), Old: r.version.WithDefaults(old)}
+	return &expr.Call{
+		Context: r.ctx, Review: r.req.Review, Object: r.version.WithDefaults(object), Old: r.version.WithDefaults(old),
+	}
 }
 
 func (r *run) mutate(object map[string]any) map[string]any {
@@ -83,14 +95,14 @@ func (r *run) mutate(object map[string]any) map[string]any {
 
 func (r *run) deletes() bool { return r.req.Review.Operation == admissionv1.Delete }
 
-// finding is a violation before it is known to be new.
-type finding struct {
+// candidate is a violation before it is known to be new.
+type candidate struct {
 	place schemas.Place
-	// key tells it from the other findings of its entry at one place.
+	// key tells it from the other candidates of its entry at one place.
 	key string
 	// portable says that the key is all that makes it the same violation, whatever else in the value has changed.
 	portable bool
-	// explain can cost a lookup, so it waits until the finding is reported.
+	// explain can cost a lookup, so it waits until the candidate is reported.
 	explain func() *field.Error
 }
 
@@ -104,10 +116,7 @@ func invalid(at *field.Path, value any, detail string) *field.Error {
 			value = field.OmitValueType{}
 		}
 	}
-	return named(field.Invalid(at, value, detail))
-}
-
-func named(err *field.Error) *field.Error {
+	err := field.Invalid(at, value, detail)
 	if err.Field == "<nil>" {
 		err.Field = "<root>"
 	}

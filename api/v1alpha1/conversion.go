@@ -64,7 +64,8 @@ type Rule struct {
 	Wrap string `json:"wrap,omitempty"`
 	// CEL converts with an expression for each direction.
 	CEL *CEL `json:"cel,omitempty"`
-	// Text converts between a string and the value that it spells: json, yaml, number, or yaml-1.1 for kubectl's dialect.
+	// Text converts between a string and the value that it spells: json, yaml, number, or yaml-1.1
+	// for kubectl's dialect.
 	Text string `json:"text,omitempty"`
 	// List, set to first, converts between one value and a list that starts with it.
 	List string `json:"list,omitempty"`

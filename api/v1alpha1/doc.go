@@ -15,13 +15,15 @@ const (
 	KeptPrefix = "kept." + Group + "/"
 	// AwaitingStatusPrefix starts the name of a kept annotation that isn't read until its object has a status.
 	AwaitingStatusPrefix = KeptPrefix + "awaiting-status."
-	// AllowDeleteAnnotation lets the deletion of a CRD, a namespace or a Conversion through, if its value is that one's name.
+	// AllowDeleteAnnotation lets the deletion of a CRD, a namespace or a Conversion through, if its
+	// value is that one's name.
 	AllowDeleteAnnotation = Group + "/allow-delete"
 	// AllowUpdateAnnotation lets one update of a CRD through: that from the generation which is its value.
 	AllowUpdateAnnotation = Group + "/allow-update"
 	// ReleaseAnnotation lets a CRD's conversion block be changed to None or to another webhook, if its value is "true".
 	ReleaseAnnotation = Group + "/release"
-	// ProtectLabel refuses the deletion of an instance of a protected type, and of its namespace, if its value is "true".
+	// ProtectLabel refuses the deletion of an instance of a protected type, and of its namespace,
+	// if its value is "true".
 	ProtectLabel = Group + "/protect"
 	// RotateAnnotation asks, on the Secret of self-managed certificates, for a new "certificate" or a new "ca".
 	RotateAnnotation = Group + "/rotate"

@@ -57,8 +57,10 @@ func resourceOf(review *admissionv1.AdmissionRequest) schema.GroupResource {
 func (d Decider) readOnce(ctx context.Context, review *admissionv1.AdmissionRequest, l *lookups) (*request, error) {
 	name := resourceOf(review).String()
 	r := &request{review: review, resource: d.Snapshot.Resources[name], lookups: l}
-	whole := review.SubResource == "" || review.SubResource == "status" || slices.Contains(builtin.OtherSubresources[name], review.SubResource)
-	if r.resource == nil || r.resource.Converter == nil && r.resource.Policies == nil || review.Operation == admissionv1.Connect || !whole && review.SubResource != "scale" {
+	whole := review.SubResource == "" || review.SubResource == "status" ||
+		slices.Contains(builtin.OtherSubresources[name], review.SubResource)
+	hasDocuments := r.resource != nil && (r.resource.Converter != nil || r.resource.Policies != nil)
+	if !hasDocuments || review.Operation == admissionv1.Connect || !whole && review.SubResource != "scale" {
 		return nil, nil
 	}
 	version := r.resource.CRD.Version(review.Resource.Version)
@@ -98,10 +100,13 @@ func (r *request) covers(ctx context.Context, p config.Policy) (bool, error) {
 }
 
 // inScope is for the part of a match that concerns an object's namespace.
-func (l *lookups) inScope(ctx context.Context, resource *config.Resource, p config.Policy, object map[string]any, namespace string) (bool, error) {
-	switch isNamespace := resource.CRD.Name == "namespaces"; {
-	case isNamespace:
-		return !slices.Contains(config.SystemNamespaces, reference.Meta(object, "name")) && selects(p.Namespaces, object), nil
+func (l *lookups) inScope(
+	ctx context.Context, resource *config.Resource, p config.Policy, object map[string]any, namespace string,
+) (bool, error) {
+	switch {
+	case resource.CRD.Name == "namespaces":
+		isSystem := slices.Contains(config.SystemNamespaces, reference.Meta(object, "name"))
+		return !isSystem && selects(p.Namespaces, object), nil
 	case resource.Builtin && slices.Contains(config.SystemNamespaces, namespace):
 		return false, nil
 	case p.Namespaces == nil || namespace == "":
@@ -118,8 +123,7 @@ func selects(selector labels.Selector, object map[string]any) bool {
 	if selector == nil {
 		return true
 	}
-	metadata, _ := object["metadata"].(map[string]any)
-	given, _ := metadata["labels"].(map[string]any)
+	given, _ := reference.Metadata(object)["labels"].(map[string]any)
 	set := labels.Set{}
 	for name, value := range given {
 		set[name], _ = value.(string)
@@ -132,5 +136,7 @@ func terminating(object map[string]any) bool {
 }
 
 func (r *request) forEngines(object, old *views.Object, lookup admit.Lookup) admit.Request {
-	return admit.Request{Review: r.review, Object: object.Visible(), Old: old.Visible(), Lookup: lookup, Mapper: r.lookups.mapper}
+	return admit.Request{
+		Review: r.review, Object: object.Visible(), Old: old.Visible(), Lookup: lookup, Mapper: r.lookups.mapper,
+	}
 }

@@ -28,8 +28,7 @@ func (d Decider) KeepConversion(ctx context.Context, req admission.Request) admi
 		return admission.Allowed("")
 	}
 	takeOver := false
-	address := plans.Describe(plans.WebhookOf(&updated))
-	if address != "" && !plans.Released(&updated) {
+	if plans.Describe(plans.WebhookOf(&updated)) != "" && !plans.Released(&updated) {
 		snapshot, err := d.Loader.CatchUp(ctx) // a rollback removes takeOver a moment before
 		if err != nil {
 			err = fmt.Errorf("can't read the CRD's Conversion: %w", err)

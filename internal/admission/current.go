@@ -37,13 +37,16 @@ func (d Decider) read(ctx context.Context, review *admissionv1.AdmissionRequest,
 	}
 	converts := func() bool { return r != nil && r.resource.Converter != nil }
 	if errors.Is(err, errUnknownVersion) || converts() && !r.object.Version.Declares(r.object.Whole()) {
-		if d.Snapshot, err = d.Loader.CatchUp(ctx); err != nil {
+		d.Snapshot, err = d.Loader.CatchUp(ctx)
+		if err != nil {
 			return nil, fmt.Errorf("the CRD has changed, and Ferry can't read it again: %w", err)
 		}
 		r, err = d.readOnce(ctx, review, l)
 	}
 	if converts() { // another replica may be the one to convert it
-		time.Sleep(time.Until(r.resource.SchemaChanged.Add(replicaLag)))
+		if !pause(ctx, time.Until(r.resource.SchemaChanged.Add(replicaLag))) {
+			return nil, fmt.Errorf("the CRD has only just changed, so try again: %w", ctx.Err())
+		}
 		holdForInformers(ctx, r.resource)
 	}
 	return r, err
@@ -56,5 +59,17 @@ func holdForInformers(ctx context.Context, resource *config.Resource) {
 	if bounded && wait > 0 {
 		wait = min(wait, time.Until(deadline)/2)
 	}
-	time.Sleep(wait)
+	pause(ctx, wait)
+}
+
+// pause returns false if the request ends first. Nearly all writes have no wait, and make no timer.
+func pause(ctx context.Context, wait time.Duration) (completed bool) {
+	if wait > 0 {
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return true
 }

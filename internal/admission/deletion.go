@@ -17,11 +17,12 @@ import (
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/json/rawjson"
 	"github.com/crdferry/ferry/internal/language/reference"
-	"github.com/crdferry/ferry/validate"
 )
 
 // judgeDeletion adds the objections of references, and withdraws all where they would wedge a namespace.
-func (d Decider) judgeDeletion(ctx context.Context, review *admissionv1.AdmissionRequest, l *lookups, j *Judgement) error {
+func (d Decider) judgeDeletion(
+	ctx context.Context, review *admissionv1.AdmissionRequest, l *lookups, j *Judgement,
+) error {
 	restrictions := d.Snapshot.Restrictions[resourceOf(review).String()]
 	if restrictions == nil && j.Violations == nil && j.Refusal == "" {
 		return nil
@@ -31,7 +32,7 @@ func (d Decider) judgeDeletion(ctx context.Context, review *admissionv1.Admissio
 		return err
 	}
 	// request.name is empty in a collection delete, and request.namespace is set for a Namespace itself.
-	target := admit.Ref{Resource: schema.GroupVersionResource(review.Resource), Namespace: reference.Meta(object, "namespace"), Name: reference.Meta(object, "name")}
+	target := refTo(object, schema.GroupVersionResource(review.Resource))
 	if cache, caches := d.Lookup.(Cache); caches {
 		cache.Distrust(target)
 	}
@@ -47,21 +48,26 @@ func (d Decider) judgeDeletion(ctx context.Context, review *admissionv1.Admissio
 	}
 	for _, x := range restrictions {
 		objection := l.objection(ctx, review, x, target)
-		if objection != "" && unknown != nil {
+		if objection == "" {
+			continue
+		}
+		if unknown != nil {
 			objection += fmt.Sprintf(" (and Ferry can't tell whether its namespace is being deleted: %v)", unknown)
 		}
-		if objection != "" && x.Action == v1alpha1.Deny {
+		if x.Action == v1alpha1.Deny {
 			j.Refusal = objection
 			return nil
-		} else if objection != "" {
-			j.Violations = append(j.Violations, Violation{validate.Violation{Error: field.Forbidden(field.NewPath("metadata", "name"), objection), Action: x.Action}, x.Policy.Name})
 		}
+		cause := field.Forbidden(field.NewPath("metadata", "name"), objection)
+		j.Violations = append(j.Violations, newViolation(cause, x.Action, x.Policy.Name))
 	}
 	return nil
 }
 
 // objection lists the referrers from the API server: a cache could lack the newest.
-func (l *lookups) objection(ctx context.Context, review *admissionv1.AdmissionRequest, x config.Restriction, target admit.Ref) string {
+func (l *lookups) objection(
+	ctx context.Context, review *admissionv1.AdmissionRequest, x config.Restriction, target admit.Ref,
+) string {
 	const mostNamed = 3
 	crd, namespace := x.Resource.CRD, ""
 	if x.Local && crd.Namespaced {
@@ -70,11 +76,10 @@ func (l *lookups) objection(ctx context.Context, review *admissionv1.AdmissionRe
 	resource := schema.GroupVersionResource{Group: crd.Group, Version: x.Policy.Version.Name, Resource: crd.Plural}
 	var referrers []string
 	for referrer, err := range l.List(ctx, resource, namespace) {
-		ref, holds := admit.Ref{Resource: resource, Namespace: reference.Meta(referrer, "namespace"), Name: reference.Meta(referrer, "name")}, false
+		ref, holds := refTo(referrer, resource), false
 		if err == nil && !goesWith(referrer, ref, target) && selects(x.Policy.Objects, referrer) {
 			if inScope, _ := l.inScope(ctx, x.Resource, x.Policy, referrer, ref.Namespace); inScope {
-				create := &admissionv1.AdmissionRequest{Operation: admissionv1.Create, Resource: metav1.GroupVersionResource(resource), Namespace: ref.Namespace, Name: ref.Name}
-				holds, err = x.Holds(ctx, admit.Request{Review: create, Object: referrer, Lookup: l, Mapper: l.mapper}, target)
+				holds, err = x.Holds(ctx, l.creationOf(referrer, ref), target)
 			}
 		}
 		if err != nil && referrers == nil {
@@ -96,12 +101,30 @@ func (l *lookups) objection(ctx context.Context, review *admissionv1.AdmissionRe
 	if referrers == nil {
 		return ""
 	}
-	return fmt.Sprintf("%s is still referred to by %s (%s), under policy %s: delete or change those first", target, crd.Name, strings.Join(slices.Compact(referrers), ", "), x.Policy.Name)
+	return fmt.Sprintf("%s is still referred to by %s (%s), under policy %s: delete or change those first",
+		target, crd.Name, strings.Join(slices.Compact(referrers), ", "), x.Policy.Name)
 }
 
-// goesWith reports whether a referrer is the target, lies in it, or waits for its own dependents, of which the target may be one.
+func refTo(object map[string]any, resource schema.GroupVersionResource) admit.Ref {
+	return admit.Ref{
+		Resource: resource, Namespace: reference.Meta(object, "namespace"), Name: reference.Meta(object, "name"),
+	}
+}
+
+// creationOf is the request in which a stored referrer's references are followed.
+func (l *lookups) creationOf(referrer map[string]any, ref admit.Ref) admit.Request {
+	review := &admissionv1.AdmissionRequest{
+		Operation: admissionv1.Create, Resource: metav1.GroupVersionResource(ref.Resource),
+		Namespace: ref.Namespace, Name: ref.Name,
+	}
+	return admit.Request{Review: review, Object: referrer, Lookup: l, Mapper: l.mapper}
+}
+
+// goesWith reports whether a referrer is the target, lies in it, or waits for its own dependents,
+// of which the target may be one.
 func goesWith(referrer map[string]any, ref, target admit.Ref) bool {
 	finalizers, _, _ := unstructured.NestedStringSlice(referrer, "metadata", "finalizers")
 	ref.Resource.Version = target.Resource.Version
-	return ref == target || namespaceRef(ref.Namespace) == target || terminating(referrer) && slices.Contains(finalizers, metav1.FinalizerDeleteDependents)
+	return ref == target || namespaceRef(ref.Namespace) == target ||
+		terminating(referrer) && slices.Contains(finalizers, metav1.FinalizerDeleteDependents)
 }

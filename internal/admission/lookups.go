@@ -42,7 +42,8 @@ type lookedUp struct {
 
 func (d Decider) newLookups() *lookups {
 	l := &lookups{source: d.Lookup, mapper: d.Mapper}
-	if l.cache, _ = d.Lookup.(Cache); l.mapper == nil && d.Lookup != nil {
+	l.cache, _ = d.Lookup.(Cache)
+	if l.mapper == nil && d.Lookup != nil {
 		l.mapper = d.Snapshot.Types
 	}
 	return l
@@ -70,7 +71,8 @@ func (l current) Get(ctx context.Context, ref admit.Ref) (map[string]any, error)
 	case len(l.objects) >= maxLookups:
 		result.err = fmt.Errorf("one request may refer to %d objects at most", maxLookups)
 	default:
-		if result.object, result.err = l.source.Get(ctx, ref); l.objects == nil {
+		result.object, result.err = l.source.Get(ctx, ref)
+		if l.objects == nil {
 			l.objects = map[admit.Ref]lookedUp{}
 		}
 		l.objects[ref] = result
@@ -78,7 +80,9 @@ func (l current) Get(ctx context.Context, ref admit.Ref) (map[string]any, error)
 	return result.object, result.err
 }
 
-func (l *lookups) List(ctx context.Context, resource schema.GroupVersionResource, namespace string) iter.Seq2[map[string]any, error] {
+func (l *lookups) List(
+	ctx context.Context, resource schema.GroupVersionResource, namespace string,
+) iter.Seq2[map[string]any, error] {
 	if l.source == nil {
 		return func(yield func(map[string]any, error) bool) { yield(nil, reference.ErrNoLookup) }
 	}

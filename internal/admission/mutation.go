@@ -31,7 +31,8 @@ func (d Decider) Mutate(ctx context.Context, req admission.Request) admission.Re
 	r, err := d.read(ctx, &req.AdmissionRequest, d.newLookups())
 	if err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
-	} else if r == nil {
+	}
+	if r == nil {
 		return admission.Allowed("")
 	}
 	applied, err := r.restoreOwned(r.refillEmptied())
@@ -119,7 +120,8 @@ func (r *request) mutate(ctx context.Context, object *views.Object) (*views.Obje
 			if jsondiff.Equal(roundStart.Whole(), object.Whole()) { // a later policy overrides an earlier one
 				break
 			}
-			if roundStart = object; step > len(policies)*(len(policies)+1) {
+			roundStart = object
+			if step > len(policies)*(len(policies)+1) {
 				return nil, errors.New("the mutations of this resource's policies keep changing each other's results")
 			}
 		}
@@ -128,7 +130,8 @@ func (r *request) mutate(ctx context.Context, object *views.Object) (*views.Obje
 		if err != nil {
 			return nil, fmt.Errorf("policy %s: %w", p.Name, err)
 		}
-		if settled++; mutated != object {
+		settled++
+		if mutated != object {
 			object, settled = mutated, 1
 		}
 	}
@@ -148,7 +151,8 @@ func (r *request) applyPolicy(ctx context.Context, p config.Policy, object *view
 	}
 	seen, seenErr := object.In(p.Version)
 	old, oldErr := r.old.In(p.Version)
-	if err := errors.Join(seenErr, oldErr); err != nil || seen != object && seen.Report.Overflow { // then it couldn't come back whole
+	err := errors.Join(seenErr, oldErr)
+	if err != nil || seen != object && seen.Report.Overflow { // then it couldn't come back whole
 		return object, err
 	}
 	// A value that was left out looks absent, and a mutation in its place would end it. So then
@@ -177,13 +181,16 @@ func (r *request) applyPolicy(ctx context.Context, p config.Policy, object *view
 				continue
 			}
 		}
-		if err = errors.Join(err, unknown); err != nil {
+		err = errors.Join(err, unknown)
+		if err != nil {
 			return nil, err
 		}
 		mutated := seen.With(result).WithEntries(seen.Entries())
-		if home, err := mutated.In(object.Version); err != nil {
+		home, err := mutated.In(object.Version)
+		if err != nil {
 			return nil, err
-		} else if home.Report.Restored >= restored && !home.Report.Overflow {
+		}
+		if home.Report.Restored >= restored && !home.Report.Overflow {
 			seen, object = mutated, home
 		}
 	}
@@ -195,7 +202,8 @@ func dodges(p config.Policy, object, old *views.Object) error {
 	changes, err := views.HiddenChanges(object, old)
 	for _, c := range changes {
 		if c.LeftOut && c.Added && p.Mutator.Overrides(c.At) {
-			return fmt.Errorf("%s can't be mutated, as %s can't express this value of %s in %s", c.At, p.Version.Name, c.Field, c.Version)
+			return fmt.Errorf("%s can't be mutated, as %s can't express this value of %s in %s",
+				c.At, p.Version.Name, c.Field, c.Version)
 		}
 	}
 	return err

@@ -61,7 +61,8 @@ func (d Decider) AdmitOwn(ctx context.Context, req admission.Request) admission.
 	if err != nil && req.Resource.Resource != "services" {
 		return admission.Denied(
 			fmt.Sprintf("can't tell whether a CRD needs this %s: %v. %s", req.Kind.Kind, err, override))
-	} else if err != nil { // as during an uninstall, once the roles are gone
+	}
+	if err != nil { // as during an uninstall, once the roles are gone
 		snapshot = d.Snapshot
 	}
 	dependents := snapshot.Dependents
@@ -71,7 +72,9 @@ func (d Decider) AdmitOwn(ctx context.Context, req admission.Request) admission.
 	if len(dependents) == 0 {
 		return admission.Allowed("")
 	}
-	needs := fmt.Sprintf("%s can't be read without this %s, as the API server calls Ferry to convert between several versions", strings.Join(capped(dependents), ", "), req.Kind.Kind)
+	needs := fmt.Sprintf(
+		"%s can't be read without this %s, as the API server calls Ferry to convert between several versions",
+		strings.Join(capped(dependents), ", "), req.Kind.Kind)
 	if req.Resource.Resource == "services" {
 		return admission.Allowed("").WithWarnings(needs)
 	}
@@ -102,11 +105,14 @@ func (d Decider) admitDocument(ctx context.Context, req admission.Request) admis
 	response := admission.Allowed("").WithWarnings(capped(slices.Concat(snapshot.Drift, snapshot.Warnings)).Lines()...)
 	if mistakes := capped(snapshot.Errors); len(mistakes) > 0 {
 		response.Allowed, response.Result = false, &metav1.Status{
-			Status: metav1.StatusFailure, Code: http.StatusUnprocessableEntity, Reason: metav1.StatusReasonInvalid, Message: strings.Join(mistakes.Lines(), "\n"),
+			Status: metav1.StatusFailure, Code: http.StatusUnprocessableEntity, Reason: metav1.StatusReasonInvalid,
+			Message: strings.Join(mistakes.Lines(), "\n"),
 			Details: &metav1.StatusDetails{Group: v1alpha1.Group, Kind: req.Kind.Kind, Name: req.Name},
 		}
 		for _, f := range mistakes {
-			response.Result.Details.Causes = append(response.Result.Details.Causes, metav1.StatusCause{Type: metav1.CauseTypeFieldValueInvalid, Field: f.Field, Message: f.Advice()})
+			response.Result.Details.Causes = append(response.Result.Details.Causes, metav1.StatusCause{
+				Type: metav1.CauseTypeFieldValueInvalid, Field: f.Field, Message: f.Advice(),
+			})
 		}
 	}
 	return response
@@ -119,7 +125,8 @@ func (d Decider) warnOfDrift(req admission.Request) admission.Response {
 		if utiljson.Unmarshal(raw, &definition) != nil {
 			return badObject
 		}
-		if revisions[i], _ = schemas.New(&definition); revisions[i] == nil {
+		revisions[i], _ = schemas.New(&definition)
+		if revisions[i] == nil {
 			return admission.Allowed("")
 		}
 	}

@@ -30,9 +30,11 @@ type Cluster interface {
 	Registration(ctx context.Context, name string) (string, error)
 }
 
-const noCluster = "can't tell whether this would lose data: the server has no cluster to ask, as it runs without --kubeconfig or --in-cluster"
+const noCluster = "can't tell whether this would lose data: " +
+	"the server has no cluster to ask, as it runs without --kubeconfig or --in-cluster"
 
-var badObject = admission.Errored(http.StatusBadRequest, errors.New("the request's object or oldObject is missing, or is not of its resource"))
+var badObject = admission.Errored(http.StatusBadRequest,
+	errors.New("the request's object or oldObject is missing, or is not of its resource"))
 
 // protection allows a request that no Protection concerns.
 // Names come from oldObject, as request.name is empty in a collection delete.
@@ -56,7 +58,8 @@ func (d Decider) protection(ctx context.Context, req admission.Request) admissio
 func (d Decider) protectCRD(ctx context.Context, req admission.Request) admission.Response {
 	var old, updated apiextensionsv1.CustomResourceDefinition
 	isUpdate := req.Operation == admissionv1.Update
-	if utiljson.Unmarshal(req.OldObject.Raw, &old) != nil || isUpdate && utiljson.Unmarshal(req.Object.Raw, &updated) != nil {
+	if utiljson.Unmarshal(req.OldObject.Raw, &old) != nil ||
+		isUpdate && utiljson.Unmarshal(req.Object.Raw, &updated) != nil {
 		return badObject
 	}
 	action, strict := d.Snapshot.Protecting(&old)
@@ -111,11 +114,13 @@ func (d Decider) reach(name string) protect.Reach {
 	}
 }
 
-func (d Decider) protectInstance(ctx context.Context, req admission.Request, instance metav1.Object) admission.Response {
+func (d Decider) protectInstance(
+	ctx context.Context, req admission.Request, instance metav1.Object,
+) admission.Response {
 	if !protect.Marked(instance) {
 		return admission.Allowed("")
 	}
-	resource := schema.GroupResource{Group: req.Resource.Group, Resource: req.Resource.Resource}
+	resource := resourceOf(&req.AdmissionRequest)
 	var crd, namespace metav1.Object = &metav1.ObjectMeta{Name: resource.String()}, nil
 	var unknown error
 	// Only a selector needs the CRD's labels.
@@ -135,7 +140,8 @@ func (d Decider) protectInstance(ctx context.Context, req admission.Request, ins
 			namespace, unknown = d.Cluster.Namespace(ctx, instance.GetNamespace())
 		}
 		if unknown != nil {
-			return protect.Verdict{Objection: fmt.Sprintf("it has the label %s, and Ferry can't tell whether that holds here: %v. Mend that, or remove the label",
+			return protect.Verdict{Objection: fmt.Sprintf(
+				"it has the label %s, and Ferry can't tell whether that holds here: %v. Mend that, or remove the label",
 				v1alpha1.ProtectLabel, unknown)}
 		}
 		return protect.CheckInstanceDeletion(resource, instance, namespace)
@@ -143,7 +149,9 @@ func (d Decider) protectInstance(ctx context.Context, req admission.Request, ins
 }
 
 // protectNamespace looks at the types of each action in turn, the strictest first.
-func (d Decider) protectNamespace(ctx context.Context, req admission.Request, namespace metav1.Object) admission.Response {
+func (d Decider) protectNamespace(
+	ctx context.Context, req admission.Request, namespace metav1.Object,
+) admission.Response {
 	action, verdict := d.Snapshot.StrictestAction(), protect.Verdict{}
 	if action != "" && d.Cluster != nil && namespace.GetDeletionTimestamp() == nil {
 		byAction, err := d.namespacedTypes(ctx)
@@ -182,7 +190,7 @@ func (d Decider) namespacedTypes(ctx context.Context) (map[v1alpha1.Action][]sch
 // AdmitCreate is the hook on the creates of strict types. It doesn't ask the snapshot which
 // those are: a replica with older documents must record its creates too.
 func (d Decider) AdmitCreate(ctx context.Context, req admission.Request) admission.Response {
-	resource := schema.GroupResource{Group: req.Resource.Group, Resource: req.Resource.Resource}
+	resource := resourceOf(&req.AdmissionRequest)
 	if isDryRun(req) {
 		return admission.Allowed("")
 	}

@@ -19,8 +19,8 @@ func (r *request) lacksRoom(ctx context.Context) string {
 	}
 	if views.BringsOwnMarker(r.object, r.old) {
 		return fmt.Sprintf("this was read through a version that couldn't show all of it within the 256 KiB of "+
-			"annotations: read it through %s, or to go without the rest, remove the annotation %soverflow",
-			r.object.MarkedFor().Name, kept.Prefix)
+			"annotations: read it through %s, or to go without the rest, remove the annotation %s",
+			r.object.MarkedFor().Name, kept.OverflowMarker)
 	}
 	object := r.object.Unmarked()
 	if !object.Overflows(r.resource.CRD.Storage()) {

@@ -19,8 +19,9 @@ type Authorizer interface {
 }
 
 func (r *request) ref() admit.Ref {
-	resource := schema.GroupVersionResource(r.review.Resource)
-	return admit.Ref{Resource: resource, Namespace: r.review.Namespace, Name: r.review.Name}
+	return admit.Ref{
+		Resource: schema.GroupVersionResource(r.review.Resource), Namespace: r.review.Namespace, Name: r.review.Name,
+	}
 }
 
 // statusDenial says why the writer may not bring kept values of status, or is empty.
@@ -40,7 +41,9 @@ func (r *request) statusDenial(ctx context.Context) string {
 }
 
 // awaitStatus lets the kept values of status that a restore brings wait for its write to /status.
-func (r *request) awaitStatus(ctx context.Context, written, mutated *views.Object) (_ *views.Object, warnings []string) {
+func (r *request) awaitStatus(
+	ctx context.Context, written, mutated *views.Object,
+) (_ *views.Object, warnings []string) {
 	awaiting := views.StatusToAwait(written, r.old)
 	if len(awaiting) > 0 {
 		denial := r.statusDenial(ctx)

@@ -28,22 +28,17 @@ type Judgement struct {
 	Warnings   []string
 }
 
-// Violation has no Policy if it is of the kept values.
-type Violation struct {
-	validate.Violation
-	Policy string
-}
-
 // Validate judges a request by the protections, the references to its object, and every policy for its resource.
 func (d Decider) Validate(ctx context.Context, req admission.Request) admission.Response {
 	response := d.protection(ctx, req)
 	if !response.Allowed {
 		return response
 	}
-	judgement, err := d.Judge(ctx, &req.AdmissionRequest)
+	judgement, err := d.judge(ctx, &req.AdmissionRequest)
 	if err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
-	} else if judgement.Refusal != "" {
+	}
+	if judgement.Refusal != "" {
 		return admission.Denied(judgement.Refusal)
 	}
 	response.Warnings = append(response.Warnings, judgement.Warnings...)
@@ -52,11 +47,11 @@ func (d Decider) Validate(ctx context.Context, req admission.Request) admission.
 	for _, v := range judgement.Violations {
 		switch v.Action {
 		case v1alpha1.Deny:
-			denied = append(denied, v.Error)
+			denied = append(denied, v.cause)
 		case v1alpha1.Warn:
-			response.Warnings = append(response.Warnings, v.Error.Error())
+			response.Warnings = append(response.Warnings, v.cause.Error())
 		case v1alpha1.Audit:
-			audited = append(audited, fmt.Sprintf("%s: %s: %s", v.Policy, v.Field, v.Detail))
+			audited = append(audited, fmt.Sprintf("%s: %s: %s", v.Policy, v.Field, v.cause.Detail))
 		}
 	}
 	if audited != nil {
@@ -89,14 +84,23 @@ func (d Decider) kindOf(req admission.Request) schema.GroupKind {
 }
 
 // Judge is Validate without the protections, and before its outcome becomes a response.
-func (d Decider) Judge(ctx context.Context, review *admissionv1.AdmissionRequest) (j Judgement, err error) {
+func (d Decider) Judge(ctx context.Context, review *admissionv1.AdmissionRequest) (Judgement, error) {
+	j, err := d.judge(ctx, review)
+	for i, v := range j.Violations {
+		j.Violations[i].Message = v.cause.ErrorBody()
+	}
+	return j, err
+}
+
+func (d Decider) judge(ctx context.Context, review *admissionv1.AdmissionRequest) (j Judgement, err error) {
 	l := d.newLookups()
 	r, err := d.read(ctx, review, l)
 	if err != nil {
 		return j, err
 	}
 	if r != nil {
-		if j, err = r.judge(ctx); l.usedCache && (len(j.Violations) > 0 || err != nil) {
+		j, err = r.judge(ctx)
+		if l.usedCache && (len(j.Violations) > 0 || err != nil) {
 			l.cache = nil // a cache may allow, and never refuses
 			j, err = r.judge(ctx)
 		}
@@ -119,7 +123,7 @@ func (r *request) judge(ctx context.Context) (j Judgement, err error) {
 		}
 		forged, warning := views.Check(ctx, r.object, r.old)
 		for _, err := range forged {
-			j.Violations = append(j.Violations, Violation{Violation: validate.Violation{Error: err, Action: v1alpha1.Deny}})
+			j.Violations = append(j.Violations, newViolation(err, v1alpha1.Deny, ""))
 		}
 		if warning != "" {
 			j.Warnings = []string{warning}
@@ -132,8 +136,10 @@ func (r *request) judge(ctx context.Context) (j Judgement, err error) {
 		covered, unknown := r.covers(ctx, p)
 		if !covered || p.Version == nil && p.Hook.FailurePolicy == admissionregistrationv1.Ignore {
 			continue
-		} else if p.Version == nil {
-			j.Refusal = fmt.Sprintf("policy %s didn't load, so this write can't be checked: see Ferry's log, or run webhook check", p.Name)
+		}
+		if p.Version == nil {
+			j.Refusal = fmt.Sprintf(
+				"policy %s didn't load, so this write can't be checked: see Ferry's log, or run webhook check", p.Name)
 			return j, nil
 		}
 		violations, err := r.violations(ctx, p)
@@ -147,7 +153,7 @@ func (r *request) judge(ctx context.Context) (j Judgement, err error) {
 			if unknown != nil {
 				v.Detail += fmt.Sprintf(" (%v)", unknown)
 			}
-			j.Violations = append(j.Violations, Violation{v, p.Name})
+			j.Violations = append(j.Violations, newViolation(v.Error, v.Action, p.Name))
 		}
 	}
 	return j, nil

@@ -17,7 +17,9 @@ const (
 )
 
 // respond runs a check, unless there is no action, and counts, logs and audits what it finds.
-func (d Decider) respond(req admission.Request, guard, subject string, action v1alpha1.Action, check func() protect.Verdict) admission.Response {
+func (d Decider) respond(
+	req admission.Request, guard, subject string, action v1alpha1.Action, check func() protect.Verdict,
+) admission.Response {
 	response := admission.Allowed("")
 	if action == "" {
 		return response
@@ -31,14 +33,11 @@ func (d Decider) respond(req admission.Request, guard, subject string, action v1
 	case verdict.Overridden:
 		outcome = "overridden"
 	case verdict.Objection == "":
-		outcome = ""
+		return response
 	case action == v1alpha1.Deny:
 		outcome, response = "refused", admission.Denied(verdict.Objection)
 	case action == v1alpha1.Warn:
 		outcome, response.Warnings = "warned", []string{verdict.Objection}
-	}
-	if outcome == "" {
-		return response
 	}
 	response.AuditAnnotations = map[string]string{"outcome": outcome}
 	if verdict.Objection != "" {

@@ -73,9 +73,7 @@ func (w withholds) value(node *schemas.Node, path schemas.Path, old, written, mu
 
 func (w withholds) members(node *schemas.Node, path schemas.Path, old, written, mutated map[string]any) map[string]any {
 	result := maps.Clone(mutated)
-	names := slices.AppendSeq(slices.Collect(maps.Keys(written)), maps.Keys(mutated))
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
+	for _, name := range jsondiff.Names(written, mutated) {
 		if jsondiff.Equal(written[name], mutated[name]) {
 			continue
 		}

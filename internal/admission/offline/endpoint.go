@@ -1,6 +1,7 @@
 package offline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apiextensions-apiserver/pkg/crdserverscheme"
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresource"
@@ -19,6 +19,7 @@ import (
 	"k8s.io/apiserver/pkg/registry/rest"
 
 	"github.com/crdferry/ferry/internal/schema/builtin"
+	"github.com/crdferry/ferry/internal/schema/structural"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -38,7 +39,8 @@ func newEndpoint(definition *apiextensionsv1.CustomResourceDefinition, version s
 	}
 	e := &endpoint{crd: crd, version: crd.Version(version)}
 	if e.version == nil {
-		return nil, fmt.Errorf("%s has no version %.100q: it has %s", crd.Name, version, strings.Join(crd.VersionNames(), ", "))
+		return nil, fmt.Errorf("%s has no version %.100q: it has %s", crd.Name, version,
+			strings.Join(crd.VersionNames(), ", "))
 	}
 	for _, v := range definition.Spec.Versions {
 		if v.Name == version && !builtin.Has(crd.Name) {
@@ -50,7 +52,9 @@ func newEndpoint(definition *apiextensionsv1.CustomResourceDefinition, version s
 
 func (e *endpoint) makeStrategies(v apiextensionsv1.CustomResourceDefinitionVersion) error {
 	internal := apiextensions.CustomResourceDefinitionVersion{}
-	if err := apiextensionsv1.Convert_v1_CustomResourceDefinitionVersion_To_apiextensions_CustomResourceDefinitionVersion(&v, &internal, nil); err != nil {
+	err := apiextensionsv1.Convert_v1_CustomResourceDefinitionVersion_To_apiextensions_CustomResourceDefinitionVersion(
+		&v, &internal, nil)
+	if err != nil {
 		return err
 	}
 	if internal.Subresources == nil {
@@ -79,40 +83,29 @@ func (e *endpoint) decode(text []byte, namespace string) (u *unstructured.Unstru
 	if err := utiljson.Unmarshal(text, &u.Object); err != nil {
 		return nil, nil, err
 	}
-	meta, hasMeta, unknown, err := objectmeta.GetObjectMetaWithOptions(u.Object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
+	unknown, err = structural.Decode(u.Object, e.version.Root.Structural)
 	if err != nil {
-		return nil, nil, fmt.Errorf("metadata: %w", err)
-	}
-	unknown = append(unknown, e.version.Prune(u.Object)...)
-	malformed, embedded := objectmeta.CoerceWithOptions(nil, u.Object, e.version.Root.Structural, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
-	if malformed != nil {
-		return nil, nil, malformed
-	}
-	if hasMeta {
-		err = objectmeta.SetObjectMeta(u.Object, meta)
+		return nil, nil, err
 	}
 	if !e.crd.Namespaced {
 		u.SetNamespace("")
 	} else if u.GetNamespace() == "" {
 		u.SetNamespace(namespace)
 	}
-	return u, append(unknown, embedded...), err
+	return u, unknown, nil
 }
 
 // prepare makes of object what would be stored, and returns what the API server has against that. old may be nil.
 func (e *endpoint) prepare(ctx context.Context, object, old *unstructured.Unstructured, subresource string) error {
 	ctx = request.WithNamespace(ctx, object.GetNamespace())
-	switch {
-	case old == nil:
+	if old == nil {
 		rest.WipeObjectMetaSystemFields(object)
 		rest.FillObjectMetaSystemFields(object)
 		if object.GetName() == "" && object.GetGenerateName() != "" {
 			object.SetName(fmt.Sprintf("%.58s", object.GetGenerateName()) + "xxxxx")
 		}
-	case old.GetResourceVersion() == "":
-		old.SetResourceVersion("1")
-		fallthrough
-	default:
+	} else {
+		old.SetResourceVersion(cmp.Or(old.GetResourceVersion(), "1"))
 		object.SetResourceVersion(old.GetResourceVersion())
 	}
 	switch {
@@ -135,7 +128,8 @@ func keepStatusApart(object, old *unstructured.Unstructured, subresource string)
 	} else if old != nil {
 		status = old.Object["status"]
 	}
-	if object.Object["status"] = status; status == nil {
+	object.Object["status"] = status
+	if status == nil {
 		delete(object.Object, "status")
 	}
 }

@@ -36,7 +36,8 @@ func (s *Server) Files(namespace string, docs []*manifest.Document) *Files {
 
 func (f *Files) refOf(doc *manifest.Document) admit.Ref {
 	group := doc.GroupVersionKind().Group
-	found, _ := f.server.Decider.Snapshot.Types.Complete(context.Background(), admit.Type{Resource: schema.GroupVersionResource{Group: group, Version: "v"}, Kind: doc.Kind})
+	partial := admit.Type{Resource: schema.GroupVersionResource{Group: group, Version: "v"}, Kind: doc.Kind}
+	found, _ := f.server.Decider.Snapshot.Types.Complete(context.Background(), partial)
 	ref := admit.Ref{Resource: found.Resource.GroupResource().WithVersion(""), Name: doc.Name}
 	if found.Namespaced {
 		ref.Namespace = cmp.Or(doc.Namespace, f.namespace)
@@ -70,9 +71,12 @@ func (f *Files) Get(_ context.Context, ref admit.Ref) (map[string]any, error) {
 }
 
 // List yields by namespace and name.
-func (f *Files) List(ctx context.Context, resource schema.GroupVersionResource, namespace string) iter.Seq2[map[string]any, error] {
+func (f *Files) List(
+	ctx context.Context, resource schema.GroupVersionResource, namespace string,
+) iter.Seq2[map[string]any, error] {
 	return func(yield func(map[string]any, error) bool) {
-		for _, ref := range slices.SortedFunc(maps.Keys(f.byRef), func(a, b admit.Ref) int { return cmp.Compare(a.String(), b.String()) }) {
+		byName := func(a, b admit.Ref) int { return cmp.Compare(a.String(), b.String()) }
+		for _, ref := range slices.SortedFunc(maps.Keys(f.byRef), byName) {
 			ref.Resource.Version = resource.Version
 			if ref.Resource == resource && (namespace == "" || namespace == ref.Namespace) && !yield(f.Get(ctx, ref)) {
 				return

@@ -25,6 +25,7 @@ import (
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/internal/admission"
+	"github.com/crdferry/ferry/internal/language/reference"
 )
 
 // Server stores nothing. It is safe for concurrent use.
@@ -54,30 +55,24 @@ func Authenticated(writer authenticationv1.UserInfo) authenticationv1.UserInfo {
 
 // Verdict is the outcome of a Write.
 type Verdict struct {
-	// Object is what would be stored, in the version written, less what only a server can make up. It may be nil after a refusal.
+	// Object is what would be stored, in the version written, less what only a server can make up.
+	// It may be nil after a refusal.
 	Object   map[string]any
-	Problems []Problem
-}
-
-// Problem refuses the write if its Action is Deny. Field and Policy may be empty.
-type Problem struct {
-	Action                 v1alpha1.Action
-	Type                   metav1.CauseType
-	Field, Message, Policy string
+	Problems []admission.Violation
 }
 
 // Allowed reports whether nothing refuses the write.
 func (v *Verdict) Allowed() bool {
-	return !slices.ContainsFunc(v.Problems, func(p Problem) bool { return p.Action == v1alpha1.Deny })
+	return !slices.ContainsFunc(v.Problems, func(p admission.Violation) bool { return p.Action == v1alpha1.Deny })
 }
 
 func (v *Verdict) refuse(field, message string) {
-	v.Problems = append(v.Problems, Problem{Action: v1alpha1.Deny, Field: field, Message: message})
+	v.Problems = append(v.Problems, admission.Violation{Action: v1alpha1.Deny, Field: field, Message: message})
 }
 
 // AddWarning makes a Verdict a warning.Recorder.
 func (v *Verdict) AddWarning(_, text string) {
-	v.Problems = append(v.Problems, Problem{Action: v1alpha1.Warn, Message: text})
+	v.Problems = append(v.Problems, admission.Violation{Action: v1alpha1.Warn, Message: text})
 }
 
 func (s *Server) endpoint(kind schema.GroupVersionKind) (*endpoint, error) {
@@ -108,23 +103,29 @@ func (s *Server) read(text []byte, namespace string, to *endpoint) (*unstructure
 	from, err := s.endpointOf(text)
 	if err != nil {
 		return nil, err
-	} else if from.crd.Name != to.crd.Name {
+	}
+	if from.crd.Name != to.crd.Name {
 		return nil, fmt.Errorf("it is a %s, not a %s", from.crd.Kind, to.crd.Kind)
 	}
 	object, _, err := from.decode(text, namespace)
 	if err != nil {
 		return nil, err
 	}
-	if from.version.Default(object.Object); from.version.Name == to.version.Name {
+	from.version.Default(object.Object)
+	if from.version.Name == to.version.Name {
 		return object, nil
 	}
 	if r := s.Decider.Snapshot.Converting(to.crd.Group, to.crd.Kind); r == nil {
 		object.SetGroupVersionKind(to.kind())
 		text = encode(object)
-	} else if text, _, err = r.Converter.Convert(encode(object), to.version.Name); err != nil {
+	} else {
+		text, _, err = r.Converter.Convert(encode(object), to.version.Name)
+	}
+	if err != nil {
 		return nil, err
 	}
-	if object, _, err = to.decode(text, namespace); err == nil && to.version.Storage {
+	object, _, err = to.decode(text, namespace)
+	if err == nil && to.version.Storage {
 		to.version.Default(object.Object) // a read is defaulted in no other version
 	}
 	return object, err
@@ -138,7 +139,8 @@ func encode(u *unstructured.Unstructured) []byte {
 	return text
 }
 
-// Try returns the verdict on a write. Unlike the API server it goes on after a refusal, for as long as that can tell more.
+// Try returns the verdict on a write.
+// Unlike the API server it goes on after a refusal, for as long as that can tell more.
 func (s *Server) Try(ctx context.Context, w Write) *Verdict {
 	v := &Verdict{}
 	if err := s.try(warning.WithWarningRecorder(ctx, v), w, v); err != nil {
@@ -172,16 +174,20 @@ func (s *Server) try(ctx context.Context, w Write, v *Verdict) error {
 	e.version.Default(object.Object)
 	var old *unstructured.Unstructured
 	if w.Old != nil {
-		if old, err = s.read(w.Old, w.Namespace, e); err != nil {
+		old, err = s.read(w.Old, w.Namespace, e)
+		if err != nil {
 			return fmt.Errorf("the old object: %w", err)
 		}
 	}
 	review := &admissionv1.AdmissionRequest{
-		UID: "offline", Operation: operation, SubResource: w.Subresource, UserInfo: w.User, Name: object.GetName(), Namespace: object.GetNamespace(),
-		Kind: metav1.GroupVersionKind(e.kind()), Resource: metav1.GroupVersionResource(e.resource()), DryRun: new(false),
+		UID: "offline", Operation: operation, SubResource: w.Subresource, UserInfo: w.User, DryRun: new(false),
+		Name: object.GetName(), Namespace: object.GetNamespace(),
+		Kind: metav1.GroupVersionKind(e.kind()), Resource: metav1.GroupVersionResource(e.resource()),
+		RequestSubResource: w.Subresource,
 	}
-	review.RequestKind, review.RequestResource, review.RequestSubResource = &review.Kind, &review.Resource, w.Subresource
-	if review.OldObject.Raw = encode(old); operation == admissionv1.Delete {
+	review.RequestKind, review.RequestResource = &review.Kind, &review.Resource
+	review.OldObject.Raw = encode(old)
+	if operation == admissionv1.Delete {
 		return s.judge(ctx, review, v)
 	}
 	for _, path := range unknown {
@@ -195,13 +201,16 @@ func (s *Server) try(ctx context.Context, w Write, v *Verdict) error {
 	mistyped := v.addInvalid(e.prepare(ctx, stored, old, w.Subresource))
 	review.Name, review.Object.Raw, review.OldObject.Raw = stored.GetName(), encode(stored), encode(old)
 	e.version.Default(stored.Object) // as each read does, which fills in a status that the write dropped
-	if v.Object = withoutMadeUp(stored, subject); mistyped {
+	v.Object = withoutMadeUp(stored, subject)
+	if mistyped {
 		return nil
 	}
 	return s.judge(ctx, review, v)
 }
 
-func (s *Server) mutate(ctx context.Context, e *endpoint, review *admissionv1.AdmissionRequest) (*unstructured.Unstructured, error) {
+func (s *Server) mutate(
+	ctx context.Context, e *endpoint, review *admissionv1.AdmissionRequest,
+) (*unstructured.Unstructured, error) {
 	response, text := s.Decider.Mutate(ctx, ctrladmission.Request{AdmissionRequest: *review}), review.Object.Raw
 	if !response.Allowed {
 		return nil, errors.New(response.Result.Message)
@@ -238,7 +247,9 @@ func (v *Verdict) addInvalid(err error) (mistyped bool) {
 	causes := status.ErrStatus.Details.Causes
 	slices.SortStableFunc(causes, func(a, b metav1.StatusCause) int { return cmp.Compare(a.Field, b.Field) })
 	for _, cause := range causes {
-		v.Problems = append(v.Problems, Problem{Action: v1alpha1.Deny, Type: cause.Type, Field: fieldName(cause.Field), Message: cause.Message})
+		v.Problems = append(v.Problems, admission.Violation{
+			Action: v1alpha1.Deny, Type: cause.Type, Field: fieldName(cause.Field), Message: cause.Message,
+		})
 		mistyped = mistyped || cause.Type == metav1.CauseTypeTypeInvalid
 	}
 	return mistyped
@@ -257,7 +268,8 @@ func (s *Server) judge(ctx context.Context, review *admissionv1.AdmissionRequest
 		return errors.New(judgement.Refusal)
 	}
 	for _, found := range judgement.Violations {
-		v.Problems = append(v.Problems, Problem{found.Action, metav1.CauseType(found.Type), fieldName(found.Field), found.ErrorBody(), found.Policy})
+		found.Field = fieldName(found.Field)
+		v.Problems = append(v.Problems, found)
 	}
 	for _, text := range judgement.Warnings {
 		v.AddWarning("", text)
@@ -271,9 +283,10 @@ func withoutMadeUp(stored *unstructured.Unstructured, written []byte) map[string
 		Metadata map[string]any `json:"metadata"`
 	}
 	_ = utiljson.Unmarshal(written, &given) // it has been decoded before
-	metadata, _ := stored.Object["metadata"].(map[string]any)
+	metadata := reference.Metadata(stored.Object)
 	for _, name := range []string{"name", "namespace", "uid", "resourceVersion", "generation", "creationTimestamp"} {
-		if delete(metadata, name); given.Metadata[name] != nil {
+		delete(metadata, name)
+		if given.Metadata[name] != nil {
 			metadata[name] = given.Metadata[name]
 		}
 	}

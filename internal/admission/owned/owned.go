@@ -63,7 +63,8 @@ func Mend(w Write, written *views.Object) (Result, error) {
 		return Result{Object: written}, nil
 	}
 	m := &mending{Write: w, mended: written, applied: now.fields(is), last: before.fields(was)}
-	if m.lastVersion = m.versionOf(before[was]); m.lastVersion == nil {
+	m.lastVersion = m.versionOf(before[was])
+	if m.lastVersion == nil {
 		return Result{Object: written}, nil
 	}
 	if m.lastVersion != w.Object.Version {

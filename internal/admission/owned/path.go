@@ -146,7 +146,8 @@ func namesItsValue(path fieldpath.Path, stored place) bool {
 	if len(path) < 2 || path[len(path)-2].Key == nil {
 		return false
 	}
-	return slices.ContainsFunc(*path[len(path)-2].Key, func(key value.Field) bool { return key.Name == *last.FieldName })
+	keys := *path[len(path)-2].Key
+	return slices.ContainsFunc(keys, func(key value.Field) bool { return key.Name == *last.FieldName })
 }
 
 func (p place) keysOnly(next fieldpath.PathElement) place {

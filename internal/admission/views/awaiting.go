@@ -99,9 +99,10 @@ func checkAwaited(ctx context.Context, o, old *Object) (violations field.ErrorLi
 		return nil
 	}
 	for _, version := range o.otherVersions() {
-		for _, problem := range newProblems(ctx, o.InReached(version), old.InReached(version), alone.InReached(version)) {
+		there, stored := o.InReached(version), old.InReached(version)
+		for _, violation := range newViolations(ctx, there, stored, alone.InReached(version)) {
 			effect := fmt.Sprintf("break the schema of %s: %s: remove the annotations %s*",
-				version.Name, problem, kept.AwaitingPrefix)
+				version.Name, violation, kept.AwaitingPrefix)
 			violations = append(violations, forbidden(effect))
 		}
 	}

@@ -37,7 +37,8 @@ func Check(ctx context.Context, o, old *Object) (violations field.ErrorList, war
 	var lost, named []string
 	for _, version := range o.otherVersions() {
 		there := o.InReached(version)
-		if o.Version.Status && !jsondiff.Equal(there.Whole()["status"], untouched.InReached(version).Whole()["status"]) {
+		if o.Version.Status &&
+			!jsondiff.Equal(there.Whole()["status"], untouched.InReached(version).Whole()["status"]) {
 			refuse("would change the status in %s, which only a write to /status may", version.Name)
 		}
 		for _, path := range differences(there, complete.InReached(version)) {
@@ -49,11 +50,14 @@ func Check(ctx context.Context, o, old *Object) (violations field.ErrorList, war
 			continue
 		}
 		back := there.InReached(o.Version)
-		if paths := differences(o, back); paths != nil && differences(trusted.InReached(version).InReached(o.Version), back) != nil {
-			refuse("give %s another value in %s than the object shows: remove them, or write through %[2]s", paths[0], version.Name)
+		paths := differences(o, back)
+		if paths != nil && differences(trusted.InReached(version).InReached(o.Version), back) != nil {
+			refuse("give %s another value in %s than the object shows: remove them, or write through %[2]s",
+				paths[0], version.Name)
 		}
-		for _, problem := range newProblems(ctx, there, old.InReached(version), trusted.InReached(version), untouched.InReached(version)) {
-			refuse("break the schema of %s: %s", version.Name, problem)
+		baselines := []*Object{trusted.InReached(version), untouched.InReached(version)}
+		for _, violation := range newViolations(ctx, there, old.InReached(version), baselines...) {
+			refuse("break the schema of %s: %s", version.Name, violation)
 		}
 	}
 	if lost != nil {
@@ -61,7 +65,8 @@ func Check(ctx context.Context, o, old *Object) (violations field.ErrorList, war
 		if len(lost) > most {
 			lost = append(lost[:most], fmt.Sprintf("%d more", len(lost)-most))
 		}
-		warning = fmt.Sprintf("this write leaves out annotations under %s, and so loses %s", kept.Prefix, strings.Join(lost, ", "))
+		warning = fmt.Sprintf("this write leaves out annotations under %s, and so loses %s", kept.Prefix,
+			strings.Join(lost, ", "))
 	}
 	return violations, warning
 }
@@ -78,28 +83,30 @@ func differences(a, b *Object) (paths []string) {
 	return slices.Compact(paths)
 }
 
-// newProblems returns what the schema has against an object, and not against its baselines.
-func newProblems(ctx context.Context, o, old *Object, baselines ...*Object) []string {
+// newViolations returns what the schema has against an object, and not against its baselines.
+func newViolations(ctx context.Context, o, old *Object, baselines ...*Object) []string {
 	if differences(o, baselines[0]) == nil {
 		return nil
 	}
-	found := problems(ctx, o, old)
+	found := schemaViolations(ctx, o, old)
 	for i := 0; i < len(baselines) && len(found) > 0; i++ {
-		known := map[string]bool{}
-		for _, problem := range problems(ctx, baselines[i], old) {
-			known[problem] = true
-		}
-		found = slices.DeleteFunc(found, func(problem string) bool { return known[problem] })
+		known := schemaViolations(ctx, baselines[i], old)
+		found = slices.DeleteFunc(found, func(violation string) bool {
+			_, isKnown := slices.BinarySearch(known, violation)
+			return isKnown
+		})
 	}
 	return found
 }
 
-func problems(ctx context.Context, o, old *Object) (found []string) {
+// schemaViolations returns them sorted.
+func schemaViolations(ctx context.Context, o, old *Object) (found []string) {
 	object := runtime.DeepCopyJSON(o.Whole())
 	for _, path := range o.Version.Prune(object) {
 		found = append(found, "it has no field "+path)
 	}
-	for _, violation := range o.Version.Violations(ctx, o.Version.WithDefaults(object), o.Version.WithDefaults(old.Whole())) {
+	filled := o.Version.WithDefaults(object)
+	for _, violation := range o.Version.Violations(ctx, filled, o.Version.WithDefaults(old.Whole())) {
 		found = append(found, violation.Error())
 	}
 	slices.Sort(found)

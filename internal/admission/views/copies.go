@@ -64,6 +64,7 @@ func crowdedByCopies(o, alone *Object) bool {
 	}
 	return slices.ContainsFunc(o.otherVersions(), func(version *schemas.Version) bool {
 		there := o.InReached(version)
-		return there.Report.Overflow || !jsondiff.Equal(there.without(o.isCopy).Entries(), alone.InReached(version).Entries())
+		return there.Report.Overflow ||
+			!jsondiff.Equal(there.without(o.isCopy).Entries(), alone.InReached(version).Entries())
 	})
 }

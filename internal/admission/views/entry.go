@@ -12,11 +12,14 @@ import (
 // parse returns nil for an annotation that isn't JSON.
 func parse(value any) *rawjson.Value {
 	text, _ := value.(string)
-	parsed, err := new(rawjson.Arena).ParseString(text)
-	if err != nil {
-		return nil
-	}
+	parsed, _ := new(rawjson.Arena).ParseString(text)
 	return parsed
+}
+
+// versionOf returns the version that an annotation's kept values belong to, or "" if it holds none.
+func versionOf(value any) string {
+	text, _ := value.(string)
+	return kept.Parse(text).From
 }
 
 func (r rules) isCopy(name string, value any) bool {
@@ -26,7 +29,7 @@ func (r rules) isCopy(name string, value any) bool {
 
 // isOwn reports whether an annotation holds kept values of the type.
 func (r rules) isOwn(name string, value any) bool {
-	return kept.Is(name) && !r.isCopy(name, value) && parse(value).Get("from") != nil
+	return kept.Is(name) && !r.isCopy(name, value) && versionOf(value) != ""
 }
 
 // isUnderStatus reports whether an annotation holds kept values of the type's status, and no others.

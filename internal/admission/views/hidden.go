@@ -7,7 +7,7 @@ import (
 
 // HiddenChanges compares what two states of an object, in one version, hold only in their entries. old may be nil.
 func HiddenChanges(o, old *Object) (changes []validate.HiddenChange, err error) {
-	if o.converter == nil || jsondiff.Equal(o.Entries(), old.Entries()) && (o.Entries() == nil || jsondiff.Equal(o.content(), old.content())) {
+	if o.converter == nil || hideTheSame(o, old) {
 		return nil, nil
 	}
 	if old == nil {
@@ -24,7 +24,9 @@ func HiddenChanges(o, old *Object) (changes []validate.HiddenChange, err error) 
 			key := field{v.Version, v.Field.String(), v.At.String()}
 			if _, known := index[key]; !known {
 				index[key], balance[len(changes)] = len(changes), map[string]int{}
-				changes = append(changes, validate.HiddenChange{Version: v.Version, Field: v.Field, At: v.At, LeftOut: v.LeftOut})
+				changes = append(changes, validate.HiddenChange{
+					Version: v.Version, Field: v.Field, At: v.At, LeftOut: v.LeftOut,
+				})
 			}
 			balance[index[key]][v.Content] += 1 - 2*i
 		}
@@ -39,4 +41,10 @@ func HiddenChanges(o, old *Object) (changes []validate.HiddenChange, err error) 
 		}
 	}
 	return changed, nil
+}
+
+// hideTheSame looks at the content too, as that decides which entries are live.
+func hideTheSame(o, old *Object) bool {
+	return jsondiff.Equal(o.Entries(), old.Entries()) &&
+		(o.Entries() == nil || jsondiff.Equal(o.content(), old.content()))
 }

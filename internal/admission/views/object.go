@@ -1,15 +1,18 @@
-// Package views looks at an object in each of its versions, and holds its kept values to what a write could do in the open.
+// Package views looks at an object in each of its versions, and holds its kept values to what a
+// write could do in the open.
 package views
 
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/json/jsondiff"
 	"github.com/crdferry/ferry/internal/json/rawjson"
 	"github.com/crdferry/ferry/internal/kept"
+	"github.com/crdferry/ferry/internal/language/reference"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -84,13 +87,10 @@ func (o *Object) In(version *schemas.Version) (*Object, error) {
 }
 
 // otherVersions are those that steps reach.
-func (o *Object) otherVersions() (versions []*schemas.Version) {
-	for _, v := range o.converter.CRD().Versions {
-		if v != o.Version && o.converter.Reaches(o.Version.Name, v.Name) {
-			versions = append(versions, v)
-		}
-	}
-	return versions
+func (o *Object) otherVersions() []*schemas.Version {
+	return slices.DeleteFunc(slices.Clone(o.converter.CRD().Versions), func(v *schemas.Version) bool {
+		return v == o.Version || !o.converter.Reaches(o.Version.Name, v.Name)
+	})
 }
 
 // InReached is In for a version that steps reach, of an object that has converted before.
@@ -100,8 +100,7 @@ func (o *Object) InReached(version *schemas.Version) *Object {
 }
 
 func annotations(object map[string]any) map[string]any {
-	metadata, _ := object["metadata"].(map[string]any)
-	all, _ := metadata["annotations"].(map[string]any)
+	all, _ := reference.Metadata(object)["annotations"].(map[string]any)
 	return all
 }
 
@@ -135,8 +134,7 @@ func (o *Object) WithEntries(entries map[string]any) *Object {
 	if len(all) > 0 {
 		value = all
 	}
-	metadata, _ := o.Whole()["metadata"].(map[string]any)
-	return o.WithField("metadata", set(metadata, "annotations", value))
+	return o.WithField("metadata", set(reference.Metadata(o.Whole()), "annotations", value))
 }
 
 // without returns the object less the entries that match.
@@ -185,7 +183,8 @@ func (o *Object) content() map[string]any {
 // set returns a copy.
 func set(object map[string]any, name string, value any) map[string]any {
 	object = maps.Collect(maps.All(object))
-	if object[name] = value; value == nil {
+	object[name] = value
+	if value == nil {
 		delete(object, name)
 	}
 	return object

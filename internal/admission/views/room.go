@@ -2,6 +2,7 @@ package views
 
 import (
 	"github.com/crdferry/ferry/internal/kept"
+	"github.com/crdferry/ferry/internal/language/reference"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -27,8 +28,7 @@ func BringsOwnMarker(o, old *Object) bool {
 	if named == nil || named == old.MarkedFor() {
 		return false
 	}
-	metadata, _ := o.Whole()["metadata"].(map[string]any)
-	return metadata["ownerReferences"] == nil && len(o.matching(o.isCopy)) == 0
+	return reference.Metadata(o.Whole())["ownerReferences"] == nil && len(o.matching(o.isCopy)) == 0
 }
 
 // Unmarked returns the object without an overflow marker.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/crdferry/ferry/internal/json/jsondiff"
+	"github.com/crdferry/ferry/internal/language/reference"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -66,7 +67,7 @@ func (o *Object) Unshown() map[string][]string {
 	}
 	var sources []string
 	for _, value := range o.matching(o.isOwn) {
-		sources = append(sources, parse(value).Get("from").Text())
+		sources = append(sources, versionOf(value))
 	}
 	others := o.otherVersions()
 	for _, source := range others {
@@ -98,16 +99,14 @@ func (o *Object) views(versions ...*schemas.Version) (views []*Object) {
 	for _, version := range versions {
 		there := o.InReached(version)
 		views = append(views, there, there.without(func(name string, value any) bool {
-			own := parse(value).Get("from").Text() == o.Version.Name
-			return own && bare.InReached(version).Entries()[name] == nil
+			return versionOf(value) == o.Version.Name && bare.InReached(version).Entries()[name] == nil
 		}))
 	}
 	return slices.Compact(views)
 }
 
 func (o *Object) finalizers() int {
-	metadata, _ := o.Whole()["metadata"].(map[string]any)
-	names, _ := metadata["finalizers"].([]any)
+	names, _ := reference.Metadata(o.Whole())["finalizers"].([]any)
 	return len(names)
 }
 

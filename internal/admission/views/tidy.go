@@ -8,8 +8,9 @@ import (
 	"github.com/crdferry/ferry/internal/kept"
 )
 
-// Tidy returns a written object without its dead entries, which would revive when an old value returned. As the API server
-// does with status itself, it also takes the entries under status from old, which is nil in a create. It isn't for /status.
+// Tidy returns a written object without its dead entries, which would revive when an old value returned.
+// As the API server does with status itself, it also takes the entries under status from old, which is nil in a create.
+// It isn't for /status.
 func Tidy(o, old *Object) *Object {
 	if o.converter == nil || onlyUntouchedLegacy(o, old) || !Converts(o, old) {
 		return o
@@ -31,7 +32,8 @@ func tidy(o, old *Object) *Object {
 			there = there.WithField("status", old.InReached(version).Whole()["status"])
 		}
 		// Where the way back changes what shows, an entry holds what its field should, and Check decides.
-		if back := there.InReached(o.Version); !back.Report.Overflow && jsondiff.Equal(back.content(), stored.content()) {
+		back := there.InReached(o.Version)
+		if !back.Report.Overflow && jsondiff.Equal(back.content(), stored.content()) {
 			stored = stored.WithEntries(back.Entries())
 		}
 	}
@@ -68,6 +70,7 @@ func PassAlong(mutated, written, old *Object) *Object {
 // Converts reports whether the objects are of the kind and version that they are taken for.
 func Converts(objects ...*Object) bool {
 	return !slices.ContainsFunc(objects, func(o *Object) bool {
-		return o != nil && (o.Whole()["apiVersion"] != o.converter.CRD().Group+"/"+o.Version.Name || o.Whole()["kind"] != o.converter.CRD().Kind)
+		return o != nil && (o.Whole()["apiVersion"] != o.converter.CRD().Group+"/"+o.Version.Name ||
+			o.Whole()["kind"] != o.converter.CRD().Kind)
 	})
 }

@@ -93,7 +93,7 @@ func appendDifferences(found []Difference, path []string, before, after any) []D
 	y, _ := after.([]any)
 	switch {
 	case aIsObject && bIsObject || len(a) > 0 && after == nil || len(b) > 0 && before == nil:
-		for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))))) {
+		for _, name := range Names(a, b) {
 			found = appendDifferences(found, append(slices.Clip(path), name), a[name], b[name])
 		}
 	case len(x) > 0 && len(x) == len(y):
@@ -104,6 +104,13 @@ func appendDifferences(found []Difference, path []string, before, after any) []D
 		found = append(found, Difference{path, before, after})
 	}
 	return found
+}
+
+// Names returns, sorted, the names that either of two objects has.
+func Names[V any](a, b map[string]V) []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // OfZeros reports whether both sides are absent, or what Go writes or leaves out for a zero value.

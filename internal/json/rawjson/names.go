@@ -32,7 +32,8 @@ func (n *Names) AbsentFrom(v *Value) bool {
 		if next < 0 {
 			return !strings.Contains(text, `\u`)
 		}
-		if end += next; text[end-1] <= ' ' {
+		end += next
+		if text[end-1] <= ' ' {
 			return false
 		}
 		if n.ending[text[end-2]] { // a bracket and a quote come before any colon

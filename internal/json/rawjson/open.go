@@ -28,7 +28,8 @@ func (c *cursor) next() (m Member) {
 	text, a, i := c.container.text, c.container.arena, c.offset
 	if c.container.kind == Object {
 		end := skipPlain(text, i+1) + 1
-		if m.Name = text[i+1 : end-1]; text[end-1] != '"' {
+		m.Name = text[i+1 : end-1]
+		if text[end-1] != '"' {
 			end = stringEnd(text, i)
 			m.Name = a.unquote(text[i:end])
 		}
@@ -94,7 +95,8 @@ func skipPlain(text string, i int) int {
 			uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
 		// An ASCII byte gains its high bit in a subtraction only if it is one of those sought.
 		found := ((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones) | (word - ones*' ')
-		if found &= ^word & highs; found != 0 {
+		found &= ^word & highs
+		if found != 0 {
 			return i + bits.TrailingZeros64(found)/8
 		}
 	}
@@ -112,10 +114,12 @@ func (v *Value) Settle() {
 	v.arena = nil
 }
 
-// Adopt returns a value that another arena has parsed as one of a's own, without reading it again. The other must not change meanwhile.
+// Adopt returns a value that another arena has parsed as one of a's own, without reading it again.
+// The other must not change meanwhile.
 func (a *Arena) Adopt(v *Value) *Value {
 	own := a.value(v.kind, v.text)
-	if own.span = int32(len(a.spans)); v.kind >= Object {
+	own.span = int32(len(a.spans))
+	if v.kind >= Object {
 		for _, s := range v.arena.spans[v.span:v.arena.spans[v.span].next] {
 			a.spans = append(a.spans, span{s.length, s.next - v.span + own.span})
 		}

@@ -45,7 +45,8 @@ func (a *Arena) ParseString(text string) (*Value, error) {
 	return v, nil
 }
 
-// CountValues is a quick bound on the values in some JSON, which cost far more memory than their text once they are opened.
+// CountValues is a quick bound on the values in some JSON, which cost far more memory than their
+// text once they are opened.
 func CountValues(text string) int {
 	return strings.Count(text, ",") + strings.Count(text, "[") + strings.Count(text, "{")
 }
@@ -106,22 +107,29 @@ func (s *scanner) container(start, depth int, closing byte) int {
 		if closing == '}' {
 			if end := skipPlain(text, i+1); end+1 < len(text) && text[i] == '"' && text[end:end+2] == `":` {
 				i = skipSpace(text, end+2)
-			} else if i = s.name(i); i < 0 {
-				return -1
+			} else {
+				i = s.name(i)
+				if i < 0 {
+					return -1
+				}
 			}
 		}
 		if s.at(i) == '"' {
-			if end := skipPlain(text, i+1); end+2 < len(text) && text[end:end+3] == `","` {
+			end := skipPlain(text, i+1)
+			if end+2 < len(text) && text[end:end+3] == `","` {
 				i = end + 2
 				continue
-			} else if i = s.stringFrom(end); i < 0 {
-				return -1
 			}
-		} else if i = s.value(i, depth+1); i < 0 {
+			i = s.stringFrom(end)
+		} else {
+			i = s.value(i, depth+1)
+		}
+		if i < 0 {
 			return -1
 		}
 		i = skipSpace(text, i)
-		if more = s.at(i) == ','; more {
+		more = s.at(i) == ','
+		if more {
 			i = skipSpace(text, i+1)
 		}
 	}
@@ -137,10 +145,12 @@ func (s *scanner) name(i int) int {
 	if s.at(i) != '"' {
 		return s.fail(i)
 	}
-	if i = s.stringFrom(skipPlain(s.text, i+1)); i < 0 {
+	i = s.stringFrom(skipPlain(s.text, i+1))
+	if i < 0 {
 		return -1
 	}
-	if i = skipSpace(s.text, i); s.at(i) != ':' {
+	i = skipSpace(s.text, i)
+	if s.at(i) != ':' {
 		return s.fail(i)
 	}
 	return skipSpace(s.text, i+1)
@@ -193,7 +203,8 @@ func (s *scanner) number(i int) int {
 		i = s.digits(i + 1)
 	}
 	if s.at(i)|0x20 == 'e' {
-		if i++; s.at(i) == '+' || s.at(i) == '-' {
+		i++
+		if s.at(i) == '+' || s.at(i) == '-' {
 			i++
 		}
 		i = s.digits(i)

@@ -32,9 +32,10 @@ func decode(t *testing.T, data []byte) (value any) {
 // FuzzParse holds the parser to encoding/json: the same texts are valid, and mean the same.
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
-		``, ` `, `{}`, `[]`, ` { "b" : [ 1 , { } , [ ] ] , "a" : null } `, `{"a":1,"a":2}`, `{"a":1,}`, `[1,]`, `[,1]`, `{"a"}`,
-		`{"a":1]`, `[1 2]`, `{1:2}`, `-0`, `01`, `1.`, `1.5e+3`, `1e`, `-`, `+1`, `tru`, `nullx`, `true false`, `"\x"`, `"\u12g4"`,
-		`"\ud83d\ude00 \ud83d"`, "\"a\tb\"", `"a long string with a \" quote and a \\"`, `"ends early`, `"\`, `{"\u0061\n":"é€ then eight"}`,
+		``, ` `, `{}`, `[]`, ` { "b" : [ 1 , { } , [ ] ] , "a" : null } `, `{"a":1,"a":2}`, `{"a":1,}`, `[1,]`, `[,1]`,
+		`{"a"}`, `{"a":1]`, `[1 2]`, `{1:2}`, `-0`, `01`, `1.`, `1.5e+3`, `1e`, `-`, `+1`, `tru`, `nullx`,
+		`true false`, `"\x"`, `"\u12g4"`, `"\ud83d\ude00 \ud83d"`, "\"a\tb\"",
+		`"a long string with a \" quote and a \\"`, `"ends early`, `"\`, `{"\u0061\n":"é€ then eight"}`,
 		`[[[1],[2]],{"a":{"b":[3]},"c":[4]}]`, "[1]\x00", `123456789012345678901234567890`,
 	} {
 		f.Add([]byte(seed))
@@ -57,7 +58,8 @@ func FuzzParse(f *testing.F) {
 func TestNestingLimit(t *testing.T) {
 	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
 	mustParse(t, new(Arena), nested(MaxDepth))
-	if _, err := new(Arena).ParseString(nested(MaxDepth + 1)); err == nil || !strings.Contains(err.Error(), "10100 levels") {
+	_, err := new(Arena).ParseString(nested(MaxDepth + 1))
+	if err == nil || !strings.Contains(err.Error(), "10100 levels") {
 		t.Errorf("error = %v, want one that names the limit", err)
 	}
 }

@@ -33,7 +33,9 @@ func (s *Scope) CompileBounded(source string, at *field.Path, problems *schemas.
 		estimate, err := s.env.EstimateCost(checked, estimator{s})
 		bounded := err == nil && estimate.Max <= estimatedCostLimit
 		if !bounded {
-			problems.AddDrift(at, fmt.Sprintf("the CEL has no cost bound within the limit: its worst case is %d, and %d is allowed", estimate.Max, estimatedCostLimit),
+			problems.AddDrift(at,
+				fmt.Sprintf("the CEL has no cost bound within the limit: its worst case is %d, and %d is allowed",
+					estimate.Max, estimatedCostLimit),
 				"add maxItems, maxProperties or maxLength to what it reads in the CRD, or simplify it")
 		}
 		return bounded
@@ -46,7 +48,8 @@ type estimator struct{ *Scope }
 func (e estimator) EstimateSize(element checker.AstNode) *checker.SizeEstimate {
 	path := element.Path()
 	if len(path) == 0 || e.nodes[path[0]] == nil {
-		if kind := element.Type().Kind(); kind == types.StringKind || kind == types.OpaqueKind { // an optional, or what comes out of one
+		kind := element.Type().Kind()
+		if kind == types.StringKind || kind == types.OpaqueKind { // an optional, or what comes out of one
 			return &checker.SizeEstimate{Max: uint64(celconfig.MaxRequestSizeBytes)}
 		}
 		return nil
@@ -74,7 +77,9 @@ const longestScalar = 40
 
 // EstimateCallCost adds to Kubernetes' costs a bound on string(x), which CEL leaves
 // unbounded, so that string(self) + "Mi" loads.
-func (e estimator) EstimateCallCost(function, overload string, target *checker.AstNode, args []checker.AstNode) *checker.CallEstimate {
+func (e estimator) EstimateCallCost(
+	function, overload string, target *checker.AstNode, args []checker.AstNode,
+) *checker.CallEstimate {
 	if function != "string" || len(args) != 1 {
 		return (&library.CostEstimator{SizeEstimator: e}).EstimateCallCost(function, overload, target, args)
 	}

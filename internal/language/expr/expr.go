@@ -54,7 +54,9 @@ func (s *Scope) environment() (*cel.Env, error) {
 	if s.env != nil {
 		return s.env, nil
 	}
-	options := environment.VersionedOptions{IntroducedVersion: version.MajorMinor(1, 0), EnvOptions: []cel.EnvOption{inOrderFunction()}}
+	options := environment.VersionedOptions{
+		IntroducedVersion: version.MajorMinor(1, 0), EnvOptions: []cel.EnvOption{inOrderFunction()},
+	}
 	for name, node := range s.nodes {
 		t := s.types[node].CelType()
 		if name == Self && s.optionalSelf {
@@ -85,7 +87,9 @@ func (s *Scope) Compile(source string, at *field.Path, problems *schemas.Problem
 	return s.compile(source, at, problems, func(*cel.Ast) bool { return true })
 }
 
-func (s *Scope) compile(source string, at *field.Path, problems *schemas.Problems, accept func(*cel.Ast) bool) *Program {
+func (s *Scope) compile(
+	source string, at *field.Path, problems *schemas.Problems, accept func(*cel.Ast) bool,
+) *Program {
 	if strings.TrimSpace(source) == "" {
 		problems.Add(at, "the CEL expression is missing", "write one that reads self")
 		return nil
@@ -120,7 +124,8 @@ func (s *Scope) build(source string, accept func(*cel.Ast) bool) (*Program, erro
 		return nil, nil
 	}
 	p := &Program{scope: s, Result: checked.OutputType(), Reads: s.reads(checked)}
-	if checked, issues = env.Check(withOrderedMaps(checked)); issues.Err() != nil {
+	checked, issues = env.Check(withOrderedMaps(checked))
+	if issues.Err() != nil {
 		return nil, oneLine(issues)
 	}
 	p.program, err = env.Program(checked) // the environment tracks cost, and stops at Kubernetes' limit for one call
@@ -142,9 +147,11 @@ func (s *Scope) CompileFor(want schemas.Type, source string, at *field.Path, pro
 		return p
 	}
 	if want == schemas.Boolean {
-		problems.AddDrift(at, fmt.Sprintf("the CEL gives %s, not a bool", p.Result), "write a condition, such as self <= 365")
+		problems.AddDrift(at, fmt.Sprintf("the CEL gives %s, not a bool", p.Result),
+			"write a condition, such as self <= 365")
 	} else {
-		problems.AddDrift(at, fmt.Sprintf("the CEL gives %s, not a %s", p.Result, want), "convert the result, as with string()")
+		problems.AddDrift(at, fmt.Sprintf("the CEL gives %s, not a %s", p.Result, want),
+			"convert the result, as with string()")
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
 
+	"github.com/crdferry/ferry/internal/schema/structural"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -37,14 +38,15 @@ func JSON(result ref.Val, node *schemas.Node) (value any, ok bool) {
 	case types.Duration:
 		return v.String(), true
 	case types.Timestamp:
-		if rules := node.Structural.ValueValidation; rules != nil && rules.Format == "date" {
+		if structural.Constraints(node.Structural).Format == "date" {
 			return v.Format(time.DateOnly), true
 		}
 		return v.Format(time.RFC3339Nano), true
 	case traits.Lister:
 		items := []any{}
 		for it := v.Iterator(); it.HasNext() == types.True; items = append(items, value) {
-			if value, ok = JSON(it.Next(), node.Items); !ok {
+			value, ok = JSON(it.Next(), node.Items)
+			if !ok {
 				return nil, false
 			}
 		}
@@ -56,7 +58,8 @@ func JSON(result ref.Val, node *schemas.Node) (value any, ok bool) {
 			if !isText {
 				return nil, false
 			}
-			if members[string(name)], ok = JSON(v.Get(name), node.Member(schemas.Segment{Name: string(name)})); !ok {
+			members[string(name)], ok = JSON(v.Get(name), node.Member(schemas.Segment{Name: string(name)}))
+			if !ok {
 				return nil, false
 			}
 		}
@@ -71,9 +74,10 @@ func (p *Program) EvalJSON(vars Vars, node *schemas.Node) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if optional, is := result.(*types.Optional); is && !optional.HasValue() {
-		return nil, nil
-	} else if is {
+	if optional, is := result.(*types.Optional); is {
+		if !optional.HasValue() {
+			return nil, nil
+		}
 		result = optional.GetValue()
 	}
 	value, ok := JSON(result, node)

@@ -50,16 +50,14 @@ func withOrderedMaps(checked *cel.Ast) *cel.Ast {
 
 type orderedMap struct{ traits.Mapper }
 
+// Iterator gives the keys in the order of their text.
 func (m orderedMap) Iterator() traits.Iterator {
-	return types.NewRefValList(types.DefaultTypeAdapter, sortedKeys(m.Mapper)).Iterator()
-}
-
-// sortedKeys returns the keys of a map in the order of their text.
-func sortedKeys(m traits.Mapper) []ref.Val {
 	var keys []ref.Val
-	for it := m.Iterator(); it.HasNext() == types.True; {
+	for it := m.Mapper.Iterator(); it.HasNext() == types.True; {
 		keys = append(keys, it.Next())
 	}
-	slices.SortFunc(keys, func(a, b ref.Val) int { return strings.Compare(fmt.Sprint(a.Value()), fmt.Sprint(b.Value())) })
-	return keys
+	slices.SortFunc(keys, func(a, b ref.Val) int {
+		return strings.Compare(fmt.Sprint(a.Value()), fmt.Sprint(b.Value()))
+	})
+	return types.NewRefValList(types.DefaultTypeAdapter, keys).Iterator()
 }

@@ -30,7 +30,8 @@ func (s *Scope) reads(checked *cel.Ast) (reads []Read) {
 			if unescaped, ok := apiservercel.Unescape(name); ok && node.Fields[unescaped] != nil {
 				name = unescaped
 			}
-			if node = node.Member(schemas.Segment{Name: name}); !selects || node == nil {
+			node = node.Member(schemas.Segment{Name: name})
+			if !selects || node == nil {
 				break
 			}
 			read.Path, read.Presence, e = read.Path.Child(name), presence, outer

@@ -9,22 +9,32 @@ import (
 	"github.com/crdferry/ferry/schemas"
 )
 
-// requestNode is the type of request. Each field is always present.
-var requestNode = func() *schemas.Node {
-	text := &schemas.Node{Type: schemas.String, Structural: &structuralschema.Structural{Generic: structuralschema.Generic{Type: "string"}}}
-	flag := &schemas.Node{Type: schemas.Boolean, Structural: &structuralschema.Structural{Generic: structuralschema.Generic{Type: "boolean"}}}
-	type fields = map[string]*schemas.Node
-	object := func(f fields) *schemas.Node {
-		return &schemas.Node{Type: schemas.Object, Fields: f, Structural: &structuralschema.Structural{}}
-	}
-	extra := &schemas.Node{Type: schemas.Map, Items: ListOf(text), Structural: &structuralschema.Structural{}}
-	return object(fields{
-		"operation": text, "name": text, "namespace": text, "subResource": text, "dryRun": flag,
-		"kind":     object(fields{"group": text, "version": text, "kind": text}),
-		"resource": object(fields{"group": text, "version": text, "resource": text}),
-		"userInfo": object(fields{"username": text, "uid": text, "groups": ListOf(text), "extra": extra}),
+type fieldNodes = map[string]*schemas.Node
+
+var (
+	textNode  = scalarOf(schemas.String)
+	extraNode = &schemas.Node{Type: schemas.Map, Items: ListOf(textNode), Structural: &structuralschema.Structural{}}
+	// requestNode is the type of request. Each field is always present.
+	requestNode = objectOf(fieldNodes{
+		"operation": textNode, "name": textNode, "namespace": textNode, "subResource": textNode,
+		"dryRun":   scalarOf(schemas.Boolean),
+		"kind":     objectOf(fieldNodes{"group": textNode, "version": textNode, "kind": textNode}),
+		"resource": objectOf(fieldNodes{"group": textNode, "version": textNode, "resource": textNode}),
+		"userInfo": objectOf(fieldNodes{
+			"username": textNode, "uid": textNode, "groups": ListOf(textNode), "extra": extraNode,
+		}),
 	})
-}()
+)
+
+func scalarOf(t schemas.Type) *schemas.Node {
+	return &schemas.Node{
+		Type: t, Structural: &structuralschema.Structural{Generic: structuralschema.Generic{Type: string(t)}},
+	}
+}
+
+func objectOf(fields fieldNodes) *schemas.Node {
+	return &schemas.Node{Type: schemas.Object, Fields: fields, Structural: &structuralschema.Structural{}}
+}
 
 // requestValue gives the kind and the resource that the client used, whichever version the API server sends.
 func requestValue(r *admissionv1.AdmissionRequest) map[string]any {
@@ -34,10 +44,13 @@ func requestValue(r *admissionv1.AdmissionRequest) map[string]any {
 		extra[name] = texts(values)
 	}
 	return map[string]any{
-		"operation": string(r.Operation), "name": r.Name, "namespace": r.Namespace, "subResource": r.SubResource, "dryRun": r.DryRun != nil && *r.DryRun,
+		"operation": string(r.Operation), "name": r.Name, "namespace": r.Namespace, "subResource": r.SubResource,
+		"dryRun":   r.DryRun != nil && *r.DryRun,
 		"kind":     map[string]any{"group": kind.Group, "version": kind.Version, "kind": kind.Kind},
 		"resource": map[string]any{"group": resource.Group, "version": resource.Version, "resource": resource.Resource},
-		"userInfo": map[string]any{"username": r.UserInfo.Username, "uid": r.UserInfo.UID, "groups": texts(r.UserInfo.Groups), "extra": extra},
+		"userInfo": map[string]any{
+			"username": r.UserInfo.Username, "uid": r.UserInfo.UID, "groups": texts(r.UserInfo.Groups), "extra": extra,
+		},
 	}
 }
 

@@ -10,11 +10,15 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	apiservercel "k8s.io/apiserver/pkg/cel"
 
+	"github.com/crdferry/ferry/internal/schema/structural"
 	"github.com/crdferry/ferry/schemas"
 )
 
 // Untyped is the schema of any value.
-var Untyped = &schemas.Node{Type: schemas.Any, Structural: &structuralschema.Structural{Extensions: structuralschema.Extensions{XPreserveUnknownFields: true}}}
+var Untyped = &schemas.Node{
+	Type:       schemas.Any,
+	Structural: &structuralschema.Structural{Extensions: structuralschema.Extensions{XPreserveUnknownFields: true}},
+}
 
 // ListOf is the schema of a list.
 func ListOf(items *schemas.Node) *schemas.Node {
@@ -33,10 +37,7 @@ func (d declarations) of(n *schemas.Node, name string) *apiservercel.DeclType {
 }
 
 func (d declarations) declare(n *schemas.Node, name string) *apiservercel.DeclType {
-	bounds := n.Structural.ValueValidation
-	if bounds == nil {
-		bounds = &structuralschema.ValueValidation{}
-	}
+	bounds := structural.Constraints(n.Structural)
 	most := func(bound *int64, each int64) int64 {
 		if bound != nil {
 			return max(*bound, 0)
@@ -53,7 +54,8 @@ func (d declarations) declare(n *schemas.Node, name string) *apiservercel.DeclTy
 		return apiservercel.NewListType(items, most(bounds.MaxItems, items.MinSerializedSize+int64(len(`,`))))
 	case n.Type == schemas.Map:
 		values := d.of(n.Items, name+".@elem")
-		return apiservercel.NewMapType(apiservercel.StringType, values, most(bounds.MaxProperties, values.MinSerializedSize+int64(len(`"ab":,`))))
+		return apiservercel.NewMapType(apiservercel.StringType, values,
+			most(bounds.MaxProperties, values.MinSerializedSize+int64(len(`"ab":,`))))
 	case n.Type != schemas.Object:
 		return model.SchemaDeclType(n.Structural, false)
 	}
@@ -79,29 +81,32 @@ func schemaless(n *schemas.Node) bool {
 			return false
 		}
 	}
-	return n.Type == schemas.Any || n.Type == schemas.FreeObject || n.Type == schemas.Object && n.KeepsUnknown() && n.Fields["metadata"] != nil
+	return n.Type == schemas.Any || n.Type == schemas.FreeObject ||
+		n.Type == schemas.Object && n.KeepsUnknown() && n.Fields["metadata"] != nil
+}
+
+// jsonTypes are what CEL's scalars and objects become in JSON.
+var jsonTypes = map[types.Kind]schemas.Type{
+	types.BoolKind:      schemas.Boolean,
+	types.IntKind:       schemas.Integer,
+	types.UintKind:      schemas.Integer,
+	types.DoubleKind:    schemas.Number,
+	types.StringKind:    schemas.String,
+	types.BytesKind:     schemas.String,
+	types.DurationKind:  schemas.String,
+	types.TimestampKind: schemas.String,
+	types.MapKind:       schemas.FreeObject,
+	types.StructKind:    schemas.FreeObject,
 }
 
 // CanGive reports whether some result of a CEL type fits a schema.
 func CanGive(result *types.Type, node *schemas.Node) bool {
-	var gives schemas.Type
 	switch result.Kind() {
 	case types.DynKind, types.AnyKind, types.TypeParamKind:
 		return true
-	case types.BoolKind:
-		gives = schemas.Boolean
-	case types.IntKind, types.UintKind:
-		gives = schemas.Integer
-	case types.DoubleKind:
-		gives = schemas.Number
-	case types.StringKind, types.BytesKind, types.DurationKind, types.TimestampKind:
-		gives = schemas.String
-	case types.MapKind, types.StructKind:
-		gives = schemas.FreeObject
 	case types.ListKind:
 		return node.Type == schemas.Any || node.Type == schemas.List && CanGive(result.Parameters()[0], node.Items)
-	default:
-		return false
 	}
-	return gives.Overlaps(node.Type)
+	gives, hasJSON := jsonTypes[result.Kind()]
+	return hasJSON && gives.Overlaps(node.Type)
 }

@@ -11,6 +11,7 @@ import (
 	schemacel "k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	apiservercel "k8s.io/apiserver/pkg/cel"
 
+	"github.com/crdferry/ferry/internal/schema/structural"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -42,7 +43,7 @@ func wrap(value any, node *schemas.Node) ref.Val {
 		}
 		return list
 	case string:
-		if rules := node.Structural.ValueValidation; node.Type == schemas.String && (rules == nil || rules.Format == "") {
+		if node.Type == schemas.String && structural.Constraints(node.Structural).Format == "" {
 			return types.String(v)
 		}
 	case int64:
@@ -124,7 +125,8 @@ func (o *object) Equal(other ref.Val) ref.Val {
 		return types.False
 	}
 	for name := range o.members {
-		if value, found := literal.Find(types.String(name)); !found || o.Get(types.String(name)).Equal(value) != types.True {
+		value, found := literal.Find(types.String(name))
+		if !found || o.Get(types.String(name)).Equal(value) != types.True {
 			return types.False
 		}
 	}

@@ -55,7 +55,8 @@ func (c *Call) spend(cost uint64) error {
 	if c == nil {
 		return nil
 	}
-	if c.cost += cost; c.cost > celconfig.RuntimeCELCostBudget {
+	c.cost += cost
+	if c.cost > celconfig.RuntimeCELCostBudget {
 		return errBudget
 	}
 	return c.Context.Err()

@@ -34,11 +34,18 @@ type Target struct {
 }
 
 // Compile records what is wrong with a target, which then must not be used.
-func Compile(spec v1alpha1.Target, scope *expr.Scope, known admit.Schemas, at *field.Path, problems *schemas.Problems) *Target {
-	t := &Target{resource: schema.GroupVersionResource{Group: spec.Group, Version: spec.Version, Resource: spec.Resource}, separator: spec.Separator, Node: expr.Untyped}
+func Compile(
+	spec v1alpha1.Target, scope *expr.Scope, known admit.Schemas, at *field.Path, problems *schemas.Problems,
+) *Target {
+	t := &Target{
+		resource:  schema.GroupVersionResource{Group: spec.Group, Version: spec.Version, Resource: spec.Resource},
+		separator: spec.Separator,
+		Node:      expr.Untyped,
+	}
 	switch {
 	case spec.Resource == "" && !t.resource.Empty():
-		problems.Add(at.Child("resource"), "the resource is missing", "give the plural name of the type, or leave out group and version where the value has apiVersion and kind")
+		problems.Add(at.Child("resource"), "the resource is missing",
+			"give the plural name of the type, or leave out group and version where the value has apiVersion and kind")
 	case spec.Resource == "":
 		for _, name := range spec.Resources {
 			t.Resources = append(t.Resources, schema.ParseGroupResource(name))
@@ -56,17 +63,25 @@ func Compile(spec v1alpha1.Target, scope *expr.Scope, known admit.Schemas, at *f
 	t.namespace = scope.CompileFor(schemas.String, spec.Namespace, at.Child("namespace"), problems)
 	if spec.Name == "" {
 		t.Local = t.checkValue(scope.Node(expr.Self), at, problems)
-	} else if t.name = scope.Compile(spec.Name, at.Child("name"), problems); t.name != nil {
-		gives := func(kind schemas.Type) bool {
-			node := &schemas.Node{Type: kind}
-			return expr.CanGive(t.name.Given(), node) || expr.CanGive(t.name.Given(), expr.ListOf(node))
-		}
-		if t.Local = !gives(schemas.FreeObject); t.Local && (!gives(schemas.String) || t.resource.Empty()) {
-			problems.AddDrift(at.Child("name"), fmt.Sprintf("the CEL gives %s, which names no object", t.name.Result), t.wanted())
-		}
+	} else {
+		t.name = scope.Compile(spec.Name, at.Child("name"), problems)
+		t.Local = t.name != nil && t.checkName(at.Child("name"), problems)
 	}
 	t.Local = t.Local && spec.Namespace == ""
 	return t
+}
+
+// checkName returns whether the CEL can't name a namespace.
+func (t *Target) checkName(at *field.Path, problems *schemas.Problems) (local bool) {
+	gives := func(kind schemas.Type) bool {
+		node := &schemas.Node{Type: kind}
+		return expr.CanGive(t.name.Given(), node) || expr.CanGive(t.name.Given(), expr.ListOf(node))
+	}
+	local = !gives(schemas.FreeObject)
+	if local && (!gives(schemas.String) || t.resource.Empty()) {
+		problems.AddDrift(at, fmt.Sprintf("the CEL gives %s, which names no object", t.name.Result), t.wanted())
+	}
+	return local
 }
 
 func (t *Target) wanted() string {
@@ -83,7 +98,8 @@ func (t *Target) checkValue(node *schemas.Node, at *field.Path, problems *schema
 	}
 	has := func(name string) bool { return node.Member(schemas.Segment{Name: name}) != nil }
 	if t.resource.Empty() && (!has("apiVersion") || !has("kind")) || node.Type != schemas.String && !has("name") {
-		problems.AddDrift(at, fmt.Sprintf("the value at the path, of type %s, names no object", node.Type), t.wanted()+"; name takes CEL that makes one")
+		problems.AddDrift(at, fmt.Sprintf("the value at the path, of type %s, names no object", node.Type),
+			t.wanted()+"; name takes CEL that makes one")
 	}
 	return !has("namespace")
 }
@@ -152,7 +168,8 @@ func (t *Target) resolve(ctx context.Context, mapper admit.Mapper, name, namespa
 	fail := func(err error) Name { return Name{admit.Ref{Resource: partial.Resource, Name: name}, err} }
 	if t.resource.Empty() {
 		version, err := schema.ParseGroupVersion(get("apiVersion"))
-		if err != nil || version.Version == "" || get("kind") == "" || !isSegment(version.Group) || !isSegment(version.Version) {
+		usable := err == nil && version.Version != "" && isSegment(version.Group) && isSegment(version.Version)
+		if !usable || get("kind") == "" {
 			return fail(fmt.Errorf("the reference to %.100q needs an apiVersion and a kind", name))
 		}
 		partial = admit.Type{Resource: version.WithResource(""), Kind: get("kind")}
@@ -195,9 +212,14 @@ func (n Name) Get(ctx context.Context, lookup admit.Lookup) (map[string]any, err
 	return object, err
 }
 
+// Metadata returns that of an object, or nil.
+func Metadata(object map[string]any) map[string]any {
+	metadata, _ := object["metadata"].(map[string]any)
+	return metadata
+}
+
 // Meta returns a string in an object's metadata.
 func Meta(object map[string]any, name string) string {
-	metadata, _ := object["metadata"].(map[string]any)
-	text, _ := metadata[name].(string)
+	text, _ := Metadata(object)[name].(string)
 	return text
 }

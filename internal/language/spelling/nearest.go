@@ -15,7 +15,8 @@ func Nearest(name string, candidates []string) string {
 	nearest, least := "", math.MaxInt
 	for _, candidate := range candidates {
 		lower := clip(candidate)
-		distance := levenshtein.ComputeDistance(name, lower) + 2*levenshtein.ComputeDistance(lastPart(name), lastPart(lower))
+		distance := levenshtein.ComputeDistance(name, lower) +
+			2*levenshtein.ComputeDistance(lastPart(name), lastPart(lower))
 		if distance < least {
 			nearest, least = candidate, distance
 		}

@@ -18,15 +18,18 @@ import (
 
 // Go types say neither their scope nor their subresources.
 var (
-	clusterScoped = strings.Fields(`CSIDriver CSINode CertificateSigningRequest ClusterRole ClusterRoleBinding ClusterTrustBundle
-ComponentStatus DeviceClass DeviceTaintRule FlowSchema IPAddress IngressClass MutatingAdmissionPolicy MutatingAdmissionPolicyBinding
-MutatingWebhookConfiguration Namespace Node PersistentVolume PriorityClass PriorityLevelConfiguration ResourcePoolStatusRequest ResourceSlice
-RuntimeClass ServiceCIDR StorageClass StorageVersion StorageVersionMigration ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding
+	clusterScoped = strings.Fields(`CSIDriver CSINode CertificateSigningRequest ClusterRole ClusterRoleBinding
+ClusterTrustBundle ComponentStatus DeviceClass DeviceTaintRule FlowSchema IPAddress IngressClass
+MutatingAdmissionPolicy MutatingAdmissionPolicyBinding MutatingWebhookConfiguration Namespace Node PersistentVolume
+PriorityClass PriorityLevelConfiguration ResourcePoolStatusRequest ResourceSlice RuntimeClass ServiceCIDR
+StorageClass StorageVersion StorageVersionMigration ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding
 ValidatingWebhookConfiguration VolumeAttachment VolumeAttributesClass`)
 	scalable = []string{"Deployment", "ReplicaSet", "ReplicationController", "StatefulSet"}
 	// OtherSubresources write a whole object, as /status does.
 	OtherSubresources = map[string][]string{
-		"pods": {"ephemeralcontainers", "resize"}, "namespaces": {"finalize"}, "certificatesigningrequests.certificates.k8s.io": {"approval"},
+		"pods":       {"ephemeralcontainers", "resize"},
+		"namespaces": {"finalize"},
+		"certificatesigningrequests.certificates.k8s.io": {"approval"},
 	}
 )
 
@@ -34,7 +37,8 @@ ValidatingWebhookConfiguration VolumeAttachment VolumeAttributesClass`)
 var kinds = sync.OnceValue(func() map[string][]schema.GroupVersionKind {
 	byName := map[string][]schema.GroupVersionKind{}
 	for kind, t := range scheme.Scheme.AllKnownTypes() {
-		if scheme.Scheme.Recognizes(kind.GroupVersion().WithKind(kind.Kind+"List")) && reflect.PointerTo(t).Implements(reflect.TypeFor[metav1.Object]()) {
+		hasList := scheme.Scheme.Recognizes(kind.GroupVersion().WithKind(kind.Kind + "List"))
+		if hasList && reflect.PointerTo(t).Implements(reflect.TypeFor[metav1.Object]()) {
 			plural, _ := meta.UnsafeGuessKindToResource(kind)
 			name := plural.GroupResource().String()
 			byName[name] = append(byName[name], kind)
@@ -70,9 +74,14 @@ func Definition(name string) *apiextensionsv1.CustomResourceDefinition {
 		return nil
 	}
 	resource, kind := schema.ParseGroupResource(name), versions[0].Kind
-	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-		Group: resource.Group, Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: kind, Plural: resource.Resource}, Scope: apiextensionsv1.NamespaceScoped,
-	}}
+	crd := &apiextensionsv1.CustomResourceDefinition{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
+			Group: resource.Group,
+			Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: kind, Plural: resource.Resource},
+			Scope: apiextensionsv1.NamespaceScoped,
+		},
+	}
 	if slices.Contains(clusterScoped, kind) {
 		crd.Spec.Scope = apiextensionsv1.ClusterScoped
 	}
@@ -87,7 +96,8 @@ func Definition(name string) *apiextensionsv1.CustomResourceDefinition {
 			subresources.Scale = &apiextensionsv1.CustomResourceSubresourceScale{SpecReplicasPath: ".spec.replicas"}
 		}
 		crd.Spec.Versions = append(crd.Spec.Versions, apiextensionsv1.CustomResourceDefinitionVersion{
-			Name: v.Version, Served: true, Subresources: subresources, Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &root},
+			Name: v.Version, Served: true, Subresources: subresources,
+			Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &root},
 		})
 	}
 	return crd

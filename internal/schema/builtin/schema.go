@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"reflect"
@@ -25,8 +26,9 @@ var ownEncodings = map[reflect.Type]props{
 	reflect.TypeFor[[]byte]():             {Type: "string", Format: "byte"},
 }
 
-// Schema describes the JSON of a Go type of Kubernetes' style. refine, which may be nil, adds to the schema of each field of each struct.
-func Schema(t reflect.Type, refine func(owner reflect.Type, field reflect.StructField, schema *apiextensionsv1.JSONSchemaProps)) apiextensionsv1.JSONSchemaProps {
+// Schema describes the JSON of a Go type of Kubernetes' style.
+// refine, which may be nil, adds to the schema of each field of each struct.
+func Schema(t reflect.Type, refine func(owner reflect.Type, field reflect.StructField, schema *props)) props {
 	return describer{refine: refine}.schema(t)
 }
 
@@ -50,17 +52,16 @@ func (d describer) schema(t reflect.Type) props {
 	case reflect.Struct:
 		return props{Type: "object", Properties: d.fields(t)}
 	case reflect.Map:
-		return props{Type: "object", AdditionalProperties: &apiextensionsv1.JSONSchemaPropsOrBool{Allows: true, Schema: new(d.schema(t.Elem()))}}
+		values := &apiextensionsv1.JSONSchemaPropsOrBool{Allows: true, Schema: new(d.schema(t.Elem()))}
+		return props{Type: "object", AdditionalProperties: values}
 	case reflect.Slice:
 		return props{Type: "array", Items: &apiextensionsv1.JSONSchemaPropsOrArray{Schema: new(d.schema(t.Elem()))}}
-	case reflect.String:
-		return props{Type: "string"}
-	case reflect.Bool:
-		return props{Type: "boolean"}
-	case reflect.Float32, reflect.Float64:
-		return props{Type: "number"}
 	}
-	return props{Type: "integer"}
+	return props{Type: cmp.Or(scalarTypes[t.Kind()], "integer")}
+}
+
+var scalarTypes = map[reflect.Kind]string{
+	reflect.String: "string", reflect.Bool: "boolean", reflect.Float32: "number", reflect.Float64: "number",
 }
 
 func (d describer) fields(t reflect.Type) map[string]props {

@@ -10,7 +10,9 @@ import (
 // Edit returns an object with one field set, changed or removed, as a user would. The two share the rest.
 func (g *Generator) Edit(version *schemas.Version, object map[string]any) map[string]any {
 	g.density, g.room, g.focus = 0.5, 10, nil
-	names := slices.DeleteFunc(version.Root.FieldNames(), func(name string) bool { return slices.Contains(resourceFields, name) })
+	names := slices.DeleteFunc(version.Root.FieldNames(), func(name string) bool {
+		return slices.Contains(resourceFields, name)
+	})
 	if len(names) == 0 {
 		return object
 	}

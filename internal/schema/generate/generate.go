@@ -1,4 +1,5 @@
-// Package generate makes objects from a schema. They meet its OpenAPI constraints and list types, but may break its CEL.
+// Package generate makes objects from a schema.
+// They meet its OpenAPI constraints and list types, but may break its CEL.
 package generate
 
 import (
@@ -8,14 +9,12 @@ import (
 	"regexp/syntax"
 	"slices"
 
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/runtime"
-
 	keys "k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/crdferry/ferry/internal/json/jsondiff"
-
+	"github.com/crdferry/ferry/internal/schema/structural"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -41,7 +40,10 @@ type Generator struct {
 // New returns a Generator for one goroutine.
 func New(seed uint64) *Generator {
 	source := rand.NewPCG(seed, 0)
-	return &Generator{source: source, random: rand.New(source), validators: map[*schemas.Node]validation.SchemaValidator{}, patterns: map[string]*syntax.Regexp{}}
+	return &Generator{
+		source: source, random: rand.New(source),
+		validators: map[*schemas.Node]validation.SchemaValidator{}, patterns: map[string]*syntax.Regexp{},
+	}
 }
 
 // Reseed makes g as New would.
@@ -70,7 +72,8 @@ func (g *Generator) Object(crd *schemas.CRD, version *schemas.Version, paths ...
 			if path[1].Name == "labels" && len(keys.IsValidLabelValue(fmt.Sprint(value))) > 0 {
 				value = "a-label"
 			}
-			maps.Copy(object["metadata"].(map[string]any), version.Root.Fields["metadata"].Holding(path[1:], value).(map[string]any))
+			holding := version.Root.Fields["metadata"].Holding(path[1:], value)
+			maps.Copy(object["metadata"].(map[string]any), holding.(map[string]any))
 		}
 	}
 	if spec := version.Root.Fields["spec"]; spec != nil && object["spec"] == nil && g.random.IntN(8) > 0 {
@@ -81,18 +84,9 @@ func (g *Generator) Object(crd *schemas.CRD, version *schemas.Version, paths ...
 
 func pick[T any](g *Generator, among ...T) T { return among[g.random.IntN(len(among))] }
 
-var unconstrained = &schema.ValueValidation{}
-
-func constraints(node *schemas.Node) *schema.ValueValidation {
-	if node.Structural.ValueValidation == nil {
-		return unconstrained
-	}
-	return node.Structural.ValueValidation
-}
-
 // value meets oneOf and its like by trying again.
 func (g *Generator) value(node *schemas.Node) any {
-	c, value := constraints(node), g.draw(node)
+	c, value := structural.Constraints(node.Structural), g.draw(node)
 	if c.OneOf == nil && c.AnyOf == nil && c.AllOf == nil && c.Not == nil {
 		return value
 	}
@@ -108,7 +102,7 @@ func (g *Generator) value(node *schemas.Node) any {
 }
 
 func (g *Generator) draw(node *schemas.Node) any {
-	c := constraints(node)
+	c := structural.Constraints(node.Structural)
 	switch {
 	case g.Hints[node] != nil && g.random.IntN(2) == 0:
 		return runtime.DeepCopyJSONValue(pick(g, g.Hints[node]...))
@@ -153,9 +147,11 @@ func (g *Generator) object(node *schemas.Node) map[string]any {
 
 func (g *Generator) fields(node *schemas.Node, except ...string) map[string]any {
 	object, names := map[string]any{}, node.FieldNames()
-	g.random.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] }) // so that none always finds the room gone
+	// Shuffled, so that none always finds the room gone.
+	g.random.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
 	for _, name := range names {
-		if !slices.Contains(except, name) && (node.Requires(name) && !g.Partial || slices.Contains(g.focus, node.Fields[name]) || g.optional()) {
+		needed := node.Requires(name) && !g.Partial || slices.Contains(g.focus, node.Fields[name])
+		if !slices.Contains(except, name) && (needed || g.optional()) {
 			object[name] = g.value(node.Fields[name])
 		}
 	}
@@ -182,7 +178,8 @@ func (g *Generator) size(node *schemas.Node, least, most *int64) int {
 		n = max(n, 1)
 	}
 	if most != nil {
-		if n = min(n, *most); *most <= 16 && g.room > 0 && g.random.IntN(16) == 0 {
+		n = min(n, *most)
+		if *most <= 16 && g.room > 0 && g.random.IntN(16) == 0 {
 			n = *most
 		}
 	}
@@ -193,7 +190,7 @@ func (g *Generator) size(node *schemas.Node, least, most *int64) int {
 }
 
 func (g *Generator) list(node *schemas.Node) []any {
-	c, items, keys := constraints(node), []any{}, node.Structural.XListMapKeys
+	c, items, keys := structural.Constraints(node.Structural), []any{}, node.Structural.XListMapKeys
 	size := g.size(node, c.MinItems, c.MaxItems)
 	for try := 0; len(items) < size && try < size+20; try++ {
 		item := g.value(node.Items)
@@ -204,7 +201,8 @@ func (g *Generator) list(node *schemas.Node) []any {
 			}
 		}
 		repeats := func(other any) bool {
-			return keys != nil && node.KeyOf(item) == node.KeyOf(other) || (!node.Atomic() || c.UniqueItems) && jsondiff.Equal(item, other)
+			return keys != nil && node.KeyOf(item) == node.KeyOf(other) ||
+				(!node.Atomic() || c.UniqueItems) && jsondiff.Equal(item, other)
 		}
 		if !slices.ContainsFunc(items, repeats) {
 			items = append(items, item)

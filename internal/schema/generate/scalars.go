@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"cmp"
 	"math"
 	"regexp/syntax"
 	"strings"
@@ -23,16 +24,19 @@ func (g *Generator) number(c *schema.ValueValidation, whole bool) any {
 	}
 	low, high := math.Ceil(-widest/step), math.Floor(widest/step)
 	if c.Minimum != nil {
-		if low = math.Ceil(*c.Minimum / step); c.ExclusiveMinimum && low*step == *c.Minimum {
+		low = math.Ceil(*c.Minimum / step)
+		if c.ExclusiveMinimum && low*step == *c.Minimum {
 			low++
 		}
 	}
 	if c.Maximum != nil {
-		if high = min(high, math.Floor(*c.Maximum/step)); c.ExclusiveMaximum && high*step == *c.Maximum {
+		high = min(high, math.Floor(*c.Maximum/step))
+		if c.ExclusiveMaximum && high*step == *c.Maximum {
 			high--
 		}
 	}
-	n := min(max(pick(g, low, high, 0, 1, -1, float64(g.random.IntN(100)), float64(g.random.IntN(100)), float64(g.random.IntN(100000))), low), high) * step
+	some := func(below int) float64 { return float64(g.random.IntN(below)) }
+	n := min(max(pick(g, low, high, 0, 1, -1, some(100), some(100), some(100000)), low), high) * step
 	if n == math.Trunc(n) {
 		return int64(n)
 	}
@@ -55,19 +59,17 @@ var byFormat = map[string][]string{
 }
 
 // plainTexts are like what fields with no constraint hold, and what codecs read.
-var plainTexts = []string{"a", "b", "name-1", "", "90s", "1h30m", "5", "500Mi", "*/5 * * * *", "/a/b", "example.com/v1", "true", `{"a":1}`, " é\"\n<😀"}
+var plainTexts = []string{
+	"a", "b", "name-1", "", "90s", "1h30m", "5", "500Mi", "*/5 * * * *", "/a/b", "example.com/v1", "true",
+	`{"a":1}`, " é\"\n<😀",
+}
 
 func (g *Generator) text(c *schema.ValueValidation) (text string) {
 	if samples := byFormat[c.Format]; samples != nil {
 		return pick(g, samples...)
 	}
-	least, most := 0, math.MaxInt
-	if c.MinLength != nil {
-		least = int(*c.MinLength)
-	}
-	if c.MaxLength != nil {
-		most = int(*c.MaxLength)
-	}
+	least := int(*cmp.Or(c.MinLength, new(int64(0))))
+	most := int(*cmp.Or(c.MaxLength, new(int64(math.MaxInt))))
 	pattern, parsed := g.patterns[c.Pattern]
 	if !parsed && c.Pattern != "" {
 		pattern, _ = syntax.Parse(c.Pattern, syntax.Perl) // the API server accepts no pattern that fails here
@@ -108,7 +110,8 @@ func (g *Generator) matching(pattern *syntax.Regexp, most int) (text string) {
 	case syntax.OpQuest:
 		low = 0
 	case syntax.OpRepeat:
-		if low, high = pattern.Min, pattern.Min+most; pattern.Max >= 0 {
+		low, high = pattern.Min, pattern.Min+most
+		if pattern.Max >= 0 {
 			high = min(high, pattern.Max)
 		}
 	}

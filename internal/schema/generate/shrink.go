@@ -7,7 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// Shrink returns an object for which fails still holds, and from which no field or item can be taken. It keeps apiVersion and kind.
+// Shrink returns an object for which fails still holds, and from which no field or item can be taken.
+// It keeps apiVersion and kind.
 func Shrink(object map[string]any, fails func(map[string]any) bool) map[string]any {
 	object = runtime.DeepCopyJSON(object)
 	s := shrinker{fails: func() bool { return fails(object) }, progress: true}
@@ -26,7 +27,8 @@ type shrinker struct {
 
 func (s *shrinker) holds(undo func()) bool {
 	held := s.fails()
-	if s.progress = s.progress || held; !held {
+	s.progress = s.progress || held
+	if !held {
 		undo()
 	}
 	return held
@@ -35,7 +37,8 @@ func (s *shrinker) holds(undo func()) bool {
 func (s *shrinker) fields(object map[string]any, except ...string) {
 	for _, name := range slices.Sorted(maps.Keys(object)) {
 		if value := object[name]; !slices.Contains(except, name) {
-			if delete(object, name); !s.holds(func() { object[name] = value }) {
+			delete(object, name)
+			if !s.holds(func() { object[name] = value }) {
 				s.value(value, func(next any) { object[name] = next })
 			}
 		}
@@ -50,21 +53,25 @@ func (s *shrinker) value(value any, set func(any)) {
 	case []any:
 		for i := len(v) - 1; i >= 0; i-- {
 			shorter := slices.Delete(slices.Clone(v), i, i+1)
-			if set(shorter); s.holds(func() { set(v) }) {
+			set(shorter)
+			if s.holds(func() { set(v) }) {
 				v = shorter
 			} else {
 				s.value(v[i], func(next any) { v[i] = next })
 			}
 		}
 	case int64:
-		simpler = slices.DeleteFunc([]any{int64(1), v / 1000, v / 2}, func(n any) bool { return -1 <= v && v <= 1 || n == int64(0) })
+		simpler = slices.DeleteFunc([]any{int64(1), v / 1000, v / 2}, func(n any) bool {
+			return -1 <= v && v <= 1 || n == int64(0)
+		})
 	case string:
 		if runes := []rune(v); len(runes) > 12 {
 			simpler = []any{"a", string(runes[:len(runes)/2])}
 		}
 	}
 	for _, next := range simpler {
-		if set(next); s.holds(func() { set(value) }) {
+		set(next)
+		if s.holds(func() { set(value) }) {
 			return
 		}
 	}
