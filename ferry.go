@@ -24,6 +24,7 @@ import (
 	"github.com/crdferry/ferry/internal/admission"
 	"github.com/crdferry/ferry/internal/admission/offline"
 	"github.com/crdferry/ferry/internal/cluster"
+	"github.com/crdferry/ferry/internal/cluster/references"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/serve/server"
 )
@@ -72,7 +73,7 @@ func Load(fsys fs.FS, options Options) (*Ferry, error) {
 		if err != nil {
 			return nil, err
 		}
-		objects := cluster.NewObjects(context.Background(), client)
+		objects := references.NewObjects(context.Background(), client)
 		decider.Lookup, decider.Mapper = objects, objects
 	}
 	handler := server.New(server.Options{

@@ -26,17 +26,18 @@ func (a *Address) Host() string {
 	return a.Service.Name + "." + a.Service.Namespace + ".svc"
 }
 
-func (a *Address) clientConfig(path string) *apiextensionsv1.WebhookClientConfig {
+// ClientConfig says how to call one route. It has no caBundle.
+func (a *Address) ClientConfig(path string) *apiextensionsv1.WebhookClientConfig {
 	if a.URL != "" {
 		return &apiextensionsv1.WebhookClientConfig{URL: new(strings.TrimSuffix(a.URL, "/") + path)}
 	}
 	return &apiextensionsv1.WebhookClientConfig{Service: &apiextensionsv1.ServiceReference{Namespace: a.Service.Namespace, Name: a.Service.Name, Path: &path, Port: &a.Port}}
 }
 
-// converter is the address of /convert, or "" for a nil Address.
-func (a *Address) converter() string {
+// Converter is the address of /convert, or "" for a nil Address.
+func (a *Address) Converter() string {
 	if a == nil {
 		return ""
 	}
-	return plans.Describe(a.clientConfig(plans.PlainPath))
+	return plans.Describe(a.ClientConfig(plans.PlainPath))
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -17,23 +16,8 @@ import (
 	"github.com/crdferry/ferry/internal/config/plans"
 )
 
-const injectAnnotation = cmapi.WantInjectAnnotation
-
 // CertificateName is that of the Certificate that cert-manager issues for Ferry, and of its Secret.
 func (s Scope) CertificateName() string { return plans.CertificateName(s.Name) }
-
-func (s Scope) ownInjection() string { return s.Home + "/" + s.CertificateName() }
-
-// injectedByOthers reports whether cert-manager's injector writes an object's caBundle at somebody else's request.
-func (r *Registrar) injectedByOthers(object metav1.Object) bool {
-	a := object.GetAnnotations()
-	return a[injectAnnotation] != "" && a[injectAnnotation] != r.client.ownInjection() ||
-		a[cmapi.WantInjectFromSecretAnnotation] != "" || a[cmapi.WantInjectAPIServerCAAnnotation] == "true"
-}
-
-func (r *Registrar) injectionInStep(object metav1.Object) bool {
-	return r.injectedByOthers(object) || object.GetAnnotations()[injectAnnotation] == r.injectFrom
-}
 
 // Secret is a certs.Secret in Ferry's namespace.
 type Secret struct {
@@ -53,7 +37,7 @@ func (s Secret) Get(ctx context.Context) (*corev1.Secret, error) {
 // Save makes a missing Secret by an apply, which unlike a create RBAC can allow for one name.
 func (s Secret) Save(ctx context.Context, secret *corev1.Secret) error {
 	if secret.ResourceVersion == "" {
-		made, err := s.Client.secrets.Apply(ctx, corev1apply.Secret(s.Name, s.Client.Home), metav1.ApplyOptions{FieldManager: fieldManager + "-create"})
+		made, err := s.Client.secrets.Apply(ctx, corev1apply.Secret(s.Name, s.Client.Home), metav1.ApplyOptions{FieldManager: FieldManager + "-create"})
 		if err != nil {
 			return err
 		} else if len(made.Data) > 0 {
@@ -61,7 +45,7 @@ func (s Secret) Save(ctx context.Context, secret *corev1.Secret) error {
 		}
 		made.Data, secret = secret.Data, made
 	}
-	_, err := s.Client.secrets.Update(ctx, secret, metav1.UpdateOptions{FieldManager: fieldManager})
+	_, err := s.Client.secrets.Update(ctx, secret, metav1.UpdateOptions{FieldManager: FieldManager})
 	return err
 }
 
@@ -70,7 +54,7 @@ func (c *Client) Apply(ctx context.Context, objects []runtime.Object) error {
 	for _, object := range objects {
 		kind, name := object.GetObjectKind().GroupVersionKind(), object.(metav1.Object).GetName()
 		resource, _ := meta.UnsafeGuessKindToResource(kind)
-		if _, err := patch(ctx, c.metadata.Resource(resource).Namespace(c.Home), name, types.ApplyPatchType, object); apierrors.IsNotFound(err) {
+		if _, err := Patch(ctx, c.Metadata.Resource(resource).Namespace(c.Home), name, types.ApplyPatchType, object); apierrors.IsNotFound(err) {
 			return fmt.Errorf("applying the %s %s: is cert-manager installed? %w", kind.Kind, name, err)
 		} else if err != nil {
 			return fmt.Errorf("applying the %s %s: %w", kind.Kind, name, err)

@@ -1,16 +1,19 @@
-// Package cluster is what Ferry reads from and writes to a Kubernetes API server.
+// Package cluster is Ferry's client of a Kubernetes API server, and knows the objects that Ferry keeps there.
+// Each job that is done with the client has a package below this one.
 package cluster
 
 import (
 	"context"
 	"encoding/json"
 	"errors"
+	"path"
 	"strings"
 	"sync"
 	"time"
 
 	crdclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
@@ -31,16 +34,15 @@ type Scope struct {
 // Client talks to one cluster.
 type Client struct {
 	Scope
-	coordination leaseclient.CoordinationV1Interface
-	secrets      coreclient.SecretInterface
-	crds         crdclient.CustomResourceDefinitionInterface
-	leases       leaseclient.LeaseInterface
-	dynamic      *dynamic.DynamicClient
-	metadata     metadata.Interface
-	rest         rest.Interface
-	reviews      authorizationclient.SubjectAccessReviewInterface
-	// discovered holds the resources of each version of a group.
-	discovered sync.Map
+	Coordination leaseclient.CoordinationV1Interface
+	Definitions  crdclient.CustomResourceDefinitionInterface
+	Metadata     metadata.Interface
+	REST         rest.Interface
+	Reviews      authorizationclient.SubjectAccessReviewInterface
+
+	secrets coreclient.SecretInterface
+	leases  leaseclient.LeaseInterface
+	dynamic *dynamic.DynamicClient
 	// namespaced holds a namespacedResource for each CRD's name.
 	namespaced sync.Map
 }
@@ -60,32 +62,40 @@ func NewClient(config *rest.Config, scope Scope) (*Client, error) {
 		return nil, err
 	}
 	return &Client{
-		Scope: scope, crds: crds.CustomResourceDefinitions(), coordination: leases, leases: leases.Leases(scope.Home), secrets: core.Secrets(scope.Home),
-		dynamic: objects, metadata: meta, rest: plain, reviews: reviews.SubjectAccessReviews(),
+		Scope:        scope,
+		Coordination: leases,
+		Definitions:  crds.CustomResourceDefinitions(),
+		Metadata:     meta,
+		REST:         plain,
+		Reviews:      reviews.SubjectAccessReviews(),
+		secrets:      core.Secrets(scope.Home),
+		leases:       leases.Leases(scope.Home),
+		dynamic:      objects,
 	}, nil
 }
 
-// callTimeout bounds each call outside a request.
-const callTimeout = 30 * time.Second
+// CallTimeout bounds each call outside a request.
+const CallTimeout = 30 * time.Second
 
-const fieldManager = "ferry"
+// FieldManager names Ferry in managedFields.
+const FieldManager = "ferry"
 
-// patch sends a body as JSON. An apply may make the object.
-func patch[T any](ctx context.Context, resource metadata.ResourceInterface, name string, kind types.PatchType, body T, subresource ...string) (metav1.Object, error) {
+// Patch sends a body as JSON. An apply may make the object.
+func Patch[T any](ctx context.Context, resource metadata.ResourceInterface, name string, kind types.PatchType, body T, subresource ...string) (metav1.Object, error) {
 	text, err := json.Marshal(body)
 	if err != nil {
 		return nil, err
 	}
-	options := metav1.PatchOptions{FieldManager: fieldManager}
+	options := metav1.PatchOptions{FieldManager: FieldManager}
 	if kind == types.ApplyPatchType {
 		options.Force = new(true)
 	}
 	return resource.Patch(ctx, name, kind, text, options, subresource...)
 }
 
-// read decodes what is at a path of the API server.
-func read[T any](ctx context.Context, c *Client, path ...string) (value T, err error) {
-	result := c.rest.Get().AbsPath(path...).Do(ctx)
+// Read decodes what is at a path of the API server.
+func Read[T any](ctx context.Context, c *Client, path ...string) (value T, err error) {
+	result := c.REST.Get().AbsPath(path...).Do(ctx)
 	if err = result.Error(); err == nil {
 		raw, _ := result.Raw()
 		err = json.Unmarshal(raw, &value)
@@ -93,26 +103,22 @@ func read[T any](ctx context.Context, c *Client, path ...string) (value T, err e
 	return value, err
 }
 
-// signal wakes a loop, at most once for any number of calls while it is busy.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
-// revisionOf includes the uid, as with a resourceVersion alone a write could make a deleted object again.
-func revisionOf(object metav1.Object) string {
+// RevisionOf includes the uid, as with a resourceVersion alone a write could make a deleted object again.
+func RevisionOf(object metav1.Object) string {
 	return string(object.GetUID()) + "/" + object.GetResourceVersion()
 }
 
-// requireRevision makes the write of an object conditional.
-func requireRevision(object metav1.Object, revision string) {
+// RequireRevision makes the write of an object conditional.
+func RequireRevision(object metav1.Object, revision string) {
 	uid, resourceVersion, _ := strings.Cut(revision, "/")
 	object.SetUID(types.UID(uid))
 	object.SetResourceVersion(resourceVersion)
+}
+
+// VersionPath returns where the API server has a version of a group.
+func VersionPath(version schema.GroupVersion) string {
+	if version.Group == "" {
+		return path.Join("/api", version.Version)
+	}
+	return path.Join("/apis", version.Group, version.Version)
 }

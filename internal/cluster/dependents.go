@@ -11,11 +11,11 @@ import (
 	"github.com/crdferry/ferry/internal/config/plans"
 )
 
-// calls reports whether a CRD's converter is this Ferry, at an address that may be nil or at one that it once had.
-func (c *Client) calls(crd *apiextensionsv1.CustomResourceDefinition, address *Address) bool {
+// Calls reports whether a CRD's converter is this Ferry, at an address that may be nil or at one that it once had.
+func (c *Client) Calls(crd *apiextensionsv1.CustomResourceDefinition, address *Address) bool {
 	current := plans.Plain(plans.Describe(plans.WebhookOf(crd)))
 	marked := plans.Plain(crd.Annotations[plans.MarkAnnotation]) == c.Name+" "+current
-	return current != "" && (current == address.converter() || marked)
+	return current != "" && (current == address.Converter() || marked)
 }
 
 // Dependent is a CRD whose converter is Ferry.
@@ -27,13 +27,13 @@ type Dependent struct {
 
 // Dependents returns the CRDs that call this Ferry. address may be nil.
 func (c *Client) Dependents(ctx context.Context, address *Address) (dependents []Dependent, err error) {
-	for _, selector := range c.crdSelectors() {
-		for page, err := range paging.Pages(ctx, c.crds.List, metav1.ListOptions{FieldSelector: selector, Limit: 20}) {
+	for _, selector := range c.CRDSelectors() {
+		for page, err := range paging.Pages(ctx, c.Definitions.List, metav1.ListOptions{FieldSelector: selector, Limit: 20}) {
 			if err != nil {
 				return nil, fmt.Errorf("listing CRDs: %w", err)
 			}
 			for _, crd := range page.Items {
-				if c.calls(&crd, address) && crd.DeletionTimestamp == nil {
+				if c.Calls(&crd, address) && crd.DeletionTimestamp == nil {
 					d := Dependent{Name: crd.Name, Address: plans.Describe(plans.WebhookOf(&crd))}
 					for _, v := range crd.Spec.Versions {
 						d.Versions = append(d.Versions, v.Name)

@@ -19,40 +19,44 @@ import (
 )
 
 const (
-	gatesAnnotation = v1alpha1.Group + "/strict"
-	probeLabel      = v1alpha1.Group + "/probe"
-	probeWebhook    = "probe.strict"
+	// GatesAnnotation holds the Gates.
+	GatesAnnotation = v1alpha1.Group + "/strict"
+	// ProbeLabel is on the dry runs of Probe.
+	ProbeLabel = v1alpha1.Group + "/probe"
+	// ProbeWebhook shows that the hook on creates is live.
+	ProbeWebhook = "probe.strict"
 )
 
-// gates is the record, on the validating configuration, of the types whose creates it sends to Ferry.
-type gates struct {
+// Gates is the record, on the validating configuration, of the types whose creates it sends to Ferry.
+type Gates struct {
 	// Registrations give each CRD the id of the write that added it. One that leaves and returns gets another.
 	Registrations map[string]string `json:"registrations"`
 	// Latest is the id of the last write that added any, and the label that the probe's webhook selects.
 	Latest string `json:"latest"`
 }
 
-func (c *Client) readGates(ctx context.Context) (g gates, err error) {
-	configuration, err := c.metadata.Resource(configurationResource(validatingKind)).Get(ctx, c.Name, metav1.GetOptions{})
+func (c *Client) readGates(ctx context.Context) (g Gates, err error) {
+	configuration, err := c.Metadata.Resource(ConfigurationResource(ValidatingKind)).Get(ctx, c.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return g, nil
 	} else if err != nil {
 		return g, err
 	}
-	record, found := configuration.Annotations[gatesAnnotation]
+	record, found := configuration.Annotations[GatesAnnotation]
 	if found {
 		err = json.Unmarshal([]byte(record), &g)
 	}
 	if err != nil {
-		return gates{}, fmt.Errorf("the annotation %s of the %s %s is damaged: %w",
-			gatesAnnotation, validatingKind, c.Name, err)
+		return Gates{}, fmt.Errorf("the annotation %s of the %s %s is damaged: %w",
+			GatesAnnotation, ValidatingKind, c.Name, err)
 	}
 	return g, nil
 }
 
-func gatesOf(configuration metav1.Object) (g gates) {
-	if json.Unmarshal([]byte(configuration.GetAnnotations()[gatesAnnotation]), &g) != nil {
-		return gates{} // with no record, each type is registered anew
+// GatesOf returns the record on a configuration.
+func GatesOf(configuration metav1.Object) (g Gates) {
+	if json.Unmarshal([]byte(configuration.GetAnnotations()[GatesAnnotation]), &g) != nil {
+		return Gates{} // with no record, each type is registered anew
 	}
 	return g
 }
@@ -63,9 +67,9 @@ func (c *Client) Registration(ctx context.Context, name string) (string, error) 
 	return g.Registrations[name], err
 }
 
-// with returns the record for a new set of types.
-func (g gates) with(names []string) gates {
-	next, id := gates{Registrations: map[string]string{}, Latest: g.Latest}, strings.ToLower(rand.Text()[:12])
+// With returns the record for a new set of types.
+func (g Gates) With(names []string) Gates {
+	next, id := Gates{Registrations: map[string]string{}, Latest: g.Latest}, strings.ToLower(rand.Text()[:12])
 	for _, name := range names {
 		if next.Registrations[name] = g.Registrations[name]; g.Registrations[name] == "" {
 			next.Registrations[name], next.Latest = id, id
@@ -74,10 +78,10 @@ func (g gates) with(names []string) gates {
 	return next
 }
 
-// probe returns the refusal once a dry run on a Lease with a label is refused in the expected words. The API server
+// Probe returns the refusal once a dry run on a Lease with a label is refused in the expected words. The API server
 // loads a configuration whole, so all its other webhooks are then in effect. That needs no right to users' objects.
-func (c *Client) probe(ctx context.Context, label, expected string) (refusal string, err error) {
-	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{GenerateName: c.Name + "-probe-", Labels: map[string]string{probeLabel: label}}}
+func (c *Client) Probe(ctx context.Context, label, expected string) (refusal string, err error) {
+	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{GenerateName: c.Name + "-probe-", Labels: map[string]string{ProbeLabel: label}}}
 	cause := errors.New("the API server hasn't loaded the webhook configuration yet")
 	if wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 2*time.Second, true, func(context.Context) (bool, error) {
 		_, err := c.leases.Create(ctx, lease, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})

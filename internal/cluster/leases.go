@@ -18,7 +18,8 @@ import (
 // Client is a protect.Store. docs/strict.md describes the Lease.
 
 const (
-	fenceAnnotation        = v1alpha1.Group + "/fence"
+	// FenceAnnotation is the one that Fence changes.
+	FenceAnnotation        = v1alpha1.Group + "/fence"
 	registrationAnnotation = v1alpha1.Group + "/registration"
 	sealedHolder           = "sealed"
 )
@@ -45,7 +46,7 @@ func (c *Client) Lease(ctx context.Context, crd protect.CRDRef) (protect.Lease, 
 	} else if err != nil {
 		return protect.Lease{}, err
 	}
-	lease := protect.Lease{Revision: revisionOf(stored), Sealed: stored.Spec.HolderIdentity != nil}
+	lease := protect.Lease{Revision: RevisionOf(stored), Sealed: stored.Spec.HolderIdentity != nil}
 	if stored.Spec.RenewTime != nil { // without a window it is damaged, and must be armed again
 		lease.WindowEnd, lease.Registration = stored.Spec.RenewTime.Time, stored.Annotations[registrationAnnotation]
 	}
@@ -64,14 +65,14 @@ func (c *Client) Swap(ctx context.Context, crd protect.CRDRef, lease protect.Lea
 		},
 		Spec: coordinationv1.LeaseSpec{RenewTime: &metav1.MicroTime{Time: lease.WindowEnd}},
 	}
-	requireRevision(stored, lease.Revision)
+	RequireRevision(stored, lease.Revision)
 	if lease.Sealed { // each seal differs, as the API server drops a write that changes nothing
 		stored.Spec.HolderIdentity = new(sealedHolder + "-" + rand.Text())
 	}
 	if lease.Revision == "" {
-		_, err = c.leases.Create(ctx, stored, metav1.CreateOptions{FieldManager: fieldManager})
+		_, err = c.leases.Create(ctx, stored, metav1.CreateOptions{FieldManager: FieldManager})
 	} else {
-		_, err = c.leases.Update(ctx, stored, metav1.UpdateOptions{FieldManager: fieldManager})
+		_, err = c.leases.Update(ctx, stored, metav1.UpdateOptions{FieldManager: FieldManager})
 	}
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 		return protect.ErrConflict
@@ -81,8 +82,8 @@ func (c *Client) Swap(ctx context.Context, crd protect.CRDRef, lease protect.Lea
 
 // Fence changes an annotation of the CRD, and reports whether its deletion has begun.
 func (c *Client) Fence(ctx context.Context, crd protect.CRDRef) (deleted bool, err error) {
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, fenceAnnotation, rand.Text())
-	fenced, err := c.metadata.Resource(crdResource).Patch(ctx, crd.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, FenceAnnotation, rand.Text())
+	fenced, err := c.Metadata.Resource(CRDResource).Patch(ctx, crd.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager})
 	if apierrors.IsNotFound(err) {
 		return true, nil
 	} else if err != nil {

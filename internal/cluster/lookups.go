@@ -12,28 +12,32 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/internal/cluster/paging"
+	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/protect"
 )
 
 // No lookup here sets a resourceVersion, so each is as recent as the last write.
 
 var (
-	crdResource       = apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
+	// CRDResource is where CRDs are.
+	CRDResource       = apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
 	namespaceResource = schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}
 )
 
 // List makes Client a protect.Lister.
 func (c *Client) List(ctx context.Context, resource schema.GroupVersionResource, namespace string, options metav1.ListOptions) (*metav1.PartialObjectMetadataList, error) {
-	return c.metadata.Resource(resource).Namespace(namespace).List(ctx, options)
+	return c.Metadata.Resource(resource).Namespace(namespace).List(ctx, options)
 }
 
 // Scan makes Client a protect.Scanner. It holds one page at a time.
 func (c *Client) Scan(ctx context.Context, resource schema.GroupVersionResource) iter.Seq2[map[string]any, error] {
-	return c.scan(ctx, resource, "")
+	return c.ScanIn(ctx, resource, "")
 }
 
-func (c *Client) scan(ctx context.Context, resource schema.GroupVersionResource, namespace string) iter.Seq2[map[string]any, error] {
+// ScanIn is Scan for one namespace, or with "" for all.
+func (c *Client) ScanIn(ctx context.Context, resource schema.GroupVersionResource, namespace string) iter.Seq2[map[string]any, error] {
 	return func(yield func(map[string]any, error) bool) {
 		objects := c.dynamic.Resource(resource).Namespace(namespace)
 		for page, err := range paging.Pages(ctx, objects.List, metav1.ListOptions{Limit: 500}) {
@@ -52,19 +56,19 @@ func (c *Client) scan(ctx context.Context, resource schema.GroupVersionResource,
 
 // CRD returns the metadata of a CRD.
 func (c *Client) CRD(ctx context.Context, name string) (metav1.Object, error) {
-	return c.metadata.Resource(crdResource).Get(ctx, name, metav1.GetOptions{})
+	return c.Metadata.Resource(CRDResource).Get(ctx, name, metav1.GetOptions{})
 }
 
 // Namespace returns the metadata of a namespace.
 func (c *Client) Namespace(ctx context.Context, name string) (metav1.Object, error) {
-	return c.metadata.Resource(namespaceResource).Get(ctx, name, metav1.GetOptions{})
+	return c.Metadata.Resource(namespaceResource).Get(ctx, name, metav1.GetOptions{})
 }
 
 // CRDs returns the metadata of all CRDs in its scope, by name.
 func (c *Client) CRDs(ctx context.Context) ([]metav1.PartialObjectMetadata, error) {
 	var crds []metav1.PartialObjectMetadata
-	for _, selector := range c.crdSelectors() {
-		list, err := c.List(ctx, crdResource, "", metav1.ListOptions{FieldSelector: selector})
+	for _, selector := range c.CRDSelectors() {
+		list, err := c.List(ctx, CRDResource, "", metav1.ListOptions{FieldSelector: selector})
 		if err != nil {
 			return nil, fmt.Errorf("listing CRDs: %w", err)
 		}
@@ -73,18 +77,19 @@ func (c *Client) CRDs(ctx context.Context) ([]metav1.PartialObjectMetadata, erro
 	return crds, nil
 }
 
-// crdSelectors name one CRD each where there is a limit, as RBAC's resourceNames then ask.
-func (c *Client) crdSelectors() (selectors []string) {
+// CRDSelectors name one CRD each where there is a limit, as RBAC's resourceNames then ask.
+func (c *Client) CRDSelectors() (selectors []string) {
 	if c.Only == nil {
 		return []string{""}
 	}
 	for _, name := range c.Only {
-		selectors = append(selectors, named(name))
+		selectors = append(selectors, Named(name))
 	}
 	return selectors
 }
 
-func named(name string) string {
+// Named returns the field selector for one object.
+func Named(name string) string {
 	return fields.OneTermEqualSelector(metav1.ObjectNameField, name).String()
 }
 
@@ -100,7 +105,7 @@ func (c *Client) NamespacedResource(ctx context.Context, crd metav1.Object) (res
 	if known, found := c.namespaced.Load(crd.GetName()); found && known.(namespacedResource).revision == crd.GetResourceVersion() {
 		return known.(namespacedResource).resource, nil
 	}
-	definition, err := c.crds.Get(ctx, crd.GetName(), metav1.GetOptions{})
+	definition, err := c.Definitions.Get(ctx, crd.GetName(), metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return resource, nil
 	} else if err != nil {
@@ -112,4 +117,9 @@ func (c *Client) NamespacedResource(ctx context.Context, crd metav1.Object) (res
 	}
 	c.namespaced.Store(crd.GetName(), namespacedResource{definition.ResourceVersion, resource})
 	return resource, nil
+}
+
+// DocumentResource returns where Ferry's documents of a kind are.
+func DocumentResource(kind string) schema.GroupVersionResource {
+	return schema.FromAPIVersionAndKind(v1alpha1.APIVersion, kind).GroupVersion().WithResource(config.Plurals[kind])
 }

@@ -17,6 +17,10 @@ import (
 
 	"github.com/crdferry/ferry/internal/admission"
 	"github.com/crdferry/ferry/internal/cluster"
+	"github.com/crdferry/ferry/internal/cluster/loading"
+	"github.com/crdferry/ferry/internal/cluster/references"
+	"github.com/crdferry/ferry/internal/cluster/register"
+	"github.com/crdferry/ferry/internal/cluster/strict"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/serve/server"
 )
@@ -47,8 +51,8 @@ type service struct {
 	server *server.Server
 	// These are nil without a cluster.
 	client *cluster.Client
-	loader *cluster.Loader
-	armer  *cluster.Armer
+	loader *loading.Loader
+	armer  *strict.Armer
 }
 
 // Run serves until stop ends, and then drains.
@@ -107,13 +111,13 @@ func (s *service) load(stop, ctx context.Context) (snapshot *config.Snapshot, er
 		if s.client, err = cluster.NewClient(s.Cluster, s.Scope); err != nil {
 			return nil, err
 		}
-		timing := cluster.Timing{Overlap: s.RulesOverlap, Drain: s.ShutdownDelay}
-		s.loader, err = cluster.NewLoader(stop, s.client, s.Documents, s.Address, s.Register, timing, s.Log)
+		timing := loading.Timing{Overlap: s.RulesOverlap, Drain: s.ShutdownDelay}
+		s.loader, err = loading.NewLoader(stop, s.client, s.Documents, s.Address, s.Register, timing, s.Log)
 		if err != nil {
 			return nil, err
 		}
-		objects := cluster.NewObjects(ctx, s.client)
-		snapshot, s.armer = s.loader.Snapshot(), cluster.NewArmer(s.loader)
+		objects := references.NewObjects(ctx, s.client)
+		snapshot, s.armer = s.loader.Snapshot(), strict.NewArmer(s.loader)
 		options.Decider = admission.Decider{
 			Lookup: objects, Mapper: objects, Cluster: s.client, Loader: s.loader,
 			Gate: s.armer.Gate, Rearm: s.armer.Rearm, Registers: s.Register,
@@ -133,7 +137,7 @@ func (s *service) elect(stop context.Context, group *errgroup.Group, certificate
 		ready()
 		return
 	}
-	registrar := cluster.NewRegistrar(s.loader, cluster.Certificates{
+	registrar := register.NewRegistrar(s.loader, register.Certificates{
 		Keeper: certificates.keeper, Injected: s.Certificates.Source == CertManager, UsersCertificate: s.Certificates.Source == Files,
 	})
 	s.gauge("ferry_leader", "1 on the replica that registers and writes status.", func() float64 {

@@ -1,4 +1,4 @@
-package cluster
+package webhooks
 
 import (
 	"crypto/sha256"
@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/cluster"
+	"github.com/crdferry/ferry/internal/cluster/loading"
 	"github.com/crdferry/ferry/internal/config"
 )
 
@@ -27,26 +29,26 @@ var (
 )
 
 // own returns the webhooks on what concerns Ferry itself.
-func (r *Registrar) own(v *view) []webhook {
-	webhooks := []webhook{r.probing("probe", r.reachLabel())}
+func (b Builder) own(v *loading.View) []webhook {
+	webhooks := []webhook{b.probing("probe", b.ReachLabel())}
 	add := func(name string, hook config.Hook, rule registrationv1.RuleWithOperations, conditions ...string) *webhook {
-		w := r.webhook(name+".own", ownRoute, hook, rule)
+		w := b.webhook(name+".own", ownRoute, hook, rule)
 		require(&w, conditions...)
 		webhooks = append(webhooks, w)
 		return &webhooks[len(webhooks)-1]
 	}
 	onCRDs := func(operation registrationv1.OperationType) registrationv1.RuleWithOperations {
-		return rule(crdResource.Group, []string{crdResource.Resource}, operation)
+		return rule(cluster.CRDResource.Group, []string{cluster.CRDResource.Resource}, operation)
 	}
-	if names := v.snapshot.CRDNames(); len(names) > 0 {
+	if names := v.Snapshot.CRDNames(); len(names) > 0 {
 		add("drift", advisory, onCRDs(registrationv1.Update), "oldObject.metadata.name in "+celList(names), "object.spec.versions != oldObject.spec.versions")
 	}
-	if service := r.address.Service; r.address.URL == "" {
+	if service := b.Address.Service; b.Address.URL == "" {
 		add("service", advisory, rule("", []string{"services"}, registrationv1.Delete), fmt.Sprintf("oldObject.metadata.name == %q", service.Name)).
 			NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: service.Namespace}}
 	}
-	if v.objects != nil {
-		conversions := documentResource("Conversion").GroupResource()
+	if v.Objects != nil {
+		conversions := cluster.DocumentResource("Conversion").GroupResource()
 		add("documents", closed, rule(v1alpha1.Group, slices.Sorted(maps.Values(config.Plurals)), writes...),
 			`request.operation == "CREATE" || object.metadata.generation != oldObject.metadata.generation`)
 		add("conversions", closed, rule(v1alpha1.Group, []string{conversions.Resource}, registrationv1.Delete), notOverridden)
@@ -65,13 +67,13 @@ func ownCRDs() (names []string) {
 }
 
 // probing returns a webhook that meets only the dry runs of Client.probe.
-func (r *Registrar) probing(name, label string) webhook {
-	w := r.webhook(name, ownRoute, closed, rule(coordinationv1.GroupName, []string{"leases"}, registrationv1.Create))
-	w.ObjectSelector = &metav1.LabelSelector{MatchLabels: map[string]string{probeLabel: label}}
+func (b Builder) probing(name, label string) webhook {
+	w := b.webhook(name, ownRoute, closed, rule(coordinationv1.GroupName, []string{"leases"}, registrationv1.Create))
+	w.ObjectSelector = &metav1.LabelSelector{MatchLabels: map[string]string{cluster.ProbeLabel: label}}
 	return w
 }
 
-// reachLabel differs for each address, so that an answer at an old one doesn't count.
-func (r *Registrar) reachLabel() string {
-	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(r.client.Name+" "+r.address.converter())))
+// ReachLabel differs for each address, so that an answer at an old one doesn't count.
+func (b Builder) ReachLabel() string {
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(b.Name+" "+b.Address.Converter())))
 }

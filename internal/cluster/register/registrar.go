@@ -1,4 +1,6 @@
-package cluster
+// Package register is the leader's work: it writes the webhook configurations, the conversion blocks of CRDs, and
+// the status of documents.
+package register
 
 import (
 	"cmp"
@@ -12,6 +14,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/crdferry/ferry/certs"
+	"github.com/crdferry/ferry/internal/cluster"
+	"github.com/crdferry/ferry/internal/cluster/loading"
 	"github.com/crdferry/ferry/internal/config"
 )
 
@@ -26,12 +30,12 @@ type Certificates struct {
 
 // Registrar keeps the cluster pointed at Ferry, and the documents' status true. It writes only while its replica leads.
 type Registrar struct {
-	*Loader
+	*loading.Loader
 	Certificates
 	// injectFrom is the value of the injector's annotation, or empty.
 	injectFrom string
 
-	wake        signal
+	wake        loading.Signal
 	permissions permissions
 	sightings   map[string]sighting // by CRD
 	mixedAt     time.Time           // when a replica of another release may last have been in the Service
@@ -41,10 +45,10 @@ type Registrar struct {
 }
 
 // NewRegistrar must come before the Loader runs.
-func NewRegistrar(loader *Loader, certificates Certificates) *Registrar {
-	r := &Registrar{Loader: loader, Certificates: certificates, wake: loader.subscribe()}
+func NewRegistrar(loader *loading.Loader, certificates Certificates) *Registrar {
+	r := &Registrar{Loader: loader, Certificates: certificates, wake: loader.Subscribe()}
 	if certificates.Injected {
-		r.injectFrom = loader.client.ownInjection()
+		r.injectFrom = r.ownInjection()
 	}
 	return r
 }
@@ -75,7 +79,7 @@ func (r *Registrar) setState(leads bool, obstacles map[config.Key]obstacle) {
 	defer r.mutex.Unlock()
 	for key, o := range obstacles {
 		if r.obstacles[key] != o {
-			r.log.Error("a document is not ready", "kind", key.Kind, "name", key.Name, "reason", o.reason, "problem", o.message)
+			r.Log.Error("a document is not ready", "kind", key.Kind, "name", key.Name, "reason", o.reason, "problem", o.message)
 		}
 	}
 	r.leads, r.obstacles = leads, obstacles
@@ -92,7 +96,7 @@ func (r *Registrar) lead(ctx context.Context, settled func()) {
 			_, err = r.CatchUp(ctx)
 		}
 		if err == nil {
-			if behind = r.pass(ctx, r.view.Load()); behind {
+			if behind = r.pass(ctx, r.View()); behind {
 				continue
 			}
 		}
@@ -106,23 +110,23 @@ func (r *Registrar) lead(ctx context.Context, settled func()) {
 }
 
 // pass reports whether the cluster has changed under it, by its own writes or another's.
-func (r *Registrar) pass(ctx context.Context, v *view) (behind bool) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+func (r *Registrar) pass(ctx context.Context, v *loading.View) (behind bool) {
+	ctx, cancel := context.WithTimeout(ctx, cluster.CallTimeout)
 	defer cancel()
 	moved := func(wrote bool, err error) bool { return wrote && err == nil || apierrors.IsConflict(err) }
 	var ofAdmission error
 	ofConversions := map[string]error{}
-	if r.registers {
+	if r.Registers {
 		// Admission goes first: it refuses the writes that conversion couldn't keep.
 		var wrote bool
 		wrote, ofAdmission = r.registerAdmission(ctx, v)
 		behind = moved(wrote, ofAdmission)
 		replicas := &census{Registrar: r}
-		maps.DeleteFunc(r.sightings, func(name string, _ sighting) bool { return v.records[name] == nil })
-		for _, name := range slices.Sorted(maps.Keys(v.definitions)) {
-			wrote, err := r.registerConversion(ctx, v, v.definitions[name], replicas)
+		maps.DeleteFunc(r.sightings, func(name string, _ sighting) bool { return v.Records[name] == nil })
+		for _, name := range slices.Sorted(maps.Keys(v.Definitions)) {
+			wrote, err := r.registerConversion(ctx, v, v.Definitions[name], replicas)
 			if ofConversions[name], behind = err, behind || moved(wrote, err); wrote && err == nil {
-				r.log.Info("changed the conversion block of a CRD", "crd", name)
+				r.Log.Info("changed the conversion block of a CRD", "crd", name)
 			}
 		}
 	}
@@ -130,13 +134,13 @@ func (r *Registrar) pass(ctx context.Context, v *view) (behind bool) {
 		return true
 	}
 	obstacles := map[config.Key]obstacle{}
-	for key, outcome := range v.snapshot.Outcomes {
+	for key, outcome := range v.Snapshot.Outcomes {
 		err := ofAdmission
 		if key.Kind == "Conversion" {
 			err = cmp.Or(ofConversions[key.Name], err)
 		}
 		if err == nil {
-			err = r.permissions.check(ctx, r.client, needsOf(v, key, outcome))
+			err = r.permissions.check(ctx, r.Client, needsOf(v, key, outcome))
 		}
 		if err != nil {
 			obstacles[key] = asObstacle(err)

@@ -1,4 +1,5 @@
-package cluster
+// Package strict makes the Leases of strict protection. docs/strict.md describes the protocol.
+package strict
 
 import (
 	"context"
@@ -9,6 +10,8 @@ import (
 	"time"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/cluster"
+	"github.com/crdferry/ferry/internal/cluster/loading"
 	"github.com/crdferry/ferry/protect"
 )
 
@@ -16,21 +19,21 @@ import (
 type Armer struct {
 	Gate *protect.Gate
 
-	loader *Loader
+	loader *loading.Loader
 	armed  map[protect.CRDRef]string // the registration of each Lease that is known to be made
-	due    signal
+	due    loading.Signal
 	again  atomic.Bool
 }
 
 // NewArmer returns one with its own Gate.
-func NewArmer(loader *Loader) *Armer {
-	return &Armer{Gate: protect.NewGate(loader.client, time.Now), loader: loader, due: loader.subscribe()}
+func NewArmer(loader *loading.Loader) *Armer {
+	return &Armer{Gate: protect.NewGate(loader.Client, time.Now), loader: loader, due: loader.Subscribe()}
 }
 
 // Rearm has Run check every Lease again.
 func (a *Armer) Rearm() {
 	a.again.Store(true)
-	a.due.raise()
+	a.due.Raise()
 }
 
 // Run returns when ctx ends.
@@ -39,9 +42,9 @@ func (a *Armer) Run(ctx context.Context) {
 		if a.again.Swap(false) {
 			a.armed = nil
 		}
-		if err := a.arm(ctx, a.loader.view.Load()); err != nil && ctx.Err() == nil {
-			a.loader.log.Error("arming strict protection failed, and will be tried again", "error", err.Error())
-			time.AfterFunc(retryAfter, a.due.raise)
+		if err := a.arm(ctx, a.loader.View()); err != nil && ctx.Err() == nil {
+			a.loader.Log.Error("arming strict protection failed, and will be tried again", "error", err.Error())
+			time.AfterFunc(loading.RetryAfter, a.due.Raise)
 		}
 		select {
 		case <-ctx.Done():
@@ -51,18 +54,18 @@ func (a *Armer) Run(ctx context.Context) {
 	}
 }
 
-func (a *Armer) arm(ctx context.Context, v *view) (failures error) {
-	if !v.snapshot.Strict() {
+func (a *Armer) arm(ctx context.Context, v *loading.View) (failures error) {
+	if !v.Snapshot.Strict() {
 		return nil
 	}
-	g, armed := gatesOf(v.configurations[validatingKind]), map[protect.CRDRef]string{}
+	g, armed := cluster.GatesOf(v.Configurations[cluster.ValidatingKind]), map[protect.CRDRef]string{}
 	awaitLive := sync.OnceValue(func() error {
-		ctx, cancel := context.WithTimeout(ctx, callTimeout)
+		ctx, cancel := context.WithTimeout(ctx, cluster.CallTimeout)
 		defer cancel()
-		_, err := a.loader.client.probe(ctx, g.Latest, probeWebhook+"."+v1alpha1.Group)
+		_, err := a.loader.Client.Probe(ctx, g.Latest, cluster.ProbeWebhook+"."+v1alpha1.Group)
 		return err
 	})
-	for _, crd := range v.crds {
+	for _, crd := range v.CRDs {
 		ref, registration := protect.CRDRef{Name: crd.Name, UID: crd.UID}, g.Registrations[crd.Name]
 		if registration == "" || crd.DeletionTimestamp != nil {
 			continue
@@ -71,7 +74,7 @@ func (a *Armer) arm(ctx context.Context, v *view) (failures error) {
 			if err := awaitLive(); err != nil {
 				return fmt.Errorf("waiting for the hook on creates to take effect: %w", err)
 			}
-			call, cancel := context.WithTimeout(ctx, callTimeout)
+			call, cancel := context.WithTimeout(ctx, cluster.CallTimeout)
 			err := a.Gate.Arm(call, ref, registration)
 			if cancel(); err != nil && !errors.Is(err, protect.ErrDeleted) {
 				failures = errors.Join(failures, fmt.Errorf("making the Lease of %s: %w", crd.Name, err))

@@ -1,4 +1,4 @@
-package cluster
+package loading
 
 import (
 	"context"
@@ -11,42 +11,38 @@ import (
 	"k8s.io/client-go/metadata/metadatainformer"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/cluster"
 	"github.com/crdferry/ferry/internal/config"
 )
-
-func documentResource(kind string) schema.GroupVersionResource {
-	return schema.FromAPIVersionAndKind(v1alpha1.APIVersion, kind).GroupVersion().WithResource(config.Plurals[kind])
-}
 
 // watch wakes the loader for each change to what a view holds, until ctx ends.
 func (l *Loader) watch(ctx context.Context) (err error) {
 	follow := func(resource schema.GroupVersionResource, selector string) {
-		informer := metadatainformer.NewFilteredMetadataInformer(l.client.metadata, resource, "", 0, nil,
+		informer := metadatainformer.NewFilteredMetadataInformer(l.Client.Metadata, resource, "", 0, nil,
 			func(options *metav1.ListOptions) { options.FieldSelector = selector }).Informer()
 		slimmed := informer.SetTransform(slim)
 		_, handled := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-			AddFunc:    func(any) { l.due.raise() },
-			DeleteFunc: func(any) { l.due.raise() },
+			AddFunc:    func(any) { l.due.Raise() },
+			DeleteFunc: func(any) { l.due.Raise() },
 			UpdateFunc: func(before, after any) {
 				if differs(before.(metav1.Object), after.(metav1.Object)) {
-					l.due.raise()
+					l.due.Raise()
 				}
 			},
 		})
 		err = errors.Join(err, slimmed, handled)
 		go informer.RunWithContext(ctx)
 	}
-	for _, selector := range l.client.crdSelectors() {
-		follow(crdResource, selector)
+	for _, selector := range l.Client.CRDSelectors() {
+		follow(cluster.CRDResource, selector)
 	}
-	if l.registers {
-		follow(configurationResource(validatingKind), named(l.client.Name))
-		follow(configurationResource(mutatingKind), named(l.client.Name))
+	if l.Registers {
+		follow(cluster.ConfigurationResource(cluster.ValidatingKind), cluster.Named(l.Client.Name))
+		follow(cluster.ConfigurationResource(cluster.MutatingKind), cluster.Named(l.Client.Name))
 	}
 	if l.files.Load() == nil {
 		for kind := range config.Plurals {
-			follow(documentResource(kind), "")
+			follow(cluster.DocumentResource(kind), "")
 		}
 	}
 	return err
@@ -56,7 +52,7 @@ func (l *Loader) watch(ctx context.Context) (err error) {
 func slim(object any) (any, error) {
 	if meta, isObject := object.(metav1.Object); isObject {
 		meta.SetManagedFields(nil)
-		delete(meta.GetAnnotations(), fenceAnnotation)
+		delete(meta.GetAnnotations(), cluster.FenceAnnotation)
 		delete(meta.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
 	}
 	return object, nil

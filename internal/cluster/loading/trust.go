@@ -1,4 +1,4 @@
-package cluster
+package loading
 
 import (
 	"context"
@@ -27,13 +27,13 @@ func (t *trust) extend(from time.Time, lifetime time.Duration) {
 	t.endsAt.Store(int64(from.Sub(t.epoch) + lifetime))
 }
 
-func (l *Loader) lifetimeOf(v *view) time.Duration {
-	for _, record := range v.records {
+func (l *Loader) lifetimeOf(v *View) time.Duration {
+	for _, record := range v.Records {
 		if record.Stage == plans.Beginning || record.Stage == plans.Overlapping {
-			return min(l.timing.Overlap, plans.ReturnAfter)
+			return min(l.Timing.Overlap, plans.ReturnAfter)
 		}
 	}
-	return l.timing.Overlap
+	return l.Timing.Overlap
 }
 
 // Refresh comes before a conversion at the plain path, and reads the cluster again if the plans there may have
@@ -41,13 +41,13 @@ func (l *Loader) lifetimeOf(v *view) time.Duration {
 func (l *Loader) Refresh(ctx context.Context) {
 	now := int64(time.Since(l.trust.epoch))
 	renewAt := l.trust.renewAt.Load()
-	if now < renewAt || !l.registers {
+	if now < renewAt || !l.Registers {
 		return
 	}
 	endsAt := l.trust.endsAt.Load()
 	if now < endsAt {
 		if l.trust.renewAt.CompareAndSwap(renewAt, endsAt) {
-			l.due.raise()
+			l.due.Raise()
 		}
 		return
 	}

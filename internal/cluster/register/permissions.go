@@ -1,4 +1,4 @@
-package cluster
+package register
 
 import (
 	"context"
@@ -10,12 +10,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/crdferry/ferry/internal/cluster"
+	"github.com/crdferry/ferry/internal/cluster/loading"
 	"github.com/crdferry/ferry/internal/config"
 )
 
-func needsOf(v *view, key config.Key, outcome *config.Outcome) []config.Access {
+func needsOf(v *loading.View, key config.Key, outcome *config.Outcome) []config.Access {
 	needs, readsNamespaces := slices.Clone(outcome.Needs), key.Kind == "Protection"
-	if r := v.snapshot.Resources[outcome.CRD]; r != nil && key.Kind == "Policy" {
+	if r := v.Snapshot.Resources[outcome.CRD]; r != nil && key.Kind == "Policy" {
 		readsNamespaces = slices.ContainsFunc(r.Policies, func(p config.Policy) bool {
 			return p.Name == key.Name && (p.Namespaces != nil || p.Validator != nil && len(p.Validator.Restrictions()) > 0)
 		})
@@ -23,10 +25,10 @@ func needsOf(v *view, key config.Key, outcome *config.Outcome) []config.Access {
 	if readsNamespaces {
 		needs = append(needs, config.Access{Verb: "get", Resource: schema.GroupResource{Resource: "namespaces"}})
 	}
-	for _, p := range v.snapshot.Protections {
-		for i := 0; key == (config.Key{Kind: "Protection", Name: p.Name}) && i < len(v.crds); i++ {
-			if p.Selection.Has(&v.crds[i]) {
-				needs = append(needs, config.Access{Verb: "list", Resource: schema.ParseGroupResource(v.crds[i].Name)})
+	for _, p := range v.Snapshot.Protections {
+		for i := 0; key == (config.Key{Kind: "Protection", Name: p.Name}) && i < len(v.CRDs); i++ {
+			if p.Selection.Has(&v.CRDs[i]) {
+				needs = append(needs, config.Access{Verb: "list", Resource: schema.ParseGroupResource(v.CRDs[i].Name)})
 			}
 		}
 	}
@@ -42,7 +44,7 @@ type permission struct {
 }
 
 // check reads from a version that doesn't exist: that is authorized like any other, touches no object, and unlike an access review is no write.
-func (p *permissions) check(ctx context.Context, c *Client, needs []config.Access) error {
+func (p *permissions) check(ctx context.Context, c *cluster.Client, needs []config.Access) error {
 	if *p == nil {
 		*p = permissions{}
 	}
@@ -50,11 +52,11 @@ func (p *permissions) check(ctx context.Context, c *Client, needs []config.Acces
 	for _, need := range needs {
 		known := (*p)[need]
 		if time.Now().After(known.until) {
-			path := []string{versionPath(schema.GroupVersion{Group: need.Resource.Group, Version: "v0ferry"}), need.Resource.Resource}
+			path := []string{cluster.VersionPath(schema.GroupVersion{Group: need.Resource.Group, Version: "v0ferry"}), need.Resource.Resource}
 			if need.Verb == "get" {
 				path = append(path, "any")
 			}
-			known.denied = apierrors.IsForbidden(c.rest.Get().AbsPath(path...).Do(ctx).Error())
+			known.denied = apierrors.IsForbidden(c.REST.Get().AbsPath(path...).Do(ctx).Error())
 			// Two calls a second at most, and a right that has just been granted shows soon.
 			rest := max(10*time.Second, time.Duration(len(*p))*time.Second/2)
 			if known.denied {

@@ -1,4 +1,5 @@
-package cluster
+// Package loading keeps the documents compiled against the CRDs of a cluster.
+package loading
 
 import (
 	"context"
@@ -8,33 +9,43 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/crdferry/ferry/internal/cluster"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/config/manifest"
 )
 
 const (
-	retryAfter = 2 * time.Second
+	// RetryAfter is the wait after a call has failed.
+	RetryAfter = 2 * time.Second
 	// restBetweenLoads bounds the calls that requests can cause.
 	restBetweenLoads = 20 * time.Millisecond
 	// reloadAfter bounds the harm of a watch that has silently stalled.
 	reloadAfter = time.Minute
 )
 
+// Timing says how long the parts of a change take.
+type Timing struct {
+	// Overlap is how long requests that began under one plan may go on, once their CRD calls another.
+	Overlap time.Duration
+	// Drain is how long a replica answers after it has left the Service.
+	Drain time.Duration
+}
+
 // Loader keeps the documents compiled against the cluster's CRDs. Every replica runs one. Watches only
 // wake it: it reads from the API server, so that a replica can always tell that it has caught up.
 type Loader struct {
-	client  *Client
-	address *Address // nil for none
-	// registers says that the webhook configurations are this Ferry's to read.
-	registers bool
-	timing    Timing
-	log       *slog.Logger
-	trust     trust
+	Client  *cluster.Client
+	Address *cluster.Address // nil for none
+	// Registers says that the webhook configurations are this Ferry's to read.
+	Registers bool
+	Timing    Timing
+	Log       *slog.Logger
 
+	trust       trust
 	files       atomic.Pointer[config.Documents] // nil where the documents are in the cluster
-	view        atomic.Pointer[view]
-	due         signal
-	subscribers []signal
+	view        atomic.Pointer[View]
+	due         Signal
+	subscribers []Signal
 
 	mutex sync.Mutex
 	next  *load // the one that has yet to start
@@ -47,34 +58,37 @@ type load struct {
 
 // NewLoader reads the cluster once. Without files, the documents are the cluster's. address may be nil.
 func NewLoader(
-	ctx context.Context, client *Client, files *config.Documents, address *Address,
+	ctx context.Context, client *cluster.Client, files *config.Documents, address *cluster.Address,
 	registers bool, timing Timing, log *slog.Logger,
 ) (*Loader, error) {
 	l := &Loader{
-		client: client, address: address, registers: registers, timing: timing, log: log,
+		Client: client, Address: address, Registers: registers, Timing: timing, Log: log,
 		trust: trust{epoch: time.Now()}, due: newSignal(), next: &load{done: make(chan struct{})},
 	}
 	l.files.Store(files)
-	v, err := l.read(ctx, &view{})
+	v, err := l.read(ctx, &View{})
 	l.view.Store(v)
 	l.trust.extend(l.trust.epoch, l.lifetimeOf(v))
 	return l, err
 }
 
-// Snapshot returns the latest.
-func (l *Loader) Snapshot() *config.Snapshot { return l.view.Load().snapshot }
+// View returns the latest.
+func (l *Loader) View() *View { return l.view.Load() }
+
+// Snapshot returns that of the latest view.
+func (l *Loader) Snapshot() *config.Snapshot { return l.view.Load().Snapshot }
 
 // Bundles returns each caBundle with which the API server calls this Ferry.
-func (l *Loader) Bundles() [][]byte { return l.view.Load().bundles(l.address) }
+func (l *Loader) Bundles() [][]byte { return l.view.Load().bundles(l.Address) }
 
 // SetFiles replaces the documents.
 func (l *Loader) SetFiles(documents *config.Documents) {
 	l.files.Store(documents)
-	l.due.raise()
+	l.due.Raise()
 }
 
-// subscribe comes before Run.
-func (l *Loader) subscribe() signal {
+// Subscribe returns a signal that each reading raises. It must come before Run.
+func (l *Loader) Subscribe() Signal {
 	l.subscribers = append(l.subscribers, newSignal())
 	return l.subscribers[len(l.subscribers)-1]
 }
@@ -99,16 +113,16 @@ func (l *Loader) Run(ctx context.Context, use func(*config.Snapshot)) error {
 		last, began := l.view.Load(), time.Now()
 		v, err := l.read(ctx, last)
 		if wait, current.err = reloadAfter, err; err == nil {
-			if v.snapshot != last.snapshot {
-				use(v.snapshot)
+			if v.Snapshot != last.Snapshot {
+				use(v.Snapshot)
 			}
 			l.view.Store(v)
 			l.trust.extend(began, l.lifetimeOf(v))
 			for _, subscriber := range l.subscribers {
-				subscriber.raise()
+				subscriber.Raise()
 			}
-		} else if wait = retryAfter; ctx.Err() == nil {
-			l.log.Error("reading the cluster failed, and the last state stays in effect", "error", err.Error())
+		} else if wait = RetryAfter; ctx.Err() == nil {
+			l.Log.Error("reading the cluster failed, and the last state stays in effect", "error", err.Error())
 		}
 		close(current.done)
 	}
@@ -119,7 +133,7 @@ func (l *Loader) CatchUp(ctx context.Context) (*config.Snapshot, error) {
 	l.mutex.Lock()
 	next := l.next
 	l.mutex.Unlock()
-	l.due.raise()
+	l.due.Raise()
 	select {
 	case <-next.done:
 		return l.Snapshot(), next.err
@@ -129,39 +143,39 @@ func (l *Loader) CatchUp(ctx context.Context) (*config.Snapshot, error) {
 }
 
 // read takes the configurations first. Writes are conditional on them, so an older view of the rest never wins.
-func (l *Loader) read(ctx context.Context, last *view) (v *view, err error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+func (l *Loader) read(ctx context.Context, last *View) (v *View, err error) {
+	ctx, cancel := context.WithTimeout(ctx, cluster.CallTimeout)
 	defer cancel()
-	v = &view{documents: l.files.Load(), configurations: map[string]*configuration{validatingKind: {}, mutatingKind: {}}}
-	for kind := range v.configurations {
-		if l.registers && err == nil {
-			v.configurations[kind], err = l.client.readConfiguration(ctx, kind)
+	v = &View{documents: l.files.Load(), Configurations: map[string]*cluster.Configuration{cluster.ValidatingKind: {}, cluster.MutatingKind: {}}}
+	for kind := range v.Configurations {
+		if l.Registers && err == nil {
+			v.Configurations[kind], err = l.Client.ReadConfiguration(ctx, kind)
 		}
 	}
 	if v.documents == nil && err == nil {
-		err = v.readDocuments(ctx, l.client, last)
+		err = v.readDocuments(ctx, l.Client, last)
 	}
 	if err == nil {
-		err = v.readCRDs(ctx, l.client, l.address, last)
+		err = v.readCRDs(ctx, l.Client, l.Address, last)
 	}
 	if err != nil {
 		return v, err
 	}
 	v.readRecords(l, last)
 	v.compile(last)
-	if last.snapshot == nil && len(v.missing) == len(config.Plurals) && len(v.snapshot.Converters()) == 0 {
+	if last.Snapshot == nil && len(v.missing) == len(config.Plurals) && len(v.Snapshot.Converters()) == 0 {
 		return v, errNotInstalled
 	}
 	if len(v.missing) > 0 && !slices.Equal(v.missing, last.missing) {
-		l.log.Error(errNotInstalled.Error(), "missing", v.missing)
+		l.Log.Error(errNotInstalled.Error(), "missing", v.missing)
 	}
 	return v, nil
 }
 
 // Try compiles a document alone against the cluster's CRDs, as a change from old, which may be nil.
 func (l *Loader) Try(ctx context.Context, old, document *manifest.Document) (*config.Snapshot, error) {
-	v := &view{documents: config.New([]*manifest.Document{document}, nil)}
-	if err := v.readCRDs(ctx, l.client, l.address, l.view.Load()); err != nil {
+	v := &View{documents: config.New([]*manifest.Document{document}, nil)}
+	if err := v.readCRDs(ctx, l.Client, l.Address, l.view.Load()); err != nil {
 		return nil, err
 	}
 	v.live.Dependents = slices.DeleteFunc(v.live.Dependents, func(name string) bool { return document.Kind != "Conversion" || name != document.Name })

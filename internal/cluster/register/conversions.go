@@ -1,4 +1,4 @@
-package cluster
+package register
 
 import (
 	"bytes"
@@ -11,20 +11,22 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/cluster"
+	"github.com/crdferry/ferry/internal/cluster/loading"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/config/plans"
 )
 
 // registerConversion takes the next step for one CRD, if there is one.
 func (r *Registrar) registerConversion(
-	ctx context.Context, v *view, crd *apiextensionsv1.CustomResourceDefinition, replicas *census,
+	ctx context.Context, v *loading.View, crd *apiextensionsv1.CustomResourceDefinition, replicas *census,
 ) (wrote bool, err error) {
-	resource, ours := v.snapshot.Resources[crd.Name], r.client.calls(crd, r.address)
+	resource, ours := v.Snapshot.Resources[crd.Name], r.Client.Calls(crd, r.Address)
 	if crd.DeletionTimestamp != nil && !ours {
 		return false, nil
 	}
 	if resource == nil || resource.Converter == nil {
-		outcome := v.snapshot.Outcomes[config.Key{Kind: "Conversion", Name: crd.Name}]
+		outcome := v.Snapshot.Outcomes[config.Key{Kind: "Conversion", Name: crd.Name}]
 		unneeded := len(crd.Spec.Versions) == 1 && outcome == nil
 		if ours && crd.DeletionTimestamp == nil && unneeded {
 			return true, r.unregister(ctx, crd)
@@ -32,13 +34,13 @@ func (r *Registrar) registerConversion(
 		return false, nil
 	}
 	if !ours {
-		if err := whyLeftAlone(v.snapshot, crd); err != nil {
+		if err := whyLeftAlone(v.Snapshot, crd); err != nil {
 			return false, err
 		}
 	}
 
 	current := plans.WebhookOf(crd)
-	arrived := plans.Plain(plans.Describe(current)) == r.address.converter()
+	arrived := plans.Plain(plans.Describe(current)) == r.Address.Converter()
 	trusted := current != nil && r.Keeper.TrustedBy(current.CABundle)
 	if r.injectedByOthers(crd) && !trusted && (current != nil || !r.UsersCertificate) {
 		return false, obstacle{"Untrusted", "cert-manager's injector writes the CRD's caBundle, and that doesn't trust Ferry's certificate: " +
@@ -59,7 +61,7 @@ func (r *Registrar) registerConversion(
 		return true, r.merge(ctx, crd, jsonObject{}, jsonObject{"webhook": jsonObject{"clientConfig": client}})
 	case current != nil && !arrived:
 		return true, r.redirect(ctx, crd, wanted)
-	case !arrived || record.State != v.records[crd.Name].State || !wanted.isOn(crd) || !r.injectionInStep(crd):
+	case !arrived || record.State != v.Records[crd.Name].State || !wanted.isOn(crd) || !r.injectionInStep(crd):
 		return true, r.applyConversion(ctx, crd, wanted)
 	case !trusted:
 		return false, obstacle{"Untrusted", "cert-manager's injector has yet to write the CRD's caBundle"}
@@ -94,7 +96,7 @@ type block struct {
 }
 
 func (r *Registrar) blockFor(crd *apiextensionsv1.CustomResourceDefinition, record *plans.Record) block {
-	client := r.address.clientConfig(record.Path())
+	client := r.Address.ClientConfig(record.Path())
 	if !r.injectedByOthers(crd) && r.injectFrom == "" {
 		client.CABundle = r.Keeper.CABundle()
 	}
@@ -102,7 +104,7 @@ func (r *Registrar) blockFor(crd *apiextensionsv1.CustomResourceDefinition, reco
 		webhook: apiextensionsv1.WebhookConversion{
 			ClientConfig: client, ConversionReviewVersions: record.ReviewVersions(),
 		},
-		mark:   record.Mark(r.client.Name, r.address.converter()),
+		mark:   record.Mark(r.Client.Name, r.Address.Converter()),
 		record: record,
 	}
 }
@@ -134,14 +136,14 @@ func (r *Registrar) applyConversion(ctx context.Context, crd *apiextensionsv1.Cu
 			Conversion apiextensionsv1.CustomResourceConversion `json:"conversion"`
 		} `json:"spec"`
 	}
-	body.SetGroupVersionKind(crdResource.GroupVersion().WithKind("CustomResourceDefinition"))
+	body.SetGroupVersionKind(cluster.CRDResource.GroupVersion().WithKind("CustomResourceDefinition"))
 	body.Name, body.Annotations = crd.Name, b.annotations()
 	if r.injectFrom != "" && !r.injectedByOthers(crd) {
 		body.Annotations[injectAnnotation] = r.injectFrom
 	}
-	requireRevision(&body, revisionOf(crd))
+	cluster.RequireRevision(&body, cluster.RevisionOf(crd))
 	body.Spec.Conversion.Strategy, body.Spec.Conversion.Webhook = apiextensionsv1.WebhookConverter, &b.webhook
-	_, err := patch(ctx, r.client.metadata.Resource(crdResource), crd.Name, types.ApplyPatchType, body)
+	_, err := cluster.Patch(ctx, r.Client.Metadata.Resource(cluster.CRDResource), crd.Name, types.ApplyPatchType, body)
 	return err
 }
 
@@ -171,7 +173,7 @@ func (r *Registrar) unregister(ctx context.Context, crd *apiextensionsv1.CustomR
 }
 
 func (r *Registrar) merge(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition, annotations, conversion jsonObject) error {
-	_, err := patch(ctx, r.client.metadata.Resource(crdResource), crd.Name, types.MergePatchType, jsonObject{
+	_, err := cluster.Patch(ctx, r.Client.Metadata.Resource(cluster.CRDResource), crd.Name, types.MergePatchType, jsonObject{
 		"metadata": jsonObject{"resourceVersion": crd.ResourceVersion, "annotations": annotations}, "spec": jsonObject{"conversion": conversion},
 	})
 	return err

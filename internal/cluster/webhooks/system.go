@@ -1,4 +1,4 @@
-package cluster
+package webhooks
 
 import (
 	"fmt"
@@ -14,13 +14,13 @@ import (
 // Neither the cluster nor Ferry itself may need Ferry in order to start.
 
 // sparingTheSystem narrows the selector of a webhook on a built-in resource.
-func (r *Registrar) sparingTheSystem(selector *metav1.LabelSelector) *metav1.LabelSelector {
+func (b Builder) sparingTheSystem(selector *metav1.LabelSelector) *metav1.LabelSelector {
 	if selector = selector.DeepCopy(); selector == nil {
 		selector = &metav1.LabelSelector{}
 	}
 	spared := config.SystemNamespaces
-	if !slices.Contains(spared, r.client.Home) {
-		spared = append(slices.Clip(spared), r.client.Home)
+	if !slices.Contains(spared, b.Home) {
+		spared = append(slices.Clip(spared), b.Home)
 	}
 	selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: spared})
 	return selector
@@ -33,11 +33,11 @@ request.?namespace.orValue("") == "" && (request.userInfo.?username.orValue("") 
 request.userInfo.?groups.orValue([]).exists(g, g in ["system:nodes", "system:serviceaccounts:kube-system"]))`
 
 // openToTheSystem splits a webhook that fails closed. The system's writes are judged all the same, but pass while Ferry can't be reached.
-func (r *Registrar) openToTheSystem(w webhook) []webhook {
+func (b Builder) openToTheSystem(w webhook) []webhook {
 	if *w.FailurePolicy != registrationv1.Fail {
 		return []webhook{w}
 	}
-	open, system := w, fmt.Sprintf(ofTheSystem, celList(config.SystemNamespaces), r.client.Home)
+	open, system := w, fmt.Sprintf(ofTheSystem, celList(config.SystemNamespaces), b.Home)
 	open.Name, open.FailurePolicy = "system."+w.Name, new(registrationv1.Ignore)
 	require(&open, system)
 	require(&w, "!("+system+")")

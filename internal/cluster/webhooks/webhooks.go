@@ -1,4 +1,4 @@
-package cluster
+package webhooks
 
 import (
 	"encoding/json"
@@ -10,12 +10,15 @@ import (
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/cluster"
 	"github.com/crdferry/ferry/internal/config"
 )
 
+type webhook = cluster.Webhook
+
 // webhook has no caBundle yet.
-func (r *Registrar) webhook(name, path string, hook config.Hook, rules ...registrationv1.RuleWithOperations) webhook {
-	client := r.address.clientConfig(path)
+func (b Builder) webhook(name, path string, hook config.Hook, rules ...registrationv1.RuleWithOperations) webhook {
+	client := b.Address.ClientConfig(path)
 	for i := range rules {
 		rules[i].Scope = new(registrationv1.AllScopes) // the default, which left out would make each apply a change
 	}

@@ -1,4 +1,4 @@
-package cluster
+package register
 
 import (
 	"context"
@@ -30,7 +30,7 @@ type census struct {
 func (c *census) take(ctx context.Context, probes int) (plans.Replicas, error) {
 	for c.answered < probes && c.err == nil && c.found != plans.Pathless {
 		var answer string
-		answer, c.err = c.client.probe(ctx, c.reachLabel(), admission.ProbeAnswer)
+		answer, c.err = c.Client.Probe(ctx, c.builder().ReachLabel(), admission.ProbeAnswer)
 		c.answered++
 		switch {
 		case c.err != nil:
@@ -49,4 +49,4 @@ func (c *census) take(ctx context.Context, probes int) (plans.Replicas, error) {
 }
 
 // draining reports whether a replica of another release may have left the Service, and yet be answering.
-func (c *census) draining() bool { return time.Since(c.mixedAt) < c.timing.Drain }
+func (c *census) draining() bool { return time.Since(c.mixedAt) < c.Timing.Drain }

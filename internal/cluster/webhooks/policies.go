@@ -1,4 +1,4 @@
-package cluster
+package webhooks
 
 import (
 	"fmt"
@@ -15,42 +15,42 @@ import (
 
 var writes = []registrationv1.OperationType{registrationv1.Create, registrationv1.Update}
 
-func (r *Registrar) mutating(snapshot *config.Snapshot) (webhooks []webhook) {
+func (b Builder) mutating(snapshot *config.Snapshot) (webhooks []webhook) {
 	for _, resource := range snapshot.SortedResources() {
-		webhooks = append(webhooks, r.callWebhooks("/mutate", "", resource, writtenThrough(resource), callsFor(resource, config.Policy.Mutates, writes, true))...)
+		webhooks = append(webhooks, b.callWebhooks("/mutate", "", resource, writtenThrough(resource), callsFor(resource, config.Policy.Mutates, writes, true))...)
 	}
 	return webhooks
 }
 
-func (r *Registrar) validating(snapshot *config.Snapshot) (webhooks []webhook) {
+func (b Builder) validating(snapshot *config.Snapshot) (webhooks []webhook) {
 	for _, resource := range snapshot.SortedResources() {
 		plural := resource.CRD.Plural
-		webhooks = append(webhooks, r.callWebhooks("/validate", "", resource, writtenThrough(resource), callsFor(resource, config.Policy.Validates, writes, true))...)
+		webhooks = append(webhooks, b.callWebhooks("/validate", "", resource, writtenThrough(resource), callsFor(resource, config.Policy.Validates, writes, true))...)
 		if slices.ContainsFunc(resource.CRD.Versions, func(v *schemas.Version) bool { return v.Replicas != nil }) {
-			for _, w := range r.callWebhooks("/validate", "scale.", resource, []string{plural + "/scale"}, callsFor(resource, config.Policy.Scales, writes[1:], false)) {
+			for _, w := range b.callWebhooks("/validate", "scale.", resource, []string{plural + "/scale"}, callsFor(resource, config.Policy.Scales, writes[1:], false)) {
 				w.ObjectSelector = nil // a Scale has no labels
 				webhooks = append(webhooks, w)
 			}
 		}
 		deletes := callsFor(resource, config.Policy.Validates, []registrationv1.OperationType{registrationv1.Delete}, false)
-		for _, w := range r.callWebhooks("/validate", "delete.", resource, []string{plural}, deletes) {
+		for _, w := range b.callWebhooks("/validate", "delete.", resource, []string{plural}, deletes) {
 			require(&w, notTerminating, notEmptyingNamespace)
 			webhooks = append(webhooks, w)
 		}
 	}
-	return append(webhooks, r.restricting(snapshot)...)
+	return append(webhooks, b.restricting(snapshot)...)
 }
 
 // restricting returns the hooks on the deletion of what references name.
-func (r *Registrar) restricting(snapshot *config.Snapshot) (webhooks []webhook) {
+func (b Builder) restricting(snapshot *config.Snapshot) (webhooks []webhook) {
 	for _, name := range slices.Sorted(maps.Keys(snapshot.Restrictions)) {
 		hook := config.Hook{FailurePolicy: registrationv1.Ignore}
 		for _, x := range snapshot.Restrictions[name] {
 			hook = hook.Stricter(x.Policy.Hook)
 		}
-		w := r.webhook("referents."+name, "/validate", hook, rulesFor([]string{name}, registrationv1.Delete)...)
+		w := b.webhook("referents."+name, "/validate", hook, rulesFor([]string{name}, registrationv1.Delete)...)
 		if require(&w, notTerminating, notEmptyingNamespace); builtin.Has(name) {
-			w.NamespaceSelector = r.sparingTheSystem(nil)
+			w.NamespaceSelector = b.sparingTheSystem(nil)
 		}
 		webhooks = append(webhooks, w)
 	}
@@ -112,7 +112,7 @@ func callsFor(resource *config.Resource, needs func(config.Policy) bool, among [
 	return calls
 }
 
-func (r *Registrar) callWebhooks(path, prefix string, resource *config.Resource, resources []string, calls []call) (webhooks []webhook) {
+func (b Builder) callWebhooks(path, prefix string, resource *config.Resource, resources []string, calls []call) (webhooks []webhook) {
 	for i, c := range calls {
 		name, versions := prefix+resource.CRD.Name, resource.CRD.VersionNames()
 		if c.version != "" {
@@ -121,17 +121,17 @@ func (r *Registrar) callWebhooks(path, prefix string, resource *config.Resource,
 		if i > 0 {
 			name = fmt.Sprintf("%d.%s", i+1, name)
 		}
-		w := r.webhook(name, path, c.hook, registrationv1.RuleWithOperations{
+		w := b.webhook(name, path, c.hook, registrationv1.RuleWithOperations{
 			Operations: c.operations,
 			Rule:       registrationv1.Rule{APIGroups: []string{resource.CRD.Group}, APIVersions: versions, Resources: resources},
 		})
 		if w.NamespaceSelector, w.ObjectSelector = c.selectors.Namespace, c.selectors.Object; resource.Builtin {
-			w.NamespaceSelector = r.sparingTheSystem(w.NamespaceSelector)
+			w.NamespaceSelector = b.sparingTheSystem(w.NamespaceSelector)
 		}
 		if slices.Contains(c.operations, registrationv1.Delete) {
 			webhooks = append(webhooks, w)
 		} else {
-			webhooks = append(webhooks, r.openToTheSystem(w)...)
+			webhooks = append(webhooks, b.openToTheSystem(w)...)
 		}
 	}
 	return webhooks

@@ -1,4 +1,4 @@
-package cluster
+package register
 
 import (
 	"context"
@@ -16,7 +16,7 @@ func (r *Registrar) Run(ctx context.Context, identity string, settled func()) er
 	var term sync.Mutex
 	election := leaderelection.LeaderElectionConfig{
 		Lock: &resourcelock.LeaseLock{
-			LeaseMeta: metav1.ObjectMeta{Namespace: r.client.Home, Name: r.client.Name}, Client: r.client.coordination,
+			LeaseMeta: metav1.ObjectMeta{Namespace: r.Client.Home, Name: r.Client.Name}, Client: r.Client.Coordination,
 			LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
 		},
 		LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: 2 * time.Second, ReleaseOnCancel: true,
@@ -29,7 +29,7 @@ func (r *Registrar) Run(ctx context.Context, identity string, settled func()) er
 			OnStoppedLeading: func() {},
 			OnNewLeader: func(leader string) {
 				if leader != identity && leader != "" {
-					r.log.Info("another replica leads, and registers", "leader", leader)
+					r.Log.Info("another replica leads, and registers", "leader", leader)
 					settled()
 				}
 			},

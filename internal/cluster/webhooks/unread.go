@@ -1,4 +1,4 @@
-package cluster
+package webhooks
 
 import (
 	"slices"
@@ -7,24 +7,25 @@ import (
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/cluster/loading"
 )
 
 const unreadSuffix = ".unread"
 
 // withUnread adds the guards that would otherwise end only because a document can't be read. Ferry starts beside
 // such a document for the sake of reads, and what it may have guarded is then refused, as it was while Ferry was down.
-func (r *Registrar) withUnread(v *view, kind string, wanted []webhook) []webhook {
-	if !v.snapshot.Unread {
+func (b Builder) withUnread(v *loading.View, kind string, wanted []webhook) []webhook {
+	if !v.Snapshot.Unread {
 		return wanted
 	}
 	var earlier, lost []webhook
-	for _, stored := range v.configurations[kind].Webhooks {
+	for _, stored := range v.Configurations[kind].Webhooks {
 		name, ours := strings.CutSuffix(stored.Name, "."+v1alpha1.Group)
 		switch {
 		case ours && strings.HasSuffix(name, unreadSuffix):
-			earlier = append(earlier, r.refusing(name, stored))
+			earlier = append(earlier, b.refusing(name, stored))
 		case ours && isOfADocument(name) && failsClosed(stored) && !standsIn(wanted, stored):
-			lost = append(lost, r.refusing(name+unreadSuffix, stored))
+			lost = append(lost, b.refusing(name+unreadSuffix, stored))
 		}
 	}
 	for _, w := range slices.Concat(earlier, lost) {
@@ -36,8 +37,8 @@ func (r *Registrar) withUnread(v *view, kind string, wanted []webhook) []webhook
 }
 
 // refusing returns a webhook that refuses the requests that another one meets.
-func (r *Registrar) refusing(name string, like webhook) webhook {
-	w := r.webhook(name, "/validate/unread", closed)
+func (b Builder) refusing(name string, like webhook) webhook {
+	w := b.webhook(name, "/validate/unread", closed)
 	like.Name, like.ClientConfig, like.FailurePolicy = w.Name, w.ClientConfig, w.FailurePolicy
 	return like
 }

@@ -1,4 +1,4 @@
-package cluster
+package register
 
 import (
 	"context"
@@ -13,18 +13,20 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/cluster"
+	"github.com/crdferry/ferry/internal/cluster/loading"
 	"github.com/crdferry/ferry/internal/config"
 )
 
 // writeStatuses reports whether the documents in the view are now out of date.
-func (r *Registrar) writeStatuses(ctx context.Context, v *view, obstacles map[config.Key]obstacle) (behind bool) {
-	for key, object := range v.objects {
-		outcome := v.snapshot.Outcomes[key]
+func (r *Registrar) writeStatuses(ctx context.Context, v *loading.View, obstacles map[config.Key]obstacle) (behind bool) {
+	for key, object := range v.Objects {
+		outcome := v.Snapshot.Outcomes[key]
 		if outcome == nil {
 			continue
 		}
-		next := documentObject{Status: v1alpha1.Status{ObservedGeneration: object.Generation, Conditions: slices.Clone(object.Status.Conditions)}}
-		for _, condition := range conditionsOf(outcome, v.snapshot.Resources[outcome.CRD] != nil, obstacles[key]) {
+		next := loading.Document{Status: v1alpha1.Status{ObservedGeneration: object.Generation, Conditions: slices.Clone(object.Status.Conditions)}}
+		for _, condition := range conditionsOf(outcome, v.Snapshot.Resources[outcome.CRD] != nil, obstacles[key]) {
 			condition.ObservedGeneration = object.Generation
 			meta.SetStatusCondition(&next.Status.Conditions, condition)
 		}
@@ -32,12 +34,12 @@ func (r *Registrar) writeStatuses(ctx context.Context, v *view, obstacles map[co
 			continue
 		}
 		next.APIVersion, next.Kind, next.Name = v1alpha1.APIVersion, key.Kind, key.Name
-		requireRevision(&next, revisionOf(&object))
-		_, err := patch(ctx, r.client.metadata.Resource(documentResource(key.Kind)), key.Name, types.ApplyPatchType, next, "status")
+		cluster.RequireRevision(&next, cluster.RevisionOf(&object))
+		_, err := cluster.Patch(ctx, r.Client.Metadata.Resource(cluster.DocumentResource(key.Kind)), key.Name, types.ApplyPatchType, next, "status")
 		if err == nil || apierrors.IsConflict(err) {
 			behind = true
 		} else if !apierrors.IsNotFound(err) && ctx.Err() == nil {
-			r.log.Error("writing a document's status failed", "kind", key.Kind, "name", key.Name, "error", err.Error())
+			r.Log.Error("writing a document's status failed", "kind", key.Kind, "name", key.Name, "error", err.Error())
 		}
 	}
 	return behind

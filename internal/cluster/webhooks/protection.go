@@ -1,4 +1,4 @@
-package cluster
+package webhooks
 
 import (
 	"maps"
@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/cluster"
 	"github.com/crdferry/ferry/internal/config"
 )
 
@@ -27,7 +28,7 @@ object.spec.conversion.strategy == "None" && oldObject.spec.conversion.strategy 
 )
 
 // protecting returns the webhooks of the Protections: one set for those that fail closed and one for the rest, so that a request is judged once.
-func (r *Registrar) protecting(snapshot *config.Snapshot, crds []metav1.PartialObjectMetadata) (webhooks []webhook) {
+func (b Builder) protecting(snapshot *config.Snapshot, crds []metav1.PartialObjectMetadata) (webhooks []webhook) {
 	taken, claimed := "false", map[string]bool{}
 	for _, policy := range []registrationv1.FailurePolicyType{registrationv1.Fail, registrationv1.Ignore} {
 		hook := config.Hook{FailurePolicy: policy}
@@ -50,23 +51,23 @@ func (r *Registrar) protecting(snapshot *config.Snapshot, crds []metav1.PartialO
 		if policy == registrationv1.Ignore {
 			suffix = ".optional" + suffix
 		}
-		definitions := r.webhook("crds"+suffix, "/validate", hook,
-			rule(apiextensionsv1.GroupName, []string{crdResource.Resource}, registrationv1.Delete, registrationv1.Update))
+		definitions := b.webhook("crds"+suffix, "/validate", hook,
+			rule(apiextensionsv1.GroupName, []string{cluster.CRDResource.Resource}, registrationv1.Delete, registrationv1.Update))
 		require(&definitions, selected, "!("+taken+")", notTerminating, harmful)
-		if r.client.Only != nil {
-			require(&definitions, "oldObject.metadata.name in "+celList(r.client.Only))
+		if b.Only != nil {
+			require(&definitions, "oldObject.metadata.name in "+celList(b.Only))
 		}
 		definitions.SideEffects = new(registrationv1.SideEffectClassNoneOnDryRun)
 		webhooks, taken = append(webhooks, definitions), selected
 		if types == nil {
 			continue
 		}
-		instances := r.webhook("instances"+suffix, "/validate", hook, rulesFor(types, registrationv1.Delete)...)
+		instances := b.webhook("instances"+suffix, "/validate", hook, rulesFor(types, registrationv1.Delete)...)
 		instances.ObjectSelector = &metav1.LabelSelector{MatchLabels: map[string]string{v1alpha1.ProtectLabel: "true"}}
 		require(&instances, notTerminating, notEmptyingNamespace)
 		webhooks = append(webhooks, instances)
 		if len(types) == len(claimed) { // one call covers all types
-			namespaces := r.webhook("namespaces"+suffix, "/validate", hook, rule("", []string{"namespaces"}, registrationv1.Delete))
+			namespaces := b.webhook("namespaces"+suffix, "/validate", hook, rule("", []string{"namespaces"}, registrationv1.Delete))
 			require(&namespaces, notTerminating)
 			webhooks = append(webhooks, namespaces)
 		}
@@ -75,7 +76,7 @@ func (r *Registrar) protecting(snapshot *config.Snapshot, crds []metav1.PartialO
 }
 
 // gating returns the hook on the creates of strict types, and the probe that shows it live.
-func (r *Registrar) gating(snapshot *config.Snapshot, g gates) []webhook {
+func (b Builder) gating(snapshot *config.Snapshot, g cluster.Gates) []webhook {
 	if len(g.Registrations) == 0 {
 		return nil
 	}
@@ -85,7 +86,7 @@ func (r *Registrar) gating(snapshot *config.Snapshot, g gates) []webhook {
 			hook.TimeoutSeconds = max(hook.TimeoutSeconds, p.Hook.TimeoutSeconds)
 		}
 	}
-	creates := r.webhook("creates.strict", "/validate/strict", hook, rulesFor(slices.Sorted(maps.Keys(g.Registrations)), registrationv1.Create)...)
+	creates := b.webhook("creates.strict", "/validate/strict", hook, rulesFor(slices.Sorted(maps.Keys(g.Registrations)), registrationv1.Create)...)
 	creates.SideEffects = new(registrationv1.SideEffectClassNoneOnDryRun)
-	return append(r.openToTheSystem(creates), r.probing(probeWebhook, g.Latest))
+	return append(b.openToTheSystem(creates), b.probing(cluster.ProbeWebhook, g.Latest))
 }

@@ -1,47 +1,43 @@
-package cluster
+// Package references follows the references of policies in a cluster, with a cache.
+package references
 
 import (
 	"context"
 	"fmt"
 	"iter"
-	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/crdferry/ferry/admit"
+	"github.com/crdferry/ferry/internal/cluster"
 	"github.com/crdferry/ferry/internal/json/rawjson"
 	"github.com/crdferry/ferry/internal/schema/builtin"
 )
 
 // Objects follows references in a cluster. It is an admit.Lookup, an admit.Mapper and an admission.Cache.
 type Objects struct {
-	client *Client
+	client *cluster.Client
 	*objectCache
+	// discovered holds the resources of each version of a group.
+	discovered sync.Map
 }
 
 // NewObjects returns Objects whose watches end with ctx.
-func NewObjects(ctx context.Context, client *Client) *Objects {
-	return &Objects{client, newObjectCache(ctx, client.metadata)}
-}
-
-func versionPath(version schema.GroupVersion) string {
-	if version.Group == "" {
-		return path.Join("/api", version.Version)
-	}
-	return path.Join("/apis", version.Group, version.Version)
+func NewObjects(ctx context.Context, client *cluster.Client) *Objects {
+	return &Objects{client: client, objectCache: newObjectCache(ctx, client.Metadata)}
 }
 
 // Get asks the API server, and leaves the answer in the cache.
 func (o *Objects) Get(ctx context.Context, ref admit.Ref) (map[string]any, error) {
 	store := o.reserve(ctx, ref)
-	result := o.client.rest.Get().AbsPath(versionPath(ref.Resource.GroupVersion())).
+	result := o.client.REST.Get().AbsPath(cluster.VersionPath(ref.Resource.GroupVersion())).
 		NamespaceIfScoped(ref.Namespace, ref.Namespace != "").Resource(ref.Resource.Resource).Name(ref.Name).Do(ctx)
 	// A 404 without a Status of its own is for the type, and says nothing of the object.
 	if err := result.Error(); apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) {
@@ -60,7 +56,7 @@ func (o *Objects) Get(ctx context.Context, ref admit.Ref) (map[string]any, error
 // List yields nothing for a type whose CRD isn't installed.
 func (o *Objects) List(ctx context.Context, resource schema.GroupVersionResource, namespace string) iter.Seq2[map[string]any, error] {
 	return func(yield func(map[string]any, error) bool) {
-		for object, err := range o.client.scan(ctx, resource, namespace) {
+		for object, err := range o.client.ScanIn(ctx, resource, namespace) {
 			if name := resource.GroupResource().String(); apierrors.IsNotFound(err) && !builtin.Has(name) {
 				if _, err := o.client.CRD(ctx, name); apierrors.IsNotFound(err) {
 					return
@@ -92,7 +88,7 @@ func (o *Objects) may(
 	for name, values := range user.Extra {
 		spec.Extra[name] = authorizationv1.ExtraValue(values)
 	}
-	review, err := o.client.reviews.Create(ctx, &authorizationv1.SubjectAccessReview{Spec: spec}, metav1.CreateOptions{})
+	review, err := o.client.Reviews.Create(ctx, &authorizationv1.SubjectAccessReview{Spec: spec}, metav1.CreateOptions{})
 	return err == nil && review.Status.Allowed, err
 }
 
@@ -111,19 +107,15 @@ func (o *Objects) Complete(ctx context.Context, partial admit.Type) (admit.Type,
 	matches := func(r metav1.APIResource) bool {
 		return r.Name == partial.Resource.Resource || r.Kind == partial.Kind && !strings.Contains(r.Name, "/")
 	}
-	known, _ := o.client.discovered.Load(version)
+	known, _ := o.discovered.Load(version)
 	resources, _ := known.([]metav1.APIResource)
 	if !slices.ContainsFunc(resources, matches) {
-		var list metav1.APIResourceList
-		raw, err := o.client.rest.Get().AbsPath(versionPath(version)).DoRaw(ctx)
-		if err == nil {
-			err = utiljson.Unmarshal(raw, &list)
-		}
+		list, err := cluster.Read[metav1.APIResourceList](ctx, o.client, cluster.VersionPath(version))
 		if err != nil && !apierrors.IsNotFound(err) {
 			return partial, err
 		}
 		if resources = list.APIResources; resources != nil {
-			o.client.discovered.Store(version, resources)
+			o.discovered.Store(version, resources)
 		}
 	}
 	i := slices.IndexFunc(resources, matches)

@@ -1,4 +1,4 @@
-package cluster
+package references
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package cluster
+package webhooks
 
 import (
 	"fmt"
@@ -7,13 +7,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/cluster"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/config/plans"
 )
 
 // keeping returns the webhooks that keep a CRD's conversion block through an update. The first fails closed, and
 // meets only the updates that would lose the block. The second mends the rest, and completes a deliberate leave.
-func (r *Registrar) keeping(snapshot *config.Snapshot) []webhook {
+func (b Builder) keeping(snapshot *config.Snapshot) []webhook {
 	// A CRD whose Conversion is broken or gone needs its block no less.
 	converted, takenOver := sets.New(snapshot.Dependents...), []string{}
 	for _, resource := range snapshot.SortedResources() {
@@ -29,17 +30,17 @@ func (r *Registrar) keeping(snapshot *config.Snapshot) []webhook {
 		return nil
 	}
 	hook := func(name string, options config.Hook, conditions ...string) webhook {
-		w := r.webhook(name+".own", "/mutate/ferry", options,
-			rule(crdResource.Group, []string{crdResource.Resource}, registrationv1.Update))
-		require(&w, "oldObject.metadata.name in "+celList(sets.List(converted)), r.address.calledBy("oldObject"),
-			fmt.Sprintf(`request.?options.?fieldManager.orValue("") != %q`, fieldManager))
+		w := b.webhook(name+".own", "/mutate/ferry", options,
+			rule(cluster.CRDResource.Group, []string{cluster.CRDResource.Resource}, registrationv1.Update))
+		require(&w, "oldObject.metadata.name in "+celList(sets.List(converted)), calledBy(b.Address, "oldObject"),
+			fmt.Sprintf(`request.?options.?cluster.FieldManager.orValue("") != %q`, cluster.FieldManager))
 		require(&w, conditions...)
 		return w
 	}
 	released := annotationOf("object", v1alpha1.ReleaseAnnotation) + ` == "true"`
 	unwanted := `object.spec.conversion.strategy != "Webhook" || oldObject.metadata.name in ` + celList(takenOver)
 	drops := fmt.Sprintf(`(%s) ? %s && !%s : !(%s) && (%s)`,
-		r.address.calledBy("object"), hasBundle("oldObject"), hasBundle("object"), released, unwanted)
+		calledBy(b.Address, "object"), hasBundle("oldObject"), hasBundle("object"), released, unwanted)
 	changes := "object.spec.conversion != oldObject.spec.conversion"
 	for _, name := range []string{plans.MarkAnnotation, plans.RecordAnnotation} {
 		changes += " || " + annotationOf("object", name) + " != " + annotationOf("oldObject", name)
@@ -58,10 +59,10 @@ func hasBundle(crd string) string {
 	return crd + ".spec.conversion.?webhook.?clientConfig.?caBundle.hasValue()"
 }
 
-// calledBy is the CEL for whether a CRD has its converter at this address.
-func (a *Address) calledBy(crd string) string {
+// calledBy is the CEL for whether a CRD has its converter at an address.
+func calledBy(a *cluster.Address, crd string) string {
 	client := crd + ".spec.conversion.?webhook.?clientConfig"
-	at := fmt.Sprintf(`%s.?url.orValue("").startsWith(%q)`, client, a.converter())
+	at := fmt.Sprintf(`%s.?url.orValue("").startsWith(%q)`, client, a.Converter())
 	if a.URL == "" {
 		at = fmt.Sprintf(`%[1]s.?service.?namespace.orValue("") == %q && %[1]s.?service.?name.orValue("") == %[3]q`,
 			client, a.Service.Namespace, a.Service.Name)

@@ -1,4 +1,4 @@
-package cluster
+package register
 
 import (
 	"context"
@@ -6,17 +6,10 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
+	"github.com/crdferry/ferry/internal/cluster/loading"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/config/plans"
 )
-
-// Timing says how long the parts of a change take.
-type Timing struct {
-	// Overlap is how long requests that began under one plan may go on, once their CRD calls another.
-	Overlap time.Duration
-	// Drain is how long a replica answers after it has left the Service.
-	Drain time.Duration
-}
 
 // sighting is when this leader first saw a CRD's record in some state.
 type sighting struct {
@@ -34,16 +27,16 @@ func (r *Registrar) stood(crd string, state plans.State) time.Duration {
 
 // nextRecord returns the record that a CRD is to have now. The error says why that isn't of its Conversion's steps.
 func (r *Registrar) nextRecord(
-	ctx context.Context, v *view, crd *apiextensionsv1.CustomResourceDefinition, replicas *census,
+	ctx context.Context, v *loading.View, crd *apiextensionsv1.CustomResourceDefinition, replicas *census,
 ) (*plans.Record, error) {
-	record, callsFerry := v.records[crd.Name]
+	record, callsFerry := v.Records[crd.Name]
 	if !callsFerry {
 		record = &plans.Record{}
 	}
-	resource := v.snapshot.Resources[crd.Name]
+	resource := v.Snapshot.Resources[crd.Name]
 	steps := resource.Conversion.Spec.Steps
 	recorded, hasSteps := record.Steps[record.Current]
-	outcome := v.snapshot.Outcomes[config.Key{Kind: "Conversion", Name: crd.Name}]
+	outcome := v.Snapshot.Outcomes[config.Key{Kind: "Conversion", Name: crd.Name}]
 	// A replica that started with a broken document has no last good state but the record.
 	broken := outcome != nil && len(outcome.Errors) > 0 && !outcome.Superseded
 	if hasSteps && (broken || resource.LosesRoute) {
@@ -62,10 +55,10 @@ func (r *Registrar) nextRecord(
 		next = record.Toward(crd, steps, found)
 	}
 	if next.State == record.State {
-		next = record.After(r.stood(crd.Name, record.State), r.timing.Overlap)
+		next = record.After(r.stood(crd.Name, record.State), r.Timing.Overlap)
 	} else if next.Stage == plans.Beginning { // it can't wait for the next tick
 		r.sightings[crd.Name] = sighting{next.State, time.Now()}
-		time.AfterFunc(plans.RenewAt, r.wake.raise)
+		time.AfterFunc(plans.RenewAt, r.wake.Raise)
 	}
 
 	switch {
