@@ -2,6 +2,7 @@ package ferry_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"log"
 	"net/http"
@@ -18,6 +19,7 @@ func ExampleFerry_Register() {
 	if err != nil {
 		log.Fatal(err)
 	}
+	defer f.Close()
 	server := webhook.NewServer(webhook.Options{}) // or a manager's GetWebhookServer()
 	f.Register(server)
 
@@ -32,14 +34,31 @@ func ExampleFerry_Admit() {
 		log.Fatal(err)
 	}
 	workload := func(spec string) []byte {
-		return []byte(`{"apiVersion":"apps.example.com/v1","kind":"Workload","metadata":{"name":"shop"},"spec":` + spec + `}`)
+		return []byte(
+			`{"apiVersion":"apps.example.com/v1","kind":"Workload","metadata":{"name":"shop"},"spec":` + spec + `}`)
 	}
 	created, err := f.Admit(context.Background(), ferry.Write{Object: workload(`{"replicas":3}`)})
-	fmt.Println(string(created.Object), err)
+	if err != nil {
+		log.Fatal(err)
+	}
+	stored, err := json.MarshalIndent(json.RawMessage(created.Object), "", "  ")
+	fmt.Println(string(stored), err)
 
-	_, err = f.Admit(context.Background(), ferry.Write{Old: created.Object, Object: workload(`{"managedBy":"me","strategy":{"type":"External"}}`)})
+	_, err = f.Admit(context.Background(), ferry.Write{
+		Old: created.Object, Object: workload(`{"managedBy":"me","strategy":{"type":"External"}}`),
+	})
 	fmt.Println(err)
 	// Output:
-	// {"apiVersion":"apps.example.com/v1","kind":"Workload","metadata":{"name":"shop"},"spec":{"managedBy":"apps.example.com/built-in","replicas":3}} <nil>
+	// {
+	//   "apiVersion": "apps.example.com/v1",
+	//   "kind": "Workload",
+	//   "metadata": {
+	//     "name": "shop"
+	//   },
+	//   "spec": {
+	//     "managedBy": "apps.example.com/built-in",
+	//     "replicas": 3
+	//   }
+	// } <nil>
 	// spec.managedBy: Invalid value: "me": the field is immutable
 }

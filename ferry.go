@@ -1,22 +1,22 @@
-// Package ferry runs Ferry inside another program.
+// Package ferry runs Ferry inside another program. For conversion alone, the package ferryconvert builds much less.
 package ferry
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
 	"net/http"
-	"slices"
 	"strings"
 
+	"github.com/prometheus/client_golang/prometheus"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/crdferry/ferry/admit"
 	"github.com/crdferry/ferry/api/v1alpha1"
@@ -26,6 +26,7 @@ import (
 	"github.com/crdferry/ferry/internal/cluster"
 	"github.com/crdferry/ferry/internal/cluster/references"
 	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/internal/serve/front"
 	"github.com/crdferry/ferry/internal/serve/server"
 )
 
@@ -33,9 +34,16 @@ import (
 type Options struct {
 	// Funcs are the codecs that rules name with func.
 	Funcs []convert.Func
-	// Cluster is where references are looked up, and Lookup where they are with no cluster. Without either, each is refused.
+	// Cluster is where references are looked up, and Lookup where they are with no cluster.
+	// Without either, each reference is refused.
 	Cluster *rest.Config
 	Lookup  admit.Lookup
+	// Metrics is where the metrics are registered. The default is controller-runtime's metrics.Registry, which a
+	// manager serves. Ferries that share a registry add to the same metrics.
+	Metrics prometheus.Registerer
+	// MaxInFlightBytes bounds the memory of all the Handler's requests under way. The default is half of GOMEMLIMIT, or
+	// without that 2 GiB. Less than zero is no bound.
+	MaxInFlightBytes int64
 	// Log is slog's default unless given.
 	Log *slog.Logger
 }
@@ -44,44 +52,46 @@ type Options struct {
 type Ferry struct {
 	offline *offline.Server
 	handler http.Handler
+	stop    context.CancelFunc
 }
 
-// Load compiles the CRDs and Ferry's documents in all YAML and JSON files of fsys. Its error names each mistake, with file and line.
-// Files that hold none of them are an error too.
+// Load compiles the CRDs and Ferry's documents in all YAML and JSON files of fsys. Its error names each mistake, with
+// file and line. Files that hold none of them are an error too.
 func Load(fsys fs.FS, options Options) (*Ferry, error) {
-	documents, err := config.LoadFS(fsys, options.Funcs)
+	log := cmp.Or(options.Log, slog.Default())
+	snapshot, err := config.CompileFS(fsys, options.Funcs, log)
 	if err != nil {
 		return nil, err
 	}
-	snapshot, log := documents.Compile(), cmp.Or(options.Log, slog.Default())
-	switch {
-	case len(snapshot.Errors) > 0:
-		return nil, snapshot.Errors
-	case len(snapshot.Protections) > 0:
-		return nil, errors.New("a Protection needs webhook serve, beside a cluster")
-	case documents.Count() == 0 && len(documents.CRDs()) == 0:
-		return nil, errors.New("the files hold no CRD, Conversion or Policy: check the path that is embedded")
-	case documents.Count() == 0:
+	if len(snapshot.Outcomes) == 0 {
 		log.Warn("the files hold CRDs, but no Conversion or Policy, so Ferry only checks their schemas")
 	}
-	for _, finding := range slices.Concat(snapshot.Unreadable, snapshot.Warnings) {
-		log.Warn(finding.Message, "file", finding.File, "line", finding.Line, "fix", finding.Fix)
-	}
+	f := &Ferry{stop: func() {}}
 	decider := admission.Decider{Snapshot: snapshot, Lookup: options.Lookup}
 	if options.Cluster != nil {
 		client, err := cluster.NewClient(options.Cluster, cluster.Scope{})
 		if err != nil {
 			return nil, err
 		}
-		objects := references.NewObjects(context.Background(), client)
-		decider.Lookup, decider.Mapper = objects, objects
+		ctx, stop := context.WithCancel(context.Background())
+		objects := references.NewObjects(ctx, client)
+		decider.Lookup, decider.Mapper, f.stop = objects, objects, stop
 	}
-	handler := server.New(server.Options{
-		MaxAdmissionBytes: server.DefaultMaxAdmissionBytes, MaxConversionBytes: server.DefaultMaxConversionBytes,
-		Decider: decider, Log: log,
+	f.offline = &offline.Server{Decider: decider}
+	f.handler = server.New(server.Options{
+		MaxAdmissionBytes:  server.DefaultMaxAdmissionBytes,
+		MaxConversionBytes: server.DefaultMaxConversionBytes,
+		MaxInFlightBytes:   front.LimitOrDefault(options.MaxInFlightBytes),
+		Decider:            decider,
+		Metrics:            cmp.Or[prometheus.Registerer](options.Metrics, metrics.Registry),
+		Log:                log,
 	}, snapshot).Webhooks()
-	return &Ferry{&offline.Server{Decider: decider}, handler}, nil
+	return f, nil
 }
+
+// Close ends the watches that cache what is looked up in Options.Cluster. Nothing else runs between requests.
+// The Ferry still answers afterwards, with no cache. Close may be called more than once.
+func (f *Ferry) Close() { f.stop() }
 
 // Handler answers POST /convert, /validate and /mutate, as webhook serve does.
 func (f *Ferry) Handler() http.Handler { return f.handler }
@@ -133,15 +143,19 @@ type Admitted struct {
 }
 
 // Admit does for a write all that the Kubernetes API server and the webhooks do together, the CRD's schema included,
-// for a server that is not Kubernetes. A refusal is an *errors.StatusError of apimachinery, with a cause for each violation.
+// for a server that is not Kubernetes. A refusal is an *errors.StatusError of apimachinery, with a cause for each
+// violation.
 func (f *Ferry) Admit(ctx context.Context, w Write) (admitted Admitted, err error) {
-	verdict := f.offline.Try(ctx, offline.Write{Object: w.Object, Old: w.Old, Subresource: w.Subresource, Namespace: metav1.NamespaceDefault, User: w.User})
+	verdict := f.offline.Try(ctx, offline.Write{
+		Object: w.Object, Old: w.Old, Subresource: w.Subresource, Namespace: metav1.NamespaceDefault, User: w.User,
+	})
 	var causes []metav1.StatusCause
 	var refusals []string
 	for _, p := range verdict.Problems {
 		switch text := strings.TrimPrefix(p.Field+": "+p.Message, ": "); p.Action {
 		case v1alpha1.Deny:
-			causes, refusals = append(causes, metav1.StatusCause{Type: p.Type, Field: p.Field, Message: p.Message}), append(refusals, text)
+			causes = append(causes, metav1.StatusCause{Type: p.Type, Field: p.Field, Message: p.Message})
+			refusals = append(refusals, text)
 		case v1alpha1.Warn:
 			admitted.Warnings = append(admitted.Warnings, text)
 		case v1alpha1.Audit:

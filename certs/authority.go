@@ -1,6 +1,7 @@
 package certs
 
 import (
+	"cmp"
 	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
@@ -39,7 +40,8 @@ func newAuthority(now time.Time) (*authority, error) {
 // issue puts a new certificate and its key in files.
 func (a *authority) issue(files map[string][]byte, hosts []string, now time.Time, lifetime time.Duration) error {
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "ferry"}, KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+		Subject: pkix.Name{CommonName: "ferry"}, KeyUsage: x509.KeyUsageDigitalSignature,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
 	for _, host := range slices.Compact(slices.Sorted(slices.Values(hosts))) {
 		if ip := net.ParseIP(host); ip != nil {
@@ -58,14 +60,14 @@ func (a *authority) issue(files map[string][]byte, hosts []string, now time.Time
 }
 
 // sign makes a certificate with a new key. Without an issuer, it signs itself.
-func sign(template *x509.Certificate, issuer *authority, now time.Time, lifetime time.Duration) (*x509.Certificate, crypto.Signer, error) {
+func sign(
+	template *x509.Certificate, issuer *authority, now time.Time, lifetime time.Duration,
+) (*x509.Certificate, crypto.Signer, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, nil, err
 	}
-	if issuer == nil {
-		issuer = &authority{template, key}
-	}
+	issuer = cmp.Or(issuer, &authority{template, key})
 	template.NotBefore, template.NotAfter = now.Add(-clockSkew), now.Add(lifetime)
 	der, err := x509.CreateCertificate(rand.Reader, template, issuer.certificate, key.Public(), issuer.key)
 	if err != nil {

@@ -13,6 +13,8 @@ import (
 )
 
 // CertManager has cert-manager issue the certificate. Its cainjector then writes each caBundle.
+//
+// Deprecated: It is for Ferry's own use.
 type CertManager struct {
 	// Name is that of the Certificate, and of its Secret.
 	Name   string
@@ -41,15 +43,23 @@ func (c CertManager) Objects() (objects []runtime.Object) {
 		return metav1.TypeMeta{APIVersion: cmapi.SchemeGroupVersion.String(), Kind: kind}
 	}
 	issuer := func(name string, config cmapi.IssuerConfig) cmmeta.IssuerReference {
-		objects = append(objects, &cmapi.Issuer{TypeMeta: typed(cmapi.IssuerKind), ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: cmapi.IssuerSpec{IssuerConfig: config}})
+		objects = append(objects, &cmapi.Issuer{
+			TypeMeta: typed(cmapi.IssuerKind), ObjectMeta: metav1.ObjectMeta{Name: name},
+			Spec: cmapi.IssuerSpec{IssuerConfig: config},
+		})
 		return cmmeta.IssuerReference{Kind: cmapi.IssuerKind, Name: name}
 	}
 	certificate := func(name string, rotation cmapi.PrivateKeyRotationPolicy, spec cmapi.CertificateSpec) {
-		spec.SecretName, spec.PrivateKey = name, &cmapi.CertificatePrivateKey{Algorithm: cmapi.ECDSAKeyAlgorithm, RotationPolicy: rotation}
-		objects = append(objects, &cmapi.Certificate{TypeMeta: typed(cmapi.CertificateKind), ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec})
+		spec.SecretName, spec.PrivateKey = name, &cmapi.CertificatePrivateKey{
+			Algorithm: cmapi.ECDSAKeyAlgorithm, RotationPolicy: rotation,
+		}
+		objects = append(objects, &cmapi.Certificate{
+			TypeMeta: typed(cmapi.CertificateKind), ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec,
+		})
 	}
 	serving := cmapi.CertificateSpec{
-		IssuerRef: cmmeta.IssuerReference{Kind: c.IssuerKind, Name: c.IssuerName}, Usages: []cmapi.KeyUsage{cmapi.UsageDigitalSignature, cmapi.UsageServerAuth},
+		IssuerRef: cmmeta.IssuerReference{Kind: c.IssuerKind, Name: c.IssuerName},
+		Usages:    []cmapi.KeyUsage{cmapi.UsageDigitalSignature, cmapi.UsageServerAuth},
 	}
 	if ca := c.Name + "-ca"; c.IssuerName == "" {
 		// The CA keeps its key when it is renewed, so what trusts one of its certificates trusts all.

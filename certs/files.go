@@ -23,22 +23,24 @@ func (f Files) Load(context.Context, func(*x509.Certificate) bool) (*Material, e
 	files := map[string][]byte{}
 	var err error
 	for _, name := range []string{caFile, certFile, keyFile} {
-		if files[name], err = os.ReadFile(filepath.Join(f.Dir, name)); err != nil && (name != caFile || !errors.Is(err, fs.ErrNotExist)) {
+		files[name], err = os.ReadFile(filepath.Join(f.Dir, name))
+		if err != nil && (name != caFile || !errors.Is(err, fs.ErrNotExist)) {
 			return nil, f.unusable(err)
 		}
 	}
 	m, err := readMaterial(files, f.Hosts)
-	if err != nil {
-		return nil, f.unusable(err)
+	if err == nil {
+		err = verify(&m.Certificate, m.CAs, time.Now())
 	}
-	if err := verify(&m.Certificate, m.CAs, time.Now()); err != nil {
+	if err != nil {
 		return nil, f.unusable(err)
 	}
 	return m, nil
 }
 
 func (f Files) unusable(cause error) error {
-	return fmt.Errorf("the certificate in %s: %w; put a valid tls.crt and tls.key there, with their ca.crt", f.Dir, cause)
+	return fmt.Errorf("the certificate in %s: %w; put a valid tls.crt and tls.key there, with their ca.crt",
+		f.Dir, cause)
 }
 
 // Fill gives a folder that has none of the three files a CA, and a certificate for the hosts and localhost
@@ -52,7 +54,9 @@ func (f Files) Fill() error {
 	files := map[string][]byte{}
 	ca, err := newAuthority(time.Now())
 	if err == nil {
-		err = errors.Join(ca.issue(files, append([]string{"localhost", "127.0.0.1", "::1"}, f.Hosts...), time.Now(), caLifetime), os.MkdirAll(f.Dir, 0o700))
+		err = errors.Join(
+			ca.issue(files, append([]string{"localhost", "127.0.0.1", "::1"}, f.Hosts...), time.Now(), caLifetime),
+			os.MkdirAll(f.Dir, 0o700))
 	}
 	if err == nil {
 		err = errors.Join(

@@ -58,7 +58,8 @@ func (k *Keeper) Refresh(ctx context.Context) error {
 	maps.DeleteFunc(k.retired, func(_ *Material, until time.Time) bool { return k.now().After(until) })
 	switch served := k.served.Load(); {
 	case served == nil || served.Certificate.Leaf.Equal(latest.Certificate.Leaf),
-		sameIssuer(served.Certificate.Leaf, latest.Certificate.Leaf) && verify(&latest.Certificate, served.CAs, k.now()) == nil:
+		sameIssuer(served.Certificate.Leaf, latest.Certificate.Leaf) &&
+			verify(&latest.Certificate, served.CAs, k.now()) == nil:
 		k.served.Store(latest)
 	case k.trusted(&latest.Certificate):
 		k.retired[served] = k.now().Add(k.overlap)
@@ -68,14 +69,16 @@ func (k *Keeper) Refresh(ctx context.Context) error {
 }
 
 func sameIssuer(a, b *x509.Certificate) bool {
-	return a.AuthorityKeyId != nil && bytes.Equal(a.AuthorityKeyId, b.AuthorityKeyId) && bytes.Equal(a.RawIssuer, b.RawIssuer)
+	return a.AuthorityKeyId != nil && bytes.Equal(a.AuthorityKeyId, b.AuthorityKeyId) &&
+		bytes.Equal(a.RawIssuer, b.RawIssuer)
 }
 
 // trusted passes over a bundle that doesn't trust what is served now, as waiting wouldn't help its caller.
 func (k *Keeper) trusted(next *tls.Certificate) bool {
 	settled := k.now().Sub(k.publishedAt) >= k.overlap/5
 	for _, cas := range k.published {
-		if verify(&k.served.Load().Certificate, cas, k.now()) == nil && (!settled || verify(next, cas, k.now()) != nil) {
+		if verify(&k.served.Load().Certificate, cas, k.now()) == nil &&
+			(!settled || verify(next, cas, k.now()) != nil) {
 			return false
 		}
 	}

@@ -19,6 +19,8 @@ import (
 )
 
 // Secret is one Secret in a cluster.
+//
+// Deprecated: It is for Ferry's own use.
 type Secret interface {
 	// Get returns an empty one, with no resourceVersion, if there is none.
 	Get(ctx context.Context) (*corev1.Secret, error)
@@ -27,6 +29,8 @@ type Secret interface {
 }
 
 // Managed keeps a CA and a certificate in a Secret. Any replica may take the next step, and the first to write wins.
+//
+// Deprecated: It is for Ferry's own use.
 type Managed struct {
 	Secret Secret
 	Hosts  []string
@@ -51,12 +55,22 @@ func (m Managed) Load(ctx context.Context, trusted func(*x509.Certificate) bool)
 		if err := m.advance(next, now, trusted); err != nil {
 			return err
 		}
-		if material, err = readMaterial(next.Data, m.Hosts); err != nil || equality.Semantic.DeepEqual(stored, next) {
+		material, err = readMaterial(next.Data, m.Hosts)
+		if err != nil || equality.Semantic.DeepEqual(stored, next) {
 			return err
 		}
 		return m.Secret.Save(ctx, next)
 	})
 	return material, err
+}
+
+// authorityIn returns the CA that signs, or nil if it is missing, damaged or due.
+func authorityIn(files map[string][]byte, now time.Time) *authority {
+	pair, err := tls.X509KeyPair(files[caFile], files[caKeyFile])
+	if err != nil || due(pair.Leaf, now) {
+		return nil
+	}
+	return &authority{pair.Leaf, pair.PrivateKey.(crypto.Signer)}
 }
 
 // advance goes by the Secret alone, so a rotation survives any restart. The first CA in ca.crt is the one that signs.
@@ -69,12 +83,10 @@ func (m Managed) advance(secret *corev1.Secret, now time.Time, trusted func(*x50
 		delete(secret.Annotations, v1alpha1.RotateAnnotation)
 	}
 	cas, _ := certutil.ParseCertsPEM(files[caFile]) // what is damaged is made again
-	var ca *authority
-	if pair, err := tls.X509KeyPair(files[caFile], files[caKeyFile]); err == nil && cas != nil && !due(pair.Leaf, now) && asked != "ca" {
-		ca = &authority{pair.Leaf, pair.PrivateKey.(crypto.Signer)}
-	}
-	if ca == nil {
-		if ca, err = newAuthority(now); err != nil {
+	ca := authorityIn(files, now)
+	if ca == nil || cas == nil || asked == "ca" {
+		ca, err = newAuthority(now)
+		if err != nil {
 			return err
 		}
 		cas = slices.Insert(cas, 0, ca.certificate)
@@ -90,16 +102,19 @@ func (m Managed) advance(secret *corev1.Secret, now time.Time, trusted func(*x50
 			hosts = append(hosts, ip.String())
 		}
 		switch {
-		case verify(&pair, cas, now) != nil || slices.ContainsFunc(m.Hosts, func(host string) bool { return leaf.VerifyHostname(host) != nil }):
+		case verify(&pair, cas, now) != nil ||
+			slices.ContainsFunc(m.Hosts, func(host string) bool { return leaf.VerifyHostname(host) != nil }):
 		case leaf.CheckSignatureFrom(ca.certificate) != nil:
 			renew = trusted(ca.certificate)
 		default:
-			if renew = due(leaf, now) || asked == "certificate"; now.After(leaf.NotBefore.Add(clockSkew + m.Overlap)) {
+			renew = due(leaf, now) || asked == "certificate"
+			if now.After(leaf.NotBefore.Add(clockSkew + m.Overlap)) {
 				cas = cas[:1]
 			}
 		}
 	}
-	if files[caFile] = encode(cas...); renew {
+	files[caFile] = encode(cas...)
+	if renew {
 		return errors.Join(err, ca.issue(files, hosts, now, year))
 	}
 	return err

@@ -51,7 +51,8 @@ func newWorld(t *testing.T) *world {
 
 func (w *world) restart(i int) {
 	clock := func() time.Time { return w.now }
-	w.replicas[i] = NewKeeper(Managed{Secret: &w.store, Hosts: []string{"ferry.svc"}, Overlap: overlap, now: clock}, overlap)
+	w.replicas[i] = NewKeeper(Managed{Secret: &w.store, Hosts: []string{"ferry.svc"}, Overlap: overlap, now: clock},
+		overlap)
 	w.replicas[i].now = clock
 }
 
@@ -97,10 +98,12 @@ func TestANewCAWaitsUntilItIsPublishedAndSurvivesRestarts(t *testing.T) {
 	first := w.issuer()
 	w.store.secret.Annotations, w.frozen = map[string]string{"crdferry.io/rotate": "ca"}, true
 	for i := range 100 {
-		if w.step(time.Minute); i == 49 && w.issuer() != first {
+		w.step(time.Minute)
+		if i == 49 && w.issuer() != first {
 			t.Fatal("the new CA is used before it is published")
 		}
-		if w.frozen = i < 50; i%7 == 0 {
+		w.frozen = i < 50
+		if i%7 == 0 {
 			w.restart(i % 2)
 		}
 	}
@@ -112,13 +115,15 @@ func TestANewCAWaitsUntilItIsPublishedAndSurvivesRestarts(t *testing.T) {
 func TestALostOrDamagedSecretIsMadeAgainWithNoGap(t *testing.T) {
 	for _, key := range []string{caFile, caKeyFile, certFile, keyFile, ""} {
 		w := newWorld(t)
-		if w.store.secret.Data[key] = []byte("damaged"); key == "" {
+		w.store.secret.Data[key] = []byte("damaged")
+		if key == "" {
 			w.store.secret = corev1.Secret{}
 		}
 		for range 30 {
 			w.step(time.Minute)
 		}
-		if w.restart(1); !w.replicas[0].TrustedBy(w.store.secret.Data[caFile]) {
+		w.restart(1)
+		if !w.replicas[0].TrustedBy(w.store.secret.Data[caFile]) {
 			t.Errorf("%s: the Secret isn't what is served", key)
 		}
 		w.step(0)
@@ -136,7 +141,9 @@ func TestFiles(t *testing.T) {
 	}
 	served := k.Served()
 	for _, c := range [][2]string{{keyFile, "does not match"}, {certFile, "not ferry.svc"}} {
-		if err := errors.Join(os.Rename(filepath.Join(other.Dir, c[0]), filepath.Join(files.Dir, c[0])), files.Fill()); err != nil {
+		err := errors.Join(os.Rename(filepath.Join(other.Dir, c[0]), filepath.Join(files.Dir, c[0])),
+			files.Fill())
+		if err != nil {
 			t.Fatal(err)
 		}
 		if err := k.Refresh(t.Context()); err == nil || !strings.Contains(err.Error(), c[1]) || k.Served() != served {
@@ -162,7 +169,8 @@ func TestARenewedCertificateWithNoCAWaitsForTrust(t *testing.T) {
 	published := k.CABundle()
 	k.Observe([][]byte{published})
 	latest = second
-	if err = errors.Join(err, k.Refresh(t.Context())); err != nil || second.Leaf.Equal(first.Leaf) || !k.TrustedBy(published) {
+	err = errors.Join(err, k.Refresh(t.Context()))
+	if err != nil || second.Leaf.Equal(first.Leaf) || !k.TrustedBy(published) {
 		t.Errorf("the bundle pins a certificate that is no longer served: %v", err)
 	}
 }
@@ -177,7 +185,10 @@ func TestAStoredSecretOpensUnchanged(t *testing.T) {
 	writes := w.store.writes
 	w.restart(0)
 	w.step(time.Hour)
-	if want := map[string]string{"ca.crt": "CERTIFICATE", "ca.key": "EC PRIVATE KEY", "tls.crt": "CERTIFICATE", "tls.key": "EC PRIVATE KEY"}; !maps.Equal(want, kinds) || w.store.writes != writes {
+	want := map[string]string{
+		"ca.crt": "CERTIFICATE", "ca.key": "EC PRIVATE KEY", "tls.crt": "CERTIFICATE", "tls.key": "EC PRIVATE KEY",
+	}
+	if !maps.Equal(want, kinds) || w.store.writes != writes {
 		t.Errorf("the Secret holds %v, and was written %d times more", kinds, w.store.writes-writes)
 	}
 }

@@ -1,4 +1,5 @@
-// Package certs provides the serving certificate, from one of three sources, and changes it only once its callers trust the next.
+// Package certs provides the serving certificate, from one of three sources, and changes it only once its callers trust
+// the next.
 package certs
 
 import (
@@ -38,7 +39,8 @@ func (m *Material) Expiry() time.Time {
 // readMaterial takes a certificate with no CA to be its own.
 func readMaterial(files map[string][]byte, hosts []string) (m *Material, err error) {
 	m = &Material{}
-	if m.Certificate, err = tls.X509KeyPair(files[certFile], files[keyFile]); err != nil {
+	m.Certificate, err = tls.X509KeyPair(files[certFile], files[keyFile])
+	if err != nil {
 		return nil, err
 	}
 	for _, host := range hosts {
@@ -50,7 +52,8 @@ func readMaterial(files map[string][]byte, hosts []string) (m *Material, err err
 	if len(cas) == 0 {
 		cas = files[certFile]
 	}
-	if m.CAs, err = certutil.ParseCertsPEM(cas); err != nil {
+	m.CAs, err = certutil.ParseCertsPEM(cas)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", caFile, err)
 	}
 	return m, nil

@@ -13,17 +13,25 @@ import (
 )
 
 // Lister lists instances in a namespace, or with "" in all. It must ask the API server, not a cache.
+//
+// Deprecated: It is for Ferry's own use.
 type Lister interface {
-	List(ctx context.Context, resource schema.GroupVersionResource, namespace string, options metav1.ListOptions) (*metav1.PartialObjectMetadataList, error)
+	List(
+		ctx context.Context, resource schema.GroupVersionResource, namespace string, options metav1.ListOptions,
+	) (*metav1.PartialObjectMetadataList, error)
 }
 
 // Scanner is a Lister that can also read every instance whole.
+//
+// Deprecated: It is for Ferry's own use.
 type Scanner interface {
 	Lister
 	Scan(ctx context.Context, resource schema.GroupVersionResource) iter.Seq2[map[string]any, error]
 }
 
 // Verdict is the outcome of a check. The zero Verdict allows the request in silence.
+//
+// Deprecated: It is for Ferry's own use.
 type Verdict struct {
 	// Objection is the reason to refuse. Not being able to tell is one.
 	Objection string
@@ -35,7 +43,10 @@ func objection(format string, args ...any) Verdict {
 	return Verdict{Objection: fmt.Sprintf(format, args...)}
 }
 
-// ServedResource returns where to list a CRD's instances: in the stored version if that is served, as it needs no converter.
+// ServedResource returns where to list a CRD's instances: in the stored version if that is served, as it needs no
+// converter.
+//
+// Deprecated: It is for Ferry's own use.
 func ServedResource(crd *apiextensionsv1.CustomResourceDefinition) (schema.GroupVersionResource, error) {
 	resource := schema.GroupVersionResource{Group: crd.Spec.Group, Resource: crd.Spec.Names.Plural}
 	for _, v := range crd.Spec.Versions {

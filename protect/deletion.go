@@ -16,12 +16,17 @@ func allowsDeletion(object metav1.Object) bool {
 }
 
 func overrideCommand(kind, name string) string {
-	return fmt.Sprintf("run `kubectl annotate --overwrite %s %s %s=%[2]s` and delete it again", kind, name, v1alpha1.AllowDeleteAnnotation)
+	return fmt.Sprintf("run `kubectl annotate --overwrite %s %s %s=%[2]s` and delete it again", kind, name,
+		v1alpha1.AllowDeleteAnnotation)
 }
 
 // CheckDeletion judges the deletion of a CRD. seal, which may be nil, is called once no
 // instance is found, and must keep any from being created; see Gate.Seal.
-func CheckDeletion(ctx context.Context, lister Lister, crd *apiextensionsv1.CustomResourceDefinition, seal func() error) Verdict {
+//
+// Deprecated: It is for Ferry's own use.
+func CheckDeletion(
+	ctx context.Context, lister Lister, crd *apiextensionsv1.CustomResourceDefinition, seal func() error,
+) Verdict {
 	if crd.DeletionTimestamp != nil {
 		return Verdict{} // its instances are being erased already
 	}
@@ -30,7 +35,8 @@ func CheckDeletion(ctx context.Context, lister Lister, crd *apiextensionsv1.Cust
 	}
 	found, err := instances(ctx, lister, crd)
 	if found == "" && err == nil && seal != nil {
-		if err = seal(); err == nil {
+		err = seal()
+		if err == nil {
 			found, err = instances(ctx, lister, crd)
 		}
 	}
@@ -39,9 +45,12 @@ func CheckDeletion(ctx context.Context, lister Lister, crd *apiextensionsv1.Cust
 	case notYet:
 		return objection("%s has no instances now, but %v. To delete it regardless, %s", crd.Name, wait, override)
 	case err != nil:
-		return objection("can't tell whether %s has instances, which deleting it would erase: %v. Mend that, or to delete it regardless, %s", crd.Name, err, override)
+		return objection("can't tell whether %s has instances, which deleting it would erase: %v. "+
+			"Mend that, or to delete it regardless, %s", crd.Name, err, override)
 	case found != "":
-		return objection("%s still has %s, which deleting it would erase. Delete the instances first, or to erase them with it, %s", crd.Name, found, override)
+		return objection(
+			"%s still has %s, which deleting it would erase. Delete the instances first, or to erase them with it, %s",
+			crd.Name, found, override)
 	}
 	return Verdict{}
 }

@@ -10,7 +10,9 @@ import (
 )
 
 func ExampleSelection_Has() {
-	selection, _ := protect.Compile(&v1alpha1.Protection{Spec: v1alpha1.ProtectionSpec{CRDs: []string{"*.example.com"}}})
+	selection, _ := protect.Compile(&v1alpha1.Protection{
+		Spec: v1alpha1.ProtectionSpec{CRDs: []string{"*.example.com"}},
+	})
 	fmt.Println(selection.Has(&metav1.ObjectMeta{Name: "backups.example.com"}))
 	// Output: true
 }

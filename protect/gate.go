@@ -22,6 +22,8 @@ const (
 )
 
 // Lease is the state that replicas share for one CRD.
+//
+// Deprecated: It is for Ferry's own use.
 type Lease struct {
 	// Revision is what a write must match. It is empty for a Lease that doesn't exist.
 	Revision string
@@ -34,15 +36,21 @@ type Lease struct {
 }
 
 // CRDRef names one life of a CRD.
+//
+// Deprecated: It is for Ferry's own use.
 type CRDRef struct {
 	Name string
 	UID  types.UID
 }
 
 // ErrConflict is what a Store returns for a Lease that someone else wrote first.
+//
+// Deprecated: It is for Ferry's own use.
 var ErrConflict = errors.New("the Lease was changed by another request")
 
 // Store is what the protocol needs of the cluster. Each read must be of the latest state.
+//
+// Deprecated: It is for Ferry's own use.
 type Store interface {
 	// Find returns the CRD that has a name now.
 	Find(ctx context.Context, name string) (CRDRef, error)
@@ -50,11 +58,14 @@ type Store interface {
 	Lease(ctx context.Context, crd CRDRef) (Lease, error)
 	// Swap writes a Lease if its Revision is still current, and always makes a new one.
 	Swap(ctx context.Context, crd CRDRef, lease Lease) error
-	// Fence changes the CRD, so that a deletion under way must pass admission again, and reports whether one is already done.
+	// Fence changes the CRD, so that a deletion under way must pass admission again, and reports whether one is already
+	// done.
 	Fence(ctx context.Context, crd CRDRef) (deleted bool, err error)
 }
 
 // Gate is one replica's part in strict mode. It is safe for concurrent use.
+//
+// Deprecated: It is for Ferry's own use.
 type Gate struct {
 	store Store
 	now   func() time.Time
@@ -68,6 +79,8 @@ type localWindow struct {
 }
 
 // NewGate returns a Gate that tells the time with now.
+//
+// Deprecated: It is for Ferry's own use.
 func NewGate(store Store, now func() time.Time) *Gate { return &Gate{store: store, now: now} }
 
 // AdmitCreate returns nil if an instance of the named CRD may be created. Within a window that takes no call.
@@ -88,7 +101,8 @@ func (g *Gate) AdmitCreate(ctx context.Context, name string) error {
 		local.end, err = g.open(ctx, crd, "")
 	}
 	if err != nil {
-		return fmt.Errorf("%s is under strict protection, and this create can't be made safe from its deletion: %w", name, err)
+		return fmt.Errorf("%s is under strict protection, and this create can't be made safe from its deletion: %w",
+			name, err)
 	}
 	return nil
 }
@@ -101,9 +115,12 @@ func (g *Gate) Arm(ctx context.Context, crd CRDRef, registration string) error {
 }
 
 // ErrDeleted is wrapped by the error for a CRD whose deletion has begun.
+//
+// Deprecated: It is for Ferry's own use.
 var ErrDeleted = errors.New("the CRD is being deleted")
 
-// open returns the end of a window that is recorded in the Lease and covers the present. It arms the Lease if given a registration.
+// open returns the end of a window that is recorded in the Lease and covers the present.
+// It arms the Lease if given a registration.
 func (g *Gate) open(ctx context.Context, crd CRDRef, registration string) (time.Time, error) {
 	for {
 		lease, err := g.store.Lease(ctx, crd)
@@ -114,23 +131,29 @@ func (g *Gate) open(ctx context.Context, crd CRDRef, registration string) (time.
 		if !arming && (registration != "" || !lease.Sealed && g.now().Before(lease.WindowEnd)) {
 			return lease.WindowEnd, nil
 		}
-		// A deletion that was allowed under a seal, before strict mode, or under a Lease that is gone, has no time bound.
+		// A deletion that was allowed under a seal, before strict mode, or under a Lease that is gone,
+		// has no time bound.
 		if lease.Sealed || arming || lease.Revision == "" {
-			if deleted, err := g.store.Fence(ctx, crd); err != nil {
+			deleted, err := g.store.Fence(ctx, crd)
+			if err != nil {
 				return time.Time{}, err
-			} else if deleted {
+			}
+			if deleted {
 				return time.Time{}, ErrDeleted
 			}
 		}
-		if lease.Sealed = false; arming {
+		lease.Sealed = false
+		if arming {
 			lease.Registration = registration
 		}
 		if end := g.now().Add(window); end.After(lease.WindowEnd) {
 			lease.WindowEnd = end
 		}
-		if err := g.store.Swap(ctx, crd, lease); err == nil {
+		err = g.store.Swap(ctx, crd, lease)
+		if err == nil {
 			return lease.WindowEnd, nil
-		} else if !errors.Is(err, ErrConflict) {
+		}
+		if !errors.Is(err, ErrConflict) {
 			return time.Time{}, err
 		}
 	}
@@ -142,8 +165,10 @@ type notYetError string
 func (e notYetError) Error() string { return string(e) }
 
 // ErrUnarmed is the refusal for a CRD that has no Lease for the hook as it is registered now.
-var ErrUnarmed error = notYetError("strict protection hasn't yet seen its hook on creates take effect, so one may be in flight. " +
-	"Retry in a minute, and if this stays, see Ferry's log")
+//
+// Deprecated: It is for Ferry's own use.
+var ErrUnarmed error = notYetError("strict protection hasn't yet seen its hook on creates take effect, " +
+	"so one may be in flight. Retry in a minute, and if this stays, see Ferry's log")
 
 // Seal returns nil if no create of a CRD's instances is in flight, and none can begin unseen.
 // registration is that of the create hook as it is registered now, or "". A dry run writes nothing.
@@ -157,7 +182,8 @@ func (g *Gate) Seal(ctx context.Context, crd CRDRef, registration string, dryRun
 			return ErrUnarmed
 		}
 		if wait := lease.WindowEnd.Add(createTimeout + clockSkew).Sub(g.now()); wait > 0 {
-			return notYetError(fmt.Sprintf("a create may still be in flight. Retry in %d seconds", int(wait.Seconds())+1))
+			return notYetError(
+				fmt.Sprintf("a create may still be in flight. Retry in %d seconds", int(wait.Seconds())+1))
 		}
 		if dryRun {
 			return nil

@@ -65,7 +65,8 @@ func (w *world) Swap(_ context.Context, _ CRDRef, lease Lease) error {
 }
 
 func (w *world) Fence(context.Context, CRDRef) (bool, error) {
-	if w.step("fence"); !w.noFence {
+	w.step("fence")
+	if !w.noFence {
 		w.crdRevision++
 	}
 	return w.deleted, nil
@@ -77,8 +78,11 @@ type lister struct {
 	calls int
 }
 
-func (l *lister) List(context.Context, schema.GroupVersionResource, string, metav1.ListOptions) (*metav1.PartialObjectMetadataList, error) {
-	if l.calls++; l.noSecondList && l.calls > 1 {
+func (l *lister) List(
+	context.Context, schema.GroupVersionResource, string, metav1.ListOptions,
+) (*metav1.PartialObjectMetadataList, error) {
+	l.calls++
+	if l.noSecondList && l.calls > 1 {
 		return &metav1.PartialObjectMetadataList{}, nil
 	}
 	l.step("list")
@@ -89,7 +93,9 @@ var (
 	background = context.Background()
 	servedCRD  = &apiextensionsv1.CustomResourceDefinition{
 		ObjectMeta: metav1.ObjectMeta{Name: "as.example.com"},
-		Spec:       apiextensionsv1.CustomResourceDefinitionSpec{Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{Name: "v1", Served: true}}},
+		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
+			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{Name: "v1", Served: true}},
+		},
 	}
 )
 
@@ -104,7 +110,8 @@ func (w *world) create(g *Gate) func() {
 		if w.deleted || w.hook != "" && g.AdmitCreate(background, "as.example.com") != nil {
 			return
 		}
-		if w.step("store"); w.now.Sub(began) <= createTimeout {
+		w.step("store")
+		if w.now.Sub(began) <= createTimeout {
 			w.instances++
 		}
 	}
@@ -114,8 +121,11 @@ func (w *world) create(g *Gate) func() {
 func (w *world) delete(g *Gate) func() {
 	return func() {
 		revision, hook := w.crdRevision, w.hook
-		verdict := CheckDeletion(background, &lister{world: w}, servedCRD, func() error { return g.Seal(background, CRDRef{}, hook, false) })
-		if w.step("delete"); verdict.Objection == "" && revision == w.crdRevision {
+		verdict := CheckDeletion(background, &lister{world: w}, servedCRD, func() error {
+			return g.Seal(background, CRDRef{}, hook, false)
+		})
+		w.step("delete")
+		if verdict.Objection == "" && revision == w.crdRevision {
 			w.deleted = true
 		}
 	}
@@ -137,7 +147,9 @@ const quiet = window + createTimeout + clockSkew
 func newWorld(f flaw, armed, sealed bool) *world {
 	w := &world{flaw: f, now: time.Unix(1e9, 0)}
 	if armed {
-		w.hook, w.lease = "first", Lease{Revision: "0", Registration: "first", Sealed: sealed, WindowEnd: w.now.Add(-time.Hour)}
+		w.hook, w.lease = "first", Lease{
+			Revision: "0", Registration: "first", Sealed: sealed, WindowEnd: w.now.Add(-time.Hour),
+		}
 	}
 	return w
 }
@@ -184,7 +196,8 @@ func everyOrder(scene func() (*world, []func())) (o outcomes) {
 		w, actors := scene()
 		depth := 0
 		o.add(w, w.play(actors, func(n int) int {
-			if depth++; depth > len(path) {
+			depth++
+			if depth > len(path) {
 				path = append(path, choice{0, n})
 			}
 			return path[depth-1].taken
@@ -215,7 +228,10 @@ var scenes = map[string]func(f flaw) (*world, []func()){
 		w.pause = func() {}
 		_ = g.AdmitCreate(background, "as.example.com") // as for a create that is then refused for another reason
 		w.now = w.now.Add(window - time.Millisecond)
-		return w, []func(){w.create(g), w.delete(w.replica(clockSkew + f.skew)), w.wait(createTimeout - time.Millisecond), w.wait(time.Second)}
+		return w, []func(){
+			w.create(g), w.delete(w.replica(clockSkew + f.skew)), w.wait(createTimeout - time.Millisecond),
+			w.wait(time.Second),
+		}
 	},
 	"strict being turned on": func(f flaw) (*world, []func()) {
 		w := newWorld(f, false, false)
@@ -243,7 +259,9 @@ func TestEachSafeguardIsNeeded(t *testing.T) {
 		"the first window, for creates that never met the hook": {flaw{noFirstWindow: true}, "strict being turned on"},
 		"the second list":      {flaw{noSecondList: true}, "a quiet type"},
 		"writing a seal again": {flaw{resealKeepsRevision: true}, "a seal that was left behind"},
-		"clocks that agree to within what the protocol allows": {flaw{skew: time.Second}, "a create at the very end of a window"},
+		"clocks that agree to within what the protocol allows": {
+			flaw{skew: time.Second}, "a create at the very end of a window",
+		},
 	} {
 		if o := everyOrder(func() (*world, []func()) { return scenes[c.scene](c.flaw) }); o.loss == nil {
 			t.Errorf("nothing is lost in %d orders without %s", o.orders, name)
@@ -259,7 +277,10 @@ func TestRandomOrdersOfManyActorsLoseNoCreate(t *testing.T) {
 	for range 100_000 {
 		w := newWorld(flaw{}, true, random.IntN(2) == 0)
 		slow, fast := w.replica(0), w.replica(clockSkew)
-		actors := []func(){w.create(slow), w.create(w.replica(time.Second)), w.delete(fast), w.delete(slow), w.wait(quiet), w.wait(window), w.wait(createTimeout)}
+		actors := []func(){
+			w.create(slow), w.create(w.replica(time.Second)), w.delete(fast), w.delete(slow), w.wait(quiet),
+			w.wait(window), w.wait(createTimeout),
+		}
 		if random.IntN(2) == 0 {
 			actors = append(actors, w.turnOn(slow, "second"), func() { w.lease = Lease{} })
 		}
@@ -287,7 +308,9 @@ func TestAWindowCostsNoCallAndADryRunWritesNothing(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if err := g.Seal(background, CRDRef{}, "first", true); err == nil || err.Error() != "a create may still be in flight. Retry in 38 seconds" {
+	err := g.Seal(background, CRDRef{}, "first", true)
+	if err == nil ||
+		err.Error() != "a create may still be in flight. Retry in 38 seconds" {
 		t.Errorf("just after a create: %v", err)
 	}
 	w.now = w.now.Add(38 * time.Second)

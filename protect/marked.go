@@ -16,11 +16,16 @@ import (
 const markSelector = v1alpha1.ProtectLabel + "=true"
 
 // Marked reports whether an instance has the label that refuses its deletion.
+//
+// Deprecated: It is for Ferry's own use.
 func Marked(instance metav1.Object) bool {
 	return instance.GetLabels()[v1alpha1.ProtectLabel] == "true" && instance.GetDeletionTimestamp() == nil
 }
 
-// CheckInstanceDeletion judges the deletion of an instance of a protected type. namespace is nil for a cluster-scoped one.
+// CheckInstanceDeletion judges the deletion of an instance of a protected type.
+// namespace is nil for a cluster-scoped one.
+//
+// Deprecated: It is for Ferry's own use.
 func CheckInstanceDeletion(resource schema.GroupResource, instance, namespace metav1.Object) Verdict {
 	// A collection delete stops at its first refusal, which would wedge a terminating namespace for good.
 	if !Marked(instance) || namespace != nil && namespace.GetDeletionTimestamp() != nil {
@@ -30,11 +35,16 @@ func CheckInstanceDeletion(resource schema.GroupResource, instance, namespace me
 	if namespace != nil {
 		command += " --namespace " + namespace.GetName()
 	}
-	return objection("%s %s has the label %s. To delete it, run `%s` and delete it again", resource, qualifiedName(instance), markSelector, command)
+	return objection("%s %s has the label %s. To delete it, run `%s` and delete it again", resource,
+		qualifiedName(instance), markSelector, command)
 }
 
 // CheckNamespaceDeletion judges the deletion of a namespace, by the marked instances of the protected types in it.
-func CheckNamespaceDeletion(ctx context.Context, lister Lister, namespace metav1.Object, resources []schema.GroupVersionResource) Verdict {
+//
+// Deprecated: It is for Ferry's own use.
+func CheckNamespaceDeletion(
+	ctx context.Context, lister Lister, namespace metav1.Object, resources []schema.GroupVersionResource,
+) Verdict {
 	if namespace.GetDeletionTimestamp() != nil {
 		return Verdict{}
 	}
@@ -46,7 +56,9 @@ func CheckNamespaceDeletion(ctx context.Context, lister Lister, namespace metav1
 	lists.SetLimit(8)
 	for i, resource := range resources {
 		lists.Go(func() error {
-			list, err := lister.List(ctx, resource, namespace.GetName(), metav1.ListOptions{LabelSelector: markSelector, Limit: namesShown})
+			list, err := lister.List(ctx, resource, namespace.GetName(), metav1.ListOptions{
+				LabelSelector: markSelector, Limit: namesShown,
+			})
 			if err != nil {
 				failures[i] = fmt.Sprintf("%s: %v", resource.GroupResource(), err)
 			} else if marked := describe(list); marked != "" {
@@ -57,7 +69,8 @@ func CheckNamespaceDeletion(ctx context.Context, lister Lister, namespace metav1
 	}
 	_ = lists.Wait() // none returns an error
 	if marked := summary(found); marked != "" {
-		return objection("the namespace %s holds, with the label %s, %s. Remove the labels first, or to erase them with it, %s",
+		return objection(
+			"the namespace %s holds, with the label %s, %s. Remove the labels first, or to erase them with it, %s",
 			namespace.GetName(), markSelector, marked, overrideCommand("namespace", namespace.GetName()))
 	}
 	if causes := summary(failures); causes != "" {
@@ -67,11 +80,14 @@ func CheckNamespaceDeletion(ctx context.Context, lister Lister, namespace metav1
 }
 
 // UnknownNamespace is the verdict on the deletion of a namespace whose instances can't be looked up.
+//
+// Deprecated: It is for Ferry's own use.
 func UnknownNamespace(namespace metav1.Object, cause string) Verdict {
 	if allowsDeletion(namespace) {
 		return Verdict{Overridden: true}
 	}
-	return objection("can't tell whether the namespace %s holds instances with the label %s: %s. Mend that, or to delete it regardless, %s",
+	return objection("can't tell whether the namespace %s holds instances with the label %s: %s. "+
+		"Mend that, or to delete it regardless, %s",
 		namespace.GetName(), markSelector, cause, overrideCommand("namespace", namespace.GetName()))
 }
 

@@ -37,11 +37,14 @@ func Compile(doc *v1alpha1.Protection) (*Selection, schemas.Problems) {
 	}
 	if doc.Spec.Selector != nil {
 		var err error
-		if s.labels, err = metav1.LabelSelectorAsSelector(doc.Spec.Selector); err != nil {
-			problems.Add(spec.Child("selector"), err.Error(), "write it as any label selector, with matchLabels or matchExpressions")
+		s.labels, err = metav1.LabelSelectorAsSelector(doc.Spec.Selector)
+		if err != nil {
+			problems.Add(spec.Child("selector"), err.Error(),
+				"write it as any label selector, with matchLabels or matchExpressions")
 		}
 	} else if len(doc.Spec.CRDs) == 0 {
-		problems.Add(spec.Child("crds"), "the Protection names no CRD", `list names or globs, such as "*.example.com", or give a selector`)
+		problems.Add(spec.Child("crds"), "the Protection names no CRD",
+			`list names or globs, such as "*.example.com", or give a selector`)
 	}
 	if len(problems) > 0 {
 		return nil, problems
@@ -70,6 +73,8 @@ func (s *Selection) Has(crd metav1.Object) bool {
 }
 
 // Condition is Has, for oldObject, as the CEL of a webhook's matchCondition.
+//
+// Deprecated: It is for Ferry's own use.
 func (s *Selection) Condition() string {
 	selected := fmt.Sprintf("oldObject.metadata.name.matches(%q)", s.names)
 	if s.labels != nil {

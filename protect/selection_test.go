@@ -9,7 +9,9 @@ import (
 )
 
 func TestSelection(t *testing.T) {
-	selection, problems := Compile(&v1alpha1.Protection{Spec: v1alpha1.ProtectionSpec{CRDs: []string{"*.example.com", "jobs.v?.io"}}})
+	selection, problems := Compile(&v1alpha1.Protection{
+		Spec: v1alpha1.ProtectionSpec{CRDs: []string{"*.example.com", "jobs.v?.io"}},
+	})
 	if problems != nil {
 		t.Fatal(problems.Err())
 	}
@@ -22,7 +24,10 @@ func TestSelection(t *testing.T) {
 		}
 	}
 	for _, globs := range [][]string{nil, {"backups"}, {"Backups.example.com"}, {`a.com") || ("`}} {
-		if _, problems := Compile(&v1alpha1.Protection{Spec: v1alpha1.ProtectionSpec{CRDs: globs}}); len(problems) != 1 {
+		_, problems := Compile(&v1alpha1.Protection{
+			Spec: v1alpha1.ProtectionSpec{CRDs: globs},
+		})
+		if len(problems) != 1 {
 			t.Errorf("%q: got %v, want one problem", globs, problems)
 		}
 	}

@@ -15,6 +15,8 @@ import (
 )
 
 // Reach reports whether a Conversion's steps lead from one version to another, in a revision of its CRD.
+//
+// Deprecated: It is for Ferry's own use.
 type Reach func(crd *schemas.CRD, from, to string) bool
 
 // update is a change of a CRD.
@@ -24,13 +26,17 @@ type update struct {
 }
 
 // CheckUpdate judges an update of a CRD by what it would do to stored data. reach is nil if the CRD has no Conversion.
-func CheckUpdate(ctx context.Context, scanner Scanner, old, updated *apiextensionsv1.CustomResourceDefinition, reach Reach) Verdict {
-	u := update{old: old, new: updated}
+//
+// Deprecated: It is for Ferry's own use.
+func CheckUpdate(
+	ctx context.Context, scanner Scanner, old, updated *apiextensionsv1.CustomResourceDefinition, reach Reach,
+) Verdict {
 	var harms []string
 	var risks []risk
 	before, oldProblems := schemas.New(old)
 	after, newProblems := schemas.New(updated)
-	if u.before, u.after = before, after; before == nil || after == nil {
+	u := update{old: old, new: updated, before: before, after: after}
+	if before == nil || after == nil {
 		harms = []string{"can't compare its schemas: " + append(oldProblems, newProblems...)[0].Message}
 	} else {
 		harms, risks = u.harms(), u.risks()
@@ -51,18 +57,16 @@ func CheckUpdate(ctx context.Context, scanner Scanner, old, updated *apiextensio
 	for _, r := range risks {
 		harms = append(harms, r.confirm(ctx, scanner)...)
 	}
-	var verdict Verdict
-	generation := strconv.FormatInt(old.Generation, 10)
-	switch {
-	case len(harms) == 0:
-	case old.Annotations[v1alpha1.AllowUpdateAnnotation] == generation || updated.Annotations[v1alpha1.AllowUpdateAnnotation] == generation:
-		verdict.Overridden = true
-	default:
-		verdict.Objection = fmt.Sprintf("%s has %s, and this update would destroy or strand stored data: %s. "+
-			"To make it regardless, run `kubectl annotate --overwrite crd %[1]s %[4]s=%s` and update it again",
-			old.Name, found, summary(harms), v1alpha1.AllowUpdateAnnotation, generation)
+	if len(harms) == 0 {
+		return Verdict{}
 	}
-	return verdict
+	annotation, generation := v1alpha1.AllowUpdateAnnotation, strconv.FormatInt(old.Generation, 10)
+	if old.Annotations[annotation] == generation || updated.Annotations[annotation] == generation {
+		return Verdict{Overridden: true}
+	}
+	return objection("%s has %s, and this update would destroy or strand stored data: %s. "+
+		"To make it regardless, run `kubectl annotate --overwrite crd %[1]s %[4]s=%s` and update it again",
+		old.Name, found, summary(harms), annotation, generation)
 }
 
 func hasWebhook(crd *apiextensionsv1.CustomResourceDefinition) bool {
@@ -87,8 +91,11 @@ func (u update) harms() (harms []string) {
 	}
 	storage := u.after.Storage()
 	for _, v := range u.after.Versions {
-		if paths := schemas.Differences(v, storage); len(paths) > 0 && (v.Served || slices.Contains(u.old.Status.StoredVersions, v.Name)) {
-			harms = append(harms, fmt.Sprintf("conversion would be None, but %s and %s differ in %v", v.Name, storage.Name, paths[:min(len(paths), namesShown)]))
+		paths := schemas.Differences(v, storage)
+		if len(paths) > 0 && (v.Served || slices.Contains(u.old.Status.StoredVersions, v.Name)) {
+			harms = append(harms,
+				fmt.Sprintf("conversion would be None, but %s and %s differ in %v", v.Name, storage.Name,
+					paths[:min(len(paths), namesShown)]))
 		}
 	}
 	return harms
@@ -99,7 +106,9 @@ func (u update) unreachedStorage(reach Reach) []string {
 	if from == to || reach(u.after, from, to) {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s would be the storage version, and no step of the Conversion reaches it from %s", to, from)}
+	return []string{
+		fmt.Sprintf("%s would be the storage version, and no step of the Conversion reaches it from %s", to, from),
+	}
 }
 
 // risk is what instances of a stored version would lose, if they hold it.
@@ -116,7 +125,8 @@ func (u update) risks() (risks []risk) {
 	for _, v := range u.stored() {
 		targets := []*schemas.Version{u.after.Version(v.Name)}
 		// With no converter, the next write stores an instance under the new storage version's schema.
-		if storage := u.after.Storage(); !hasWebhook(u.new) && storage.Name != v.Name && storage.Name != u.before.Storage().Name {
+		storage := u.after.Storage()
+		if !hasWebhook(u.new) && storage.Name != v.Name && storage.Name != u.before.Storage().Name {
 			targets = append(targets, storage)
 		}
 		for _, target := range targets {
@@ -124,7 +134,7 @@ func (u update) risks() (risks []risk) {
 				continue
 			}
 			r := risk{
-				resource: schema.GroupVersionResource{Group: u.before.Group, Version: v.Name, Resource: u.before.Plural},
+				resource: schema.GroupVersion{Group: u.before.Group, Version: v.Name}.WithResource(u.before.Plural),
 				served:   v.Served, losses: schemas.Losses(v, target), where: "in " + target.Name,
 			}
 			if u.old.Spec.PreserveUnknownFields && !u.new.Spec.PreserveUnknownFields {
@@ -138,7 +148,8 @@ func (u update) risks() (risks []risk) {
 	return risks
 }
 
-// confirm reads instances until each loss has hit one, and returns those that did. Those that it can't rule out count too.
+// confirm reads instances until each loss has hit one, and returns those that did.
+// Those that it can't rule out count too.
 func (r risk) confirm(ctx context.Context, scanner Scanner) (harms []string) {
 	unknown := func(cause any) []string {
 		for _, loss := range r.losses {

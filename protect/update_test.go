@@ -20,7 +20,9 @@ type oneInstance struct {
 	err    error
 }
 
-func (oneInstance) List(context.Context, schema.GroupVersionResource, string, metav1.ListOptions) (*metav1.PartialObjectMetadataList, error) {
+func (oneInstance) List(
+	context.Context, schema.GroupVersionResource, string, metav1.ListOptions,
+) (*metav1.PartialObjectMetadataList, error) {
 	return &metav1.PartialObjectMetadataList{Items: make([]metav1.PartialObjectMetadata, 1)}, nil
 }
 
@@ -36,8 +38,10 @@ func (o oneInstance) Scan(context.Context, schema.GroupVersionResource) iter.Seq
 // creates no CRD with spec.preserveUnknownFields, though it still serves old ones.
 func TestUpdatesThatAClusterCantBeMadeToShow(t *testing.T) {
 	crd := func(legacy, properties string) *apiextensionsv1.CustomResourceDefinition {
-		return schematest.Decode[*apiextensionsv1.CustomResourceDefinition](`spec: {group: example.com, names: {kind: K, plural: ks}, preserveUnknownFields: ` + legacy +
-			`, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {` + properties + `}}}}]}`)
+		return schematest.Decode[*apiextensionsv1.CustomResourceDefinition](`spec: {group: example.com, names: ` +
+			`{kind: K, plural: ks}, preserveUnknownFields: ` + legacy +
+			`, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: ` +
+			`object, properties: {` + properties + `}}}}]}`)
 	}
 	const size = "size: {type: integer}"
 	for name, c := range map[string]struct {
@@ -45,9 +49,15 @@ func TestUpdatesThatAClusterCantBeMadeToShow(t *testing.T) {
 		scanner      oneInstance
 		want         string
 	}{
-		"pruning turned on":          {crd("true", size), crd("false", size), oneInstance{object: "{metadata: {name: a}, size: 1, colour: red}"}, "pruning is turned on, and a holds [colour]"},
-		"with nothing to prune":      {crd("true", size), crd("false", size), oneInstance{object: "{size: 1}"}, ""},
-		"a scan that doesn't finish": {crd("false", size), crd("false", ""), oneInstance{"{}", errors.New("too slow")}, "(too slow); in v1, size is removed"},
+		"pruning turned on": {
+			crd("true", size), crd("false", size), oneInstance{object: "{metadata: {name: a}, size: 1, colour: red}"},
+			"pruning is turned on, and a holds [colour]",
+		},
+		"with nothing to prune": {crd("true", size), crd("false", size), oneInstance{object: "{size: 1}"}, ""},
+		"a scan that doesn't finish": {
+			crd("false", size), crd("false", ""), oneInstance{"{}", errors.New("too slow")},
+			"(too slow); in v1, size is removed",
+		},
 	} {
 		got := CheckUpdate(background, c.scanner, c.old, c.updated, nil).Objection
 		if !strings.Contains(got, c.want) || c.want == "" && got != "" {

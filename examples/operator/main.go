@@ -32,7 +32,9 @@ func main() {
 }
 
 func run(ctx context.Context, cluster *rest.Config, serving webhook.Options) error {
-	manager, err := ctrl.NewManager(cluster, ctrl.Options{WebhookServer: webhook.NewServer(serving), Metrics: metricsserver.Options{BindAddress: "0"}})
+	manager, err := ctrl.NewManager(cluster, ctrl.Options{
+		WebhookServer: webhook.NewServer(serving), Metrics: metricsserver.Options{BindAddress: "0"},
+	})
 	if err != nil {
 		return err
 	}
@@ -40,6 +42,7 @@ func run(ctx context.Context, cluster *rest.Config, serving webhook.Options) err
 	if err != nil {
 		return err
 	}
+	defer f.Close()
 	f.Register(manager.GetWebhookServer())
 
 	if err := ctrl.NewControllerManagedBy(manager).For(newLamp()).Complete(observe(manager.GetClient())); err != nil {
@@ -58,7 +61,8 @@ func observe(c client.Client) reconcile.Func {
 		lamp := newLamp()
 		err := c.Get(ctx, request.NamespacedName, lamp)
 		if err == nil {
-			err = c.Status().Patch(ctx, lamp, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":{"observedGeneration":%d}}`, lamp.GetGeneration())))
+			patch := fmt.Appendf(nil, `{"status":{"observedGeneration":%d}}`, lamp.GetGeneration())
+			err = c.Status().Patch(ctx, lamp, client.RawPatch(types.MergePatchType, patch))
 		}
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}

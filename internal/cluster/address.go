@@ -31,7 +31,11 @@ func (a *Address) ClientConfig(path string) *apiextensionsv1.WebhookClientConfig
 	if a.URL != "" {
 		return &apiextensionsv1.WebhookClientConfig{URL: new(strings.TrimSuffix(a.URL, "/") + path)}
 	}
-	return &apiextensionsv1.WebhookClientConfig{Service: &apiextensionsv1.ServiceReference{Namespace: a.Service.Namespace, Name: a.Service.Name, Path: &path, Port: &a.Port}}
+	return &apiextensionsv1.WebhookClientConfig{
+		Service: &apiextensionsv1.ServiceReference{
+			Namespace: a.Service.Namespace, Name: a.Service.Name, Path: &path, Port: &a.Port,
+		},
+	}
 }
 
 // Converter is the address of /convert, or "" for a nil Address.

@@ -37,11 +37,14 @@ func (s Secret) Get(ctx context.Context) (*corev1.Secret, error) {
 // Save makes a missing Secret by an apply, which unlike a create RBAC can allow for one name.
 func (s Secret) Save(ctx context.Context, secret *corev1.Secret) error {
 	if secret.ResourceVersion == "" {
-		made, err := s.Client.secrets.Apply(ctx, corev1apply.Secret(s.Name, s.Client.Home), metav1.ApplyOptions{FieldManager: FieldManager + "-create"})
+		made, err := s.Client.secrets.Apply(ctx, corev1apply.Secret(s.Name, s.Client.Home),
+			metav1.ApplyOptions{FieldManager: FieldManager + "-create"})
 		if err != nil {
 			return err
-		} else if len(made.Data) > 0 {
-			return apierrors.NewConflict(corev1.Resource("secrets"), s.Name, errors.New("another replica has filled it"))
+		}
+		if len(made.Data) > 0 {
+			return apierrors.NewConflict(corev1.Resource("secrets"), s.Name,
+				errors.New("another replica has filled it"))
 		}
 		made.Data, secret = secret.Data, made
 	}
@@ -54,9 +57,11 @@ func (c *Client) Apply(ctx context.Context, objects []runtime.Object) error {
 	for _, object := range objects {
 		kind, name := object.GetObjectKind().GroupVersionKind(), object.(metav1.Object).GetName()
 		resource, _ := meta.UnsafeGuessKindToResource(kind)
-		if _, err := Patch(ctx, c.Metadata.Resource(resource).Namespace(c.Home), name, types.ApplyPatchType, object); apierrors.IsNotFound(err) {
+		_, err := Patch(ctx, c.Metadata.Resource(resource).Namespace(c.Home), name, types.ApplyPatchType, object)
+		if apierrors.IsNotFound(err) {
 			return fmt.Errorf("applying the %s %s: is cert-manager installed? %w", kind.Kind, name, err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("applying the %s %s: %w", kind.Kind, name, err)
 		}
 	}

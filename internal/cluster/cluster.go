@@ -81,7 +81,10 @@ const CallTimeout = 30 * time.Second
 const FieldManager = "ferry"
 
 // Patch sends a body as JSON. An apply may make the object.
-func Patch[T any](ctx context.Context, resource metadata.ResourceInterface, name string, kind types.PatchType, body T, subresource ...string) (metav1.Object, error) {
+func Patch[T any](
+	ctx context.Context, resource metadata.ResourceInterface, name string, kind types.PatchType, body T,
+	subresource ...string,
+) (metav1.Object, error) {
 	text, err := json.Marshal(body)
 	if err != nil {
 		return nil, err
@@ -96,10 +99,11 @@ func Patch[T any](ctx context.Context, resource metadata.ResourceInterface, name
 // Read decodes what is at a path of the API server.
 func Read[T any](ctx context.Context, c *Client, path ...string) (value T, err error) {
 	result := c.REST.Get().AbsPath(path...).Do(ctx)
-	if err = result.Error(); err == nil {
-		raw, _ := result.Raw()
-		err = json.Unmarshal(raw, &value)
+	raw, err := result.Raw()
+	if err != nil {
+		return value, result.Error() // unlike err, it has the Status that the API server sent
 	}
+	err = json.Unmarshal(raw, &value)
 	return value, err
 }
 

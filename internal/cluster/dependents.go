@@ -28,7 +28,8 @@ type Dependent struct {
 // Dependents returns the CRDs that call this Ferry. address may be nil.
 func (c *Client) Dependents(ctx context.Context, address *Address) (dependents []Dependent, err error) {
 	for _, selector := range c.CRDSelectors() {
-		for page, err := range paging.Pages(ctx, c.Definitions.List, metav1.ListOptions{FieldSelector: selector, Limit: 20}) {
+		options := metav1.ListOptions{FieldSelector: selector, Limit: 20}
+		for page, err := range paging.Pages(ctx, c.Definitions.List, options) {
 			if err != nil {
 				return nil, fmt.Errorf("listing CRDs: %w", err)
 			}

@@ -36,10 +36,12 @@ type Gates struct {
 }
 
 func (c *Client) readGates(ctx context.Context) (g Gates, err error) {
-	configuration, err := c.Metadata.Resource(ConfigurationResource(ValidatingKind)).Get(ctx, c.Name, metav1.GetOptions{})
+	configuration, err := c.Metadata.Resource(ConfigurationResource(ValidatingKind)).
+		Get(ctx, c.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return g, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return g, err
 	}
 	record, found := configuration.Annotations[GatesAnnotation]
@@ -71,8 +73,9 @@ func (c *Client) Registration(ctx context.Context, name string) (string, error) 
 func (g Gates) With(names []string) Gates {
 	next, id := Gates{Registrations: map[string]string{}, Latest: g.Latest}, strings.ToLower(rand.Text()[:12])
 	for _, name := range names {
-		if next.Registrations[name] = g.Registrations[name]; g.Registrations[name] == "" {
-			next.Registrations[name], next.Latest = id, id
+		next.Registrations[name] = cmp.Or(g.Registrations[name], id)
+		if g.Registrations[name] == "" {
+			next.Latest = id
 		}
 	}
 	return next
@@ -81,13 +84,16 @@ func (g Gates) With(names []string) Gates {
 // Probe returns the refusal once a dry run on a Lease with a label is refused in the expected words. The API server
 // loads a configuration whole, so all its other webhooks are then in effect. That needs no right to users' objects.
 func (c *Client) Probe(ctx context.Context, label, expected string) (refusal string, err error) {
-	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{GenerateName: c.Name + "-probe-", Labels: map[string]string{ProbeLabel: label}}}
+	lease := &coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{GenerateName: c.Name + "-probe-", Labels: map[string]string{ProbeLabel: label}},
+	}
 	cause := errors.New("the API server hasn't loaded the webhook configuration yet")
-	if wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 2*time.Second, true, func(context.Context) (bool, error) {
+	refused := func(context.Context) (bool, error) {
 		_, err := c.leases.Create(ctx, lease, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		cause = cmp.Or(err, cause)
 		return err != nil && strings.Contains(err.Error(), expected), nil
-	}) != nil {
+	}
+	if wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 2*time.Second, true, refused) != nil {
 		return "", cause
 	}
 	return cause.Error(), nil

@@ -43,7 +43,8 @@ func (c *Client) Lease(ctx context.Context, crd protect.CRDRef) (protect.Lease, 
 	stored, err := c.leases.Get(ctx, c.leaseName(crd), metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return protect.Lease{}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return protect.Lease{}, err
 	}
 	lease := protect.Lease{Revision: RevisionOf(stored), Sealed: stored.Spec.HolderIdentity != nil}
@@ -60,7 +61,10 @@ func (c *Client) Swap(ctx context.Context, crd protect.CRDRef, lease protect.Lea
 			Name:        c.leaseName(crd),
 			Annotations: map[string]string{registrationAnnotation: lease.Registration},
 			OwnerReferences: []metav1.OwnerReference{
-				{APIVersion: apiextensionsv1.SchemeGroupVersion.String(), Kind: "CustomResourceDefinition", Name: crd.Name, UID: crd.UID},
+				{
+					APIVersion: apiextensionsv1.SchemeGroupVersion.String(), Kind: "CustomResourceDefinition",
+					Name: crd.Name, UID: crd.UID,
+				},
 			},
 		},
 		Spec: coordinationv1.LeaseSpec{RenewTime: &metav1.MicroTime{Time: lease.WindowEnd}},
@@ -83,10 +87,12 @@ func (c *Client) Swap(ctx context.Context, crd protect.CRDRef, lease protect.Lea
 // Fence changes an annotation of the CRD, and reports whether its deletion has begun.
 func (c *Client) Fence(ctx context.Context, crd protect.CRDRef) (deleted bool, err error) {
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, FenceAnnotation, rand.Text())
-	fenced, err := c.Metadata.Resource(CRDResource).Patch(ctx, crd.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager})
+	fenced, err := c.Metadata.Resource(CRDResource).Patch(ctx, crd.Name, types.MergePatchType, patch,
+		metav1.PatchOptions{FieldManager: FieldManager})
 	if apierrors.IsNotFound(err) {
 		return true, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return false, err
 	}
 	return fenced.UID != crd.UID || fenced.DeletionTimestamp != nil, nil

@@ -27,7 +27,9 @@ var (
 )
 
 // List makes Client a protect.Lister.
-func (c *Client) List(ctx context.Context, resource schema.GroupVersionResource, namespace string, options metav1.ListOptions) (*metav1.PartialObjectMetadataList, error) {
+func (c *Client) List(
+	ctx context.Context, resource schema.GroupVersionResource, namespace string, options metav1.ListOptions,
+) (*metav1.PartialObjectMetadataList, error) {
 	return c.Metadata.Resource(resource).Namespace(namespace).List(ctx, options)
 }
 
@@ -37,7 +39,9 @@ func (c *Client) Scan(ctx context.Context, resource schema.GroupVersionResource)
 }
 
 // ScanIn is Scan for one namespace, or with "" for all.
-func (c *Client) ScanIn(ctx context.Context, resource schema.GroupVersionResource, namespace string) iter.Seq2[map[string]any, error] {
+func (c *Client) ScanIn(
+	ctx context.Context, resource schema.GroupVersionResource, namespace string,
+) iter.Seq2[map[string]any, error] {
 	return func(yield func(map[string]any, error) bool) {
 		objects := c.dynamic.Resource(resource).Namespace(namespace)
 		for page, err := range paging.Pages(ctx, objects.List, metav1.ListOptions{Limit: 500}) {
@@ -100,19 +104,25 @@ type namespacedResource struct {
 
 // NamespacedResource returns where to list a CRD's instances. It is empty for a type
 // that deleting a namespace doesn't reach: one that is cluster-scoped, or isn't served.
-func (c *Client) NamespacedResource(ctx context.Context, crd metav1.Object) (resource schema.GroupVersionResource, err error) {
+func (c *Client) NamespacedResource(
+	ctx context.Context, crd metav1.Object,
+) (resource schema.GroupVersionResource, err error) {
 	// A CRD is large, and this is asked of each protected one at each deletion of a namespace.
-	if known, found := c.namespaced.Load(crd.GetName()); found && known.(namespacedResource).revision == crd.GetResourceVersion() {
+	known, found := c.namespaced.Load(crd.GetName())
+	if found && known.(namespacedResource).revision == crd.GetResourceVersion() {
 		return known.(namespacedResource).resource, nil
 	}
 	definition, err := c.Definitions.Get(ctx, crd.GetName(), metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return resource, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return resource, err
 	}
-	if served, err := protect.ServedResource(definition); err == nil && definition.Spec.Scope == apiextensionsv1.NamespaceScoped &&
-		definition.DeletionTimestamp == nil && apiextensionshelpers.IsCRDConditionTrue(definition, apiextensionsv1.Established) {
+	served, err := protect.ServedResource(definition)
+	if err == nil && definition.Spec.Scope == apiextensionsv1.NamespaceScoped &&
+		definition.DeletionTimestamp == nil &&
+		apiextensionshelpers.IsCRDConditionTrue(definition, apiextensionsv1.Established) {
 		resource = served
 	}
 	c.namespaced.Store(crd.GetName(), namespacedResource{definition.ResourceVersion, resource})

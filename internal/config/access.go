@@ -6,7 +6,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
-	"github.com/crdferry/ferry/schemas"
 )
 
 // Access is a right that a document needs, in all namespaces.
@@ -18,7 +17,7 @@ type Access struct {
 func (a Access) String() string { return a.Verb + " " + a.Resource.String() }
 
 // accessOf leaves out the list and watch that only a cache needs, and the types of a reference that may name any.
-func accessOf(policy *v1alpha1.Policy, compiled Policy, crd *schemas.CRD) (needs []Access) {
+func accessOf(policy *v1alpha1.Policy, compiled Policy, r *Resource) (needs []Access) {
 	add := func(verb string, resource schema.GroupResource) {
 		if need := (Access{verb, resource}); !slices.Contains(needs, need) {
 			needs = append(needs, need)
@@ -32,11 +31,11 @@ func accessOf(policy *v1alpha1.Policy, compiled Policy, crd *schemas.CRD) (needs
 			add("get", schema.ParseGroupResource(name))
 		}
 	}
-	own := schema.GroupResource{Group: crd.Group, Resource: crd.Plural}
+	own := schema.GroupResource{Group: r.CRD.Group, Resource: r.CRD.Plural}
 	if len(compiled.Validator.Restrictions()) > 0 {
 		add("list", own)
 	}
-	if compiled.Scales() && slices.ContainsFunc(crd.Versions, func(v *schemas.Version) bool { return v.Replicas != nil }) {
+	if compiled.Scales() && r.Scalable() {
 		add("get", own)
 	}
 	return needs

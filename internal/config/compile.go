@@ -80,8 +80,10 @@ func (c compiler) report(o origin, crd string, problems schemas.Problems, r *Res
 		}
 	}
 	s := c.snapshot
-	s.Outcomes[o.key()], s.Errors, s.Drift = outcome, append(s.Errors, outcome.Errors...), append(s.Drift, outcome.Drift...)
-	if ok = len(outcome.Errors) == 0; r != nil && !ok {
+	s.Outcomes[o.key()] = outcome
+	s.Errors, s.Drift = append(s.Errors, outcome.Errors...), append(s.Drift, outcome.Drift...)
+	ok = len(outcome.Errors) == 0
+	if r != nil && !ok {
 		r.hasErrors = true
 	}
 	return ok
@@ -121,13 +123,15 @@ func (c compiler) compileConversion(l loaded[v1alpha1.Conversion]) {
 	if !c.report(l.origin, l.source.Name, append(problems, compiled.problems...), r) {
 		if len(l.problems) > 0 || !slices.Contains(c.snapshot.Dependents, l.source.Name) {
 			return
-		} else if converter, l.doc = salvage(r.CRD, l.doc); converter == nil {
+		}
+		converter, l.doc = salvage(r.CRD, l.doc)
+		if converter == nil {
 			return
 		}
 		keeping = KeepingAll(converter, l.doc, c.Funcs)
 	}
 	r.Conversion, r.Converter, r.KeepingAll = l.doc, converter, keeping
-	c.reportUnserved(l.source, converter)
+	c.reportUnserved(l.source, r)
 	for _, limit := range converter.Limits() {
 		c.snapshot.Limits = append(c.snapshot.Limits, l.source.Finding(limit.Field, limit.Message, ""))
 	}
@@ -152,11 +156,16 @@ func KeepingAll(converter *convert.Converter, doc *v1alpha1.Conversion, funcs []
 func (c compiler) compileProtection(l loaded[v1alpha1.Protection]) {
 	selection, problems := protect.Compile(l.doc)
 	spec := l.doc.Spec
-	p := Protection{Name: l.source.Name, CRDs: spec.CRDs, Selects: spec.Selector != nil, Action: readAction(spec.Action, &problems), Hook: readHook(spec.WebhookOptions, &problems), Selection: selection}
+	p := Protection{
+		Name: l.source.Name, CRDs: spec.CRDs, Selects: spec.Selector != nil, Action: readAction(spec.Action, &problems),
+		Hook: readHook(spec.WebhookOptions, &problems), Selection: selection,
+	}
 	// Warn and Audit refuse nothing, and strict mode would make creates depend on Ferry.
 	p.Strict = spec.Strict && p.Action == v1alpha1.Deny
 	if spec.Strict && p.Hook.FailurePolicy == admissionregistrationv1.Ignore {
-		problems.Add(specPath.Child("strict"), "strict can't hold with failurePolicy: Ignore, which lets a deletion through unchecked", "remove one of the two")
+		problems.Add(specPath.Child("strict"),
+			"strict can't hold with failurePolicy: Ignore, which lets a deletion through unchecked",
+			"remove one of the two")
 	}
 	if !c.report(l.origin, "", slices.Concat(l.problems, problems), nil) {
 		// It guards what can be told of it, or a mistake at a restart would end all that it protects.
@@ -169,7 +178,8 @@ func (c compiler) compileProtection(l loaded[v1alpha1.Protection]) {
 		c.snapshot.Protections = append(c.snapshot.Protections, p)
 		covers := func(crd *manifest.Document) bool { return selection.Has(&metav1.ObjectMeta{Name: crd.Name}) }
 		if spec.Selector == nil && len(c.crds) > 0 && !slices.ContainsFunc(inOrder(c.crds), covers) {
-			c.snapshot.Warnings = append(c.snapshot.Warnings, l.source.Finding(specPath.Child("crds"), "the Protection covers none of the CRDs in the files",
+			c.snapshot.Warnings = append(c.snapshot.Warnings, l.source.Finding(specPath.Child("crds"),
+				"the Protection covers none of the CRDs in the files",
 				"if it should, mind that a CRD's name is PLURAL.GROUP"))
 		}
 	}
@@ -193,7 +203,8 @@ func readHook(options v1alpha1.WebhookOptions, problems *schemas.Problems) Hook 
 	case admissionregistrationv1.Ignore:
 		hook.FailurePolicy = options.FailurePolicy
 	default:
-		problems.Add(specPath.Child("failurePolicy"), fmt.Sprintf("%q is not a failure policy", options.FailurePolicy), "use Fail or Ignore")
+		problems.Add(specPath.Child("failurePolicy"), fmt.Sprintf("%q is not a failure policy", options.FailurePolicy),
+			"use Fail or Ignore")
 	}
 	if seconds := options.TimeoutSeconds; seconds != nil && (*seconds < 1 || *seconds > 30) {
 		problems.Add(specPath.Child("timeoutSeconds"), fmt.Sprintf("%d is out of range", *seconds), "give 1 to 30")

@@ -32,12 +32,14 @@ func TestAChangeRecompilesOnlyItsDocument(t *testing.T) {
 		old, new          string
 		converter, policy bool
 	}{
-		"the rules": {"keep: false", "keep: true", true, false}, "the policy": {"<= 365", "<= 30", false, true}, "the CRD": {"[full, incr]", "[incr, full]", true, true},
+		"the rules": {"keep: false", "keep: true", true, false}, "the policy": {"<= 365", "<= 30", false, true},
+		"the CRD": {"[full, incr]", "[incr, full]", true, true},
 	} {
 		after := parse(strings.Replace(one, c.old, c.new, 1)+two).Recompile(nil, before)
 		for crd, r := range after.Resources {
 			changed, was := crd == "backups.example.com", before.Resources[crd]
-			if len(after.Errors) > 0 || (r.Converter != was.Converter) != (changed && c.converter) || (r.Policies[0].Validator != was.Policies[0].Validator) != (changed && c.policy) {
+			if len(after.Errors) > 0 || (r.Converter != was.Converter) != (changed && c.converter) ||
+				(r.Policies[0].Validator != was.Policies[0].Validator) != (changed && c.policy) {
 				t.Errorf("a change of %s recompiles too much or too little of %s: %v", name, crd, after.Errors)
 			}
 		}
@@ -66,7 +68,9 @@ func FuzzDocuments(f *testing.F) {
 			for _, from := range c.CRD().Versions {
 				for _, to := range c.CRD().Versions {
 					in, _ := json.Marshal(g.Object(c.CRD(), from))
-					if out, _, err := c.Convert(in, to.Name); c.Reaches(from.Name, to.Name) && (err != nil || !json.Valid(out)) {
+					out, _, err := c.Convert(in, to.Name)
+					if c.Reaches(from.Name, to.Name) &&
+						(err != nil || !json.Valid(out)) {
 						t.Fatalf("%s gives %s: %v", in, out, err)
 					}
 					c.Explain(from.Name, to.Name)

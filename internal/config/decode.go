@@ -26,7 +26,8 @@ func DecodeStrict[T any](doc *manifest.Document) (*T, schemas.Problems) {
 	err := decoder.Decode(&tree)
 	if err == nil {
 		var text []byte
-		if text, err = json.Marshal(conform(tree, reflect.TypeFor[T](), nil, &problems)); err == nil {
+		text, err = json.Marshal(conform(tree, reflect.TypeFor[T](), nil, &problems))
+		if err == nil {
 			err = json.Unmarshal(text, typed)
 		}
 	}

@@ -96,8 +96,8 @@ func New(docs []*manifest.Document, findings manifest.Findings) *Documents {
 		group, _, _ := strings.Cut(doc.APIVersion, "/")
 		isCRD := group == apiextensionsv1.GroupName && doc.Kind == "CustomResourceDefinition"
 		// Ours with a missing or mistyped group would be ignored unnoticed.
-		misspelt := (!strings.Contains(doc.APIVersion, "/") || spelling.Alike(strings.ReplaceAll(group, ".", ""), "crdferryio")) &&
-			Plurals[doc.Kind] != ""
+		misspelt := Plurals[doc.Kind] != "" &&
+			(!strings.Contains(doc.APIVersion, "/") || spelling.Alike(strings.ReplaceAll(group, ".", ""), "crdferryio"))
 		if !isCRD && group != v1alpha1.Group && !misspelt {
 			d.Others = append(d.Others, doc)
 			continue
@@ -107,7 +107,9 @@ func New(docs []*manifest.Document, findings manifest.Findings) *Documents {
 			d.add(doc, isCRD)
 		} else if !sameJSON(first.JSON, doc.JSON) {
 			other := first.Finding(nil, "", "")
-			d.reject(doc, namePath, fmt.Sprintf("another %s is named %s, at %s:%d", doc.Kind, doc.Name, other.File, other.Line), "remove one, or merge the two")
+			d.reject(doc, namePath,
+				fmt.Sprintf("another %s is named %s, at %s:%d", doc.Kind, doc.Name, other.File, other.Line),
+				"remove one, or merge the two")
 		}
 	}
 	return d
@@ -134,9 +136,11 @@ func (d *Documents) add(doc *manifest.Document, isCRD bool) {
 		d.reject(doc, field.NewPath("apiVersion"), "the CRD is of "+doc.APIVersion+", which Kubernetes removed in 1.22",
 			"write it as "+want+", with a schema under each of spec.versions")
 	case doc.APIVersion != want:
-		d.reject(doc, field.NewPath("apiVersion"), fmt.Sprintf("a %s of apiVersion %q can't be read", doc.Kind, doc.APIVersion), "write it as "+want)
+		d.reject(doc, field.NewPath("apiVersion"),
+			fmt.Sprintf("a %s of apiVersion %q can't be read", doc.Kind, doc.APIVersion), "write it as "+want)
 	case len(validation.IsDNS1123Subdomain(doc.Name)) > 0:
-		d.reject(doc, namePath, fmt.Sprintf("%q is not a valid name", doc.Name), "give a name of lower-case letters, digits, - and .")
+		d.reject(doc, namePath, fmt.Sprintf("%q is not a valid name", doc.Name),
+			"give a name of lower-case letters, digits, - and .")
 	case isCRD:
 		d.crds[doc.Name] = doc
 	case doc.Kind == conversionKind:
@@ -146,7 +150,8 @@ func (d *Documents) add(doc *manifest.Document, isCRD bool) {
 	case doc.Kind == "Protection":
 		addTo(d.protections, doc)
 	default:
-		d.reject(doc, field.NewPath("kind"), fmt.Sprintf("%s has no kind %q", v1alpha1.Group, doc.Kind), "use Conversion, Policy or Protection")
+		d.reject(doc, field.NewPath("kind"), fmt.Sprintf("%s has no kind %q", v1alpha1.Group, doc.Kind),
+			"use Conversion, Policy or Protection")
 	}
 }
 
@@ -177,7 +182,9 @@ func (d *Documents) resourceNames() []string {
 		}
 	}
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return len(validation.IsDNS1123Subdomain(name)) > 0 })
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
+		return len(validation.IsDNS1123Subdomain(name)) > 0
+	})
 }
 
 // CRDs returns those in the files.
@@ -217,7 +224,9 @@ func (d *Documents) Conversion(crd string) (*v1alpha1.Conversion, *manifest.Docu
 func readCRD(source *manifest.Document) (Definition, manifest.Findings) {
 	var written apiextensionsv1.CustomResourceDefinition
 	if err := utiljson.Unmarshal(source.JSON, &written); err != nil {
-		return Definition{}, manifest.Findings{source.Finding(nil, "the CRD can't be read: "+err.Error(), "correct that field")}
+		return Definition{}, manifest.Findings{
+			source.Finding(nil, "the CRD can't be read: "+err.Error(), "correct that field"),
+		}
 	}
 	crd, problems := schemas.New(&written)
 	return Definition{&written, crd}, source.Findings(problems)

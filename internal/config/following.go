@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -23,9 +24,7 @@ func (s *Snapshot) Following(records map[string]*plans.Record, previous *Snapsho
 	next.Resources = maps.Clone(s.Resources)
 	next.Plans = map[string]*convert.Converter{}
 	next.recorded = map[inputs]plan{}
-	if previous == nil {
-		previous = &Snapshot{}
-	}
+	previous = cmp.Or(previous, &Snapshot{})
 	for name, record := range records {
 		r := s.withoutPlans(name, record)
 		if r != nil {
@@ -150,10 +149,8 @@ func stepsToUnserved(crd *schemas.CRD) (steps []v1alpha1.Step) {
 // PlainConverters returns those that answer at the plain path.
 func (s *Snapshot) PlainConverters() (converters []*convert.Converter) {
 	for _, r := range s.SortedResources() {
-		if r.plain != nil {
-			converters = append(converters, r.plain)
-		} else if r.Converter != nil {
-			converters = append(converters, r.Converter)
+		if converter := cmp.Or(r.plain, r.Converter); converter != nil {
+			converters = append(converters, converter)
 		}
 	}
 	return converters

@@ -19,7 +19,8 @@ type memo struct {
 	policies    map[inputs]compiledPolicy
 }
 
-// inputs are all that a result depends on: a document, and the schemas that it names, which are the same pointers while they don't change.
+// inputs are all that a result depends on: a document, and the schemas that it names, which are the same pointers while
+// they don't change.
 type inputs struct {
 	text string
 	crd  *schemas.CRD
@@ -73,12 +74,14 @@ func (c compiler) builtinSchemas(name string) *schemas.CRD {
 }
 
 func (c compiler) conversion(crd *schemas.CRD, l loaded[v1alpha1.Conversion]) compiledConversion {
-	return recall(c.before.conversions, c.snapshot.memo.conversions, inputs{text: string(l.source.JSON), crd: crd}, func() (result compiledConversion) {
-		if result.converter, result.problems = convert.Compile(crd, l.doc, c.Funcs...); result.converter != nil {
-			result.keepingAll = KeepingAll(result.converter, l.doc, c.Funcs)
-		}
-		return result
-	})
+	return recall(c.before.conversions, c.snapshot.memo.conversions, inputs{text: string(l.source.JSON), crd: crd},
+		func() (result compiledConversion) {
+			result.converter, result.problems = convert.Compile(crd, l.doc, c.Funcs...)
+			if result.converter != nil {
+				result.keepingAll = KeepingAll(result.converter, l.doc, c.Funcs)
+			}
+			return result
+		})
 }
 
 func (c compiler) policy(crd *schemas.CRD, version *schemas.Version, l loaded[v1alpha1.Policy]) compiledPolicy {

@@ -78,17 +78,16 @@ func targetsOf(policy *v1alpha1.Policy) []target {
 }
 
 func referencesOf(policy *v1alpha1.Policy) (targets []target) {
-	add := func(t v1alpha1.Target, at *field.Path) { targets = append(targets, target{t, at}) }
 	for i, m := range policy.Spec.Mutations {
 		if m.Reference != nil {
-			add(*m.Reference, specPath.Child("mutations").Index(i).Child("reference"))
+			targets = append(targets, target{*m.Reference, specPath.Child("mutations").Index(i).Child("reference")})
 		}
 	}
 	for i, v := range policy.Spec.Validations {
 		if at := specPath.Child("validations").Index(i).Child("reference"); v.Reference != nil {
-			add(v.Reference.Target, at)
+			targets = append(targets, target{v.Reference.Target, at})
 			for j, link := range v.Reference.Then {
-				add(link.Target, at.Child("then").Index(j))
+				targets = append(targets, target{link.Target, at.Child("then").Index(j)})
 			}
 		}
 	}
@@ -103,19 +102,24 @@ func (c compiler) compilePolicy(l loaded[v1alpha1.Policy]) {
 	var r *Resource
 	switch name := resourceOf(l.doc); {
 	case spec.Match.Resource == "":
-		problems.Add(matchPath, "match is incomplete", "give the group, the version and the resource, which is the CRD's plural")
+		problems.Add(matchPath, "match is incomplete",
+			"give the group, the version and the resource, which is the CRD's plural")
 	case spec.Match.Group == v1alpha1.Group:
-		problems.Add(matchPath.Child("group"), "a policy on Ferry's own documents could keep itself from being removed", "guard them with RBAC")
+		problems.Add(matchPath.Child("group"), "a policy on Ferry's own documents could keep itself from being removed",
+			"guard them with RBAC")
 	case spec.Match.Group == "" && !builtin.Has(name):
-		problems.Add(matchPath, "the core group has no resource "+name, fmt.Sprintf("give the group, or did you mean %s?", spelling.Nearest(name, builtin.Names())))
+		problems.Add(matchPath, "the core group has no resource "+name,
+			fmt.Sprintf("give the group, or did you mean %s?", spelling.Nearest(name, builtin.Names())))
 	default:
-		if r = c.resource(name, matchPath, &problems); r != nil {
+		r = c.resource(name, matchPath, &problems)
+		if r != nil {
 			p.Version = r.CRD.ResolveVersion(spec.Match.Version, matchPath.Child("version"), &problems)
 		}
 	}
 	if p.Version != nil {
 		compiled := c.policy(r.CRD, p.Version, l)
-		p.Mutator, p.Validator, problems = compiled.mutator, compiled.validator, slices.Concat(problems, compiled.problems, c.checkTargets(l))
+		p.Mutator, p.Validator = compiled.mutator, compiled.validator
+		problems = slices.Concat(problems, compiled.problems, c.checkTargets(l))
 	}
 	switch ok := c.report(l.origin, resourceOf(l.doc), problems, r); {
 	case r == nil:
@@ -123,10 +127,11 @@ func (c compiler) compilePolicy(l loaded[v1alpha1.Policy]) {
 		p.Version, p.Mutator, p.Validator = nil, nil, nil
 		r.Policies = append(r.Policies, p)
 	case p.Version != nil:
-		r.Policies, c.snapshot.Outcomes[l.key()].Needs = append(r.Policies, p), accessOf(l.doc, p, r.CRD)
+		r.Policies, c.snapshot.Outcomes[l.key()].Needs = append(r.Policies, p), accessOf(l.doc, p, r)
 		for _, x := range p.Validator.Restrictions() {
 			for _, resource := range x.Resources {
-				c.snapshot.Restrictions[resource.String()] = append(c.snapshot.Restrictions[resource.String()], Restriction{x, r, p})
+				name := resource.String()
+				c.snapshot.Restrictions[name] = append(c.snapshot.Restrictions[name], Restriction{x, r, p})
 			}
 		}
 	}
@@ -145,7 +150,8 @@ func (c compiler) checkTargets(l loaded[v1alpha1.Policy]) (problems schemas.Prob
 		name := t.resource().GroupResource().String()
 		if r := c.snapshot.Resources[name]; r == nil {
 			c.snapshot.Warnings = append(c.snapshot.Warnings, l.source.Finding(t.at.Child("resource"),
-				fmt.Sprintf("there is no CRD named %s, so its objects' fields can't be checked", name), "add the CRD, or correct the name"))
+				fmt.Sprintf("there is no CRD named %s, so its objects' fields can't be checked", name),
+				"add the CRD, or correct the name"))
 		} else if t.Version != "" {
 			r.CRD.ResolveVersion(t.Version, t.at.Child("version"), &problems)
 		}
@@ -154,13 +160,18 @@ func (c compiler) checkTargets(l loaded[v1alpha1.Policy]) (problems schemas.Prob
 }
 
 func (p *Policy) readMatch(match v1alpha1.Match, problems *schemas.Problems) {
-	known := []admissionregistrationv1.OperationType{admissionregistrationv1.Create, admissionregistrationv1.Update, admissionregistrationv1.Delete}
+	known := []admissionregistrationv1.OperationType{
+		admissionregistrationv1.Create, admissionregistrationv1.Update, admissionregistrationv1.Delete,
+	}
 	for i, operation := range match.Operations {
 		if !slices.Contains(known, operation) {
-			problems.Add(matchPath.Child("operations").Index(i), fmt.Sprintf("%q is not an operation", operation), "use CREATE, UPDATE or DELETE")
+			problems.Add(matchPath.Child("operations").Index(i), fmt.Sprintf("%q is not an operation", operation),
+				"use CREATE, UPDATE or DELETE")
 		}
 	}
-	p.Operations = slices.DeleteFunc(slices.Clone(known), func(o admissionregistrationv1.OperationType) bool { return !slices.Contains(match.Operations, o) })
+	p.Operations = slices.DeleteFunc(slices.Clone(known), func(o admissionregistrationv1.OperationType) bool {
+		return !slices.Contains(match.Operations, o)
+	})
 	if len(p.Operations) == 0 {
 		p.Operations = known[:2]
 	}

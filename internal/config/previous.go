@@ -19,8 +19,8 @@ type Live struct {
 	Dependents []string
 }
 
-// Recompile is Compile for a server. Beside a cluster, a mismatch with a CRD is only drift. Where a change would break what
-// worked in the previous snapshot, that document's last good state stays in effect. live and previous may be nil.
+// Recompile is Compile for a server. Beside a cluster, a mismatch with a CRD is only drift. Where a change would break
+// what worked in the previous snapshot, that document's last good state stays in effect. live and previous may be nil.
 func (d *Documents) Recompile(live *Live, previous *Snapshot) *Snapshot {
 	if previous == nil {
 		s := d.compile(live, memo{})
@@ -40,7 +40,8 @@ func (d *Documents) Recompile(live *Live, previous *Snapshot) *Snapshot {
 	}
 	for name, r := range s.Resources {
 		if before := previous.Resources[name]; before != nil && live != nil {
-			if r.SchemaChanged = before.SchemaChanged; before.CRD != r.CRD {
+			r.SchemaChanged = before.SchemaChanged
+			if before.CRD != r.CRD {
 				r.SchemaChanged = time.Now()
 			}
 		}
@@ -55,7 +56,8 @@ func (s *Snapshot) reportStranded() {
 	for _, name := range s.Dependents {
 		if r := s.Resources[name]; (r == nil || r.Converter == nil) && s.Outcomes[Key{conversionKind, name}] == nil {
 			s.Errors = append(s.Errors, manifest.Finding{File: "CustomResourceDefinition/" + name, Line: 1,
-				Message: "the CRD calls Ferry, and has no Conversion", Fix: "put its Conversion back, or point it at another webhook"})
+				Message: "the CRD calls Ferry, and has no Conversion",
+				Fix:     "put its Conversion back, or point it at another webhook"})
 		}
 	}
 }
@@ -69,13 +71,15 @@ func (s *Snapshot) refuseLostRoutes(previous *Snapshot) {
 		}
 		if outcome == nil {
 			s.Errors = append(s.Errors, previous.inEffect.conversions[name].source.Finding(nil,
-				fmt.Sprintf("the CRD %s still needs this Conversion: it has several versions, and calls Ferry to convert them", name),
+				fmt.Sprintf("the CRD %s still needs this Conversion: "+
+					"it has several versions, and calls Ferry to convert them", name),
 				"first remove all versions but one from the CRD, or point it at another webhook"))
 		} else if r != nil && r.Converter != nil && len(outcome.Errors) == 0 {
 			from, to := lostRoute(before.Converter, r.Converter)
 			if from != "" {
 				lost := manifest.Findings{outcome.Source.Finding(specPath.Child("steps"),
-					fmt.Sprintf("the steps no longer lead from %s to %s, which the CRD still has", from, to), "remove the version from the CRD first")}
+					fmt.Sprintf("the steps no longer lead from %s to %s, which the CRD still has", from, to),
+					"remove the version from the CRD first")}
 				s.Errors, outcome.Errors = append(s.Errors, lost...), lost
 			}
 		}
@@ -93,12 +97,14 @@ func lostRoute(before, after *convert.Converter) (from, to string) {
 	return "", ""
 }
 
-// withLastGood puts back the documents that have an error in s, and those that are gone while it can't be told why, or while they are needed.
+// withLastGood puts back the documents that have an error in s, and those that are gone while it can't be told why, or
+// while they are needed.
 func (d *Documents) withLastGood(s *Snapshot, good *Documents) (merged *Documents, differs bool) {
 	stays := func(source *manifest.Document) bool {
 		outcome := s.Outcomes[Key{source.Kind, source.Name}]
 		keep := outcome != nil && len(outcome.Errors) > 0 ||
-			outcome == nil && (len(d.unplaced) > 0 || source.Kind == conversionKind && slices.Contains(s.Dependents, source.Name))
+			outcome == nil &&
+				(len(d.unplaced) > 0 || source.Kind == conversionKind && slices.Contains(s.Dependents, source.Name))
 		differs = differs || keep
 		return keep
 	}
@@ -119,7 +125,8 @@ func (d *Documents) withLastGood(s *Snapshot, good *Documents) (merged *Document
 func overlaid[T any](now, good map[string]loaded[T], stays func(*manifest.Document) bool) map[string]loaded[T] {
 	merged := maps.Clone(now)
 	for name, l := range good {
-		if l.lastGood = true; stays(l.source) {
+		l.lastGood = true
+		if stays(l.source) {
 			merged[name] = l
 		}
 	}
@@ -135,7 +142,10 @@ func (d *Documents) working(s *Snapshot) *Documents {
 }
 
 func (d *Documents) filtered(keep func(Key) bool) *Documents {
-	return &Documents{crds: d.crds, conversions: only(d.conversions, keep), policies: only(d.policies, keep), protections: only(d.protections, keep)}
+	return &Documents{
+		crds: d.crds, conversions: only(d.conversions, keep), policies: only(d.policies, keep),
+		protections: only(d.protections, keep),
+	}
 }
 
 func only[T any](all map[string]loaded[T], keep func(Key) bool) map[string]loaded[T] {
@@ -149,7 +159,9 @@ func (s *Snapshot) CRDNames() []string { return s.inEffect.CRDNames() }
 
 // NewDrift returns what the documents of a CRD would lack after an update of it, and don't lack before.
 func (s *Snapshot) NewDrift(before, after *schemas.CRD) (messages []string) {
-	own := s.inEffect.filtered(func(key Key) bool { return s.Outcomes[key] != nil && s.Outcomes[key].CRD == after.Name })
+	own := s.inEffect.filtered(func(key Key) bool {
+		return s.Outcomes[key] != nil && s.Outcomes[key].CRD == after.Name
+	})
 	drift := func(crd *schemas.CRD) (messages []string) {
 		live := &Live{CRDs: map[string]*schemas.CRD{}}
 		for name, r := range s.Resources {
@@ -158,7 +170,8 @@ func (s *Snapshot) NewDrift(before, after *schemas.CRD) (messages []string) {
 		live.CRDs[crd.Name] = crd
 		for key, outcome := range own.compile(live, s.memo).Outcomes {
 			for _, f := range slices.Concat(outcome.Errors, outcome.Drift) {
-				messages = append(messages, fmt.Sprintf("the %s %s won't match this CRD: %s", key.Kind, key.Name, f.Message))
+				messages = append(messages,
+					fmt.Sprintf("the %s %s won't match this CRD: %s", key.Kind, key.Name, f.Message))
 			}
 		}
 		slices.Sort(messages)

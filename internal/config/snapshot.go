@@ -91,6 +91,11 @@ func (r *Resource) Unreached() []*schemas.Version {
 	})
 }
 
+// Scalable reports whether some version has the subresource /scale.
+func (r *Resource) Scalable() bool {
+	return slices.ContainsFunc(r.CRD.Versions, func(v *schemas.Version) bool { return v.Replicas != nil })
+}
+
 // Protection is a compiled Protection.
 type Protection struct {
 	Name string
@@ -111,7 +116,8 @@ type Hook struct {
 
 // Stricter returns the options of a call that serves two documents.
 func (h Hook) Stricter(other Hook) Hook {
-	if h.TimeoutSeconds = max(h.TimeoutSeconds, other.TimeoutSeconds); other.FailurePolicy == admissionregistrationv1.Fail {
+	h.TimeoutSeconds = max(h.TimeoutSeconds, other.TimeoutSeconds)
+	if other.FailurePolicy == admissionregistrationv1.Fail {
 		h.FailurePolicy = other.FailurePolicy
 	}
 	return h

@@ -77,8 +77,12 @@ func (t *Types) Complete(_ context.Context, partial admit.Type) (admit.Type, err
 		crd = t.OfKind(version.WithKind(partial.Kind).GroupKind())
 		partial.Resource, _ = meta.UnsafeGuessKindToResource(version.WithKind(partial.Kind))
 	}
-	if partial.Namespaced = true; crd == nil {
+	if crd == nil {
+		partial.Namespaced = true
 		return partial, nil
 	}
-	return admit.Type{Resource: version.WithResource(crd.Spec.Names.Plural), Kind: crd.Spec.Names.Kind, Namespaced: crd.Spec.Scope != apiextensionsv1.ClusterScoped}, nil
+	return admit.Type{
+		Resource: version.WithResource(crd.Spec.Names.Plural), Kind: crd.Spec.Names.Kind,
+		Namespaced: crd.Spec.Scope != apiextensionsv1.ClusterScoped,
+	}, nil
 }

@@ -4,22 +4,15 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/config/manifest"
 	"github.com/crdferry/ferry/schemas"
 )
 
-// unservedWithoutRoute returns the versions that the API server may still ask for, though no client can, and that no
-// step reaches. Compile reports the served ones.
-func unservedWithoutRoute(converter *convert.Converter) []*schemas.Version {
-	r := Resource{CRD: converter.CRD(), Converter: converter}
-	return slices.DeleteFunc(r.Unreached(), func(v *schemas.Version) bool { return v.Served })
-}
-
-// reportUnserved makes none of them an error, as such a document converts all that is served.
-func (c compiler) reportUnserved(source *manifest.Document, converter *convert.Converter) {
+// reportUnserved reports the versions that the API server may still ask for, though no client can, and that no step
+// reaches. None is an error, as such a document converts all that is served. Compile reports the served ones.
+func (c compiler) reportUnserved(source *manifest.Document, r *Resource) {
 	s := c.snapshot
-	for _, v := range unservedWithoutRoute(converter) {
+	for _, v := range slices.DeleteFunc(r.Unreached(), func(v *schemas.Version) bool { return v.Served }) {
 		stored := c.storedInFile(source.Name, v.Name)
 		why := "objects may be stored in it, or name it in their managedFields"
 		if stored {

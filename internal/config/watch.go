@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
+
 	"github.com/crdferry/ferry/internal/config/manifest"
 )
 
@@ -17,18 +19,14 @@ type Files struct {
 // NewFiles must come before the first Load of the paths, so that no change is missed.
 func NewFiles(paths []string) *Files { return &Files{paths, manifest.Stamp(paths)} }
 
-// Watch calls changed with the documents after each change, until ctx ends. It looks at the files in place of waiting for
-// events, which a mounted ConfigMap sends for links, and some mounts not at all.
+// Watch calls changed with the documents after each change, until ctx ends. It looks at the files in place of waiting
+// for events, which a mounted ConfigMap sends for links, and some mounts not at all.
 func (f *Files) Watch(ctx context.Context, changed func(*Documents)) {
 	if f.read == "" {
 		return
 	}
-	for last, tick := f.read, time.Tick(250*time.Millisecond); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-		}
+	last := f.read
+	_ = wait.PollUntilContextCancel(ctx, 250*time.Millisecond, false, func(context.Context) (bool, error) {
 		// A change must have rested, and stay as it is while it is read, or it may be half written.
 		if stamp := manifest.Stamp(f.paths); stamp != last {
 			last = stamp
@@ -38,7 +36,8 @@ func (f *Files) Watch(ctx context.Context, changed func(*Documents)) {
 				changed(documents)
 			}
 		}
-	}
+		return false, nil // only ctx ends it
+	})
 }
 
 func (f *Files) load() *Documents {
@@ -48,7 +47,8 @@ func (f *Files) load() *Documents {
 	documents, err := Load(f.paths, nil)
 	if err != nil {
 		return failed(err.Error())
-	} else if documents.Count() == 0 && len(documents.unplaced) == 0 {
+	}
+	if documents.Count() == 0 && len(documents.unplaced) == 0 {
 		return failed("there is no Conversion, Policy or Protection")
 	}
 	return documents

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
+
 	"github.com/crdferry/ferry/internal/cluster"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/config/manifest"
@@ -63,7 +65,7 @@ func NewLoader(
 ) (*Loader, error) {
 	l := &Loader{
 		Client: client, Address: address, Registers: registers, Timing: timing, Log: log,
-		trust: trust{epoch: time.Now()}, due: newSignal(), next: &load{done: make(chan struct{})},
+		trust: trust{epoch: time.Now()}, due: make(Signal, 1), next: &load{done: make(chan struct{})},
 	}
 	l.files.Store(files)
 	v, err := l.read(ctx, &View{})
@@ -89,7 +91,7 @@ func (l *Loader) SetFiles(documents *config.Documents) {
 
 // Subscribe returns a signal that each reading raises. It must come before Run.
 func (l *Loader) Subscribe() Signal {
-	l.subscribers = append(l.subscribers, newSignal())
+	l.subscribers = append(l.subscribers, make(Signal, 1))
 	return l.subscribers[len(l.subscribers)-1]
 }
 
@@ -98,34 +100,45 @@ func (l *Loader) Run(ctx context.Context, use func(*config.Snapshot)) error {
 	if err := l.watch(ctx); err != nil {
 		return err
 	}
-	for wait := reloadAfter; ; time.Sleep(restBetweenLoads) {
+	patience := reloadAfter
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		select {
 		case <-ctx.Done():
-			return nil
+			return
 		case <-l.due:
-		case <-time.After(wait):
+		case <-time.After(patience):
 		}
-		l.mutex.Lock()
-		current := l.next
-		l.next = &load{done: make(chan struct{})}
-		l.mutex.Unlock()
+		patience = l.reload(ctx, use)
+	}, restBetweenLoads)
+	return nil
+}
 
-		last, began := l.view.Load(), time.Now()
-		v, err := l.read(ctx, last)
-		if wait, current.err = reloadAfter, err; err == nil {
-			if v.Snapshot != last.Snapshot {
-				use(v.Snapshot)
-			}
-			l.view.Store(v)
-			l.trust.extend(began, l.lifetimeOf(v))
-			for _, subscriber := range l.subscribers {
-				subscriber.Raise()
-			}
-		} else if wait = RetryAfter; ctx.Err() == nil {
+// reload reads the cluster once, and returns how soon to read it again if nothing asks for that.
+func (l *Loader) reload(ctx context.Context, use func(*config.Snapshot)) time.Duration {
+	l.mutex.Lock()
+	current := l.next
+	l.next = &load{done: make(chan struct{})}
+	l.mutex.Unlock()
+	defer close(current.done)
+
+	last, began := l.view.Load(), time.Now()
+	v, err := l.read(ctx, last)
+	current.err = err
+	if err != nil {
+		if ctx.Err() == nil {
 			l.Log.Error("reading the cluster failed, and the last state stays in effect", "error", err.Error())
 		}
-		close(current.done)
+		return RetryAfter
 	}
+	if v.Snapshot != last.Snapshot {
+		use(v.Snapshot)
+	}
+	l.view.Store(v)
+	l.trust.extend(began, l.lifetimeOf(v))
+	for _, subscriber := range l.subscribers {
+		subscriber.Raise()
+	}
+	return reloadAfter
 }
 
 // CatchUp returns a snapshot as recent as the call. Calls that wait together share one reading.
@@ -146,7 +159,10 @@ func (l *Loader) CatchUp(ctx context.Context) (*config.Snapshot, error) {
 func (l *Loader) read(ctx context.Context, last *View) (v *View, err error) {
 	ctx, cancel := context.WithTimeout(ctx, cluster.CallTimeout)
 	defer cancel()
-	v = &View{documents: l.files.Load(), Configurations: map[string]*cluster.Configuration{cluster.ValidatingKind: {}, cluster.MutatingKind: {}}}
+	v = &View{
+		documents:      l.files.Load(),
+		Configurations: map[string]*cluster.Configuration{cluster.ValidatingKind: {}, cluster.MutatingKind: {}},
+	}
 	for kind := range v.Configurations {
 		if l.Registers && err == nil {
 			v.Configurations[kind], err = l.Client.ReadConfiguration(ctx, kind)
@@ -178,7 +194,9 @@ func (l *Loader) Try(ctx context.Context, old, document *manifest.Document) (*co
 	if err := v.readCRDs(ctx, l.Client, l.Address, l.view.Load()); err != nil {
 		return nil, err
 	}
-	v.live.Dependents = slices.DeleteFunc(v.live.Dependents, func(name string) bool { return document.Kind != "Conversion" || name != document.Name })
+	v.live.Dependents = slices.DeleteFunc(v.live.Dependents, func(name string) bool {
+		return document.Kind != "Conversion" || name != document.Name
+	})
 	var before *config.Snapshot
 	if old != nil {
 		before = config.New([]*manifest.Document{old}, nil).Recompile(&v.live, nil)

@@ -1,9 +1,7 @@
 package loading
 
-// Signal wakes a loop, at most once for any number of calls while it is busy.
+// Signal wakes a loop, at most once for any number of calls while it is busy. It has room for one.
 type Signal chan struct{}
-
-func newSignal() Signal { return make(Signal, 1) }
 
 // Raise never blocks.
 func (s Signal) Raise() {

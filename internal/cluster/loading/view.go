@@ -50,7 +50,8 @@ type Document struct {
 	Status                       v1alpha1.Status `json:"status"`
 }
 
-var errNotInstalled = errors.New("the cluster lacks Ferry's CRDs: install them with `webhook manifests --only-crds | kubectl apply -f -`, or name files with -f")
+var errNotInstalled = errors.New("the cluster lacks Ferry's CRDs: " +
+	"install them with `webhook manifests --only-crds | kubectl apply -f -`, or name files with -f")
 
 func (v *View) readDocuments(ctx context.Context, c *cluster.Client, last *View) error {
 	var sources []*manifest.Document
@@ -75,20 +76,24 @@ func (v *View) readDocuments(ctx context.Context, c *cluster.Client, last *View)
 			if err := json.Unmarshal(item, &object); err != nil {
 				return err
 			}
-			v.Objects[config.Key{Kind: kind, Name: object.Name}], sources = object, append(sources, manifest.FromCluster(item))
+			v.Objects[config.Key{Kind: kind, Name: object.Name}] = object
+			sources = append(sources, manifest.FromCluster(item))
 		}
 	}
 	slices.Sort(v.missing)
 	v.documents = last.documents
-	if v.documents == nil || !maps.EqualFunc(v.Objects, last.Objects, func(a, b Document) bool { return a.UID == b.UID && a.Generation == b.Generation }) {
+	if v.documents == nil || !maps.EqualFunc(v.Objects, last.Objects, sameSpec) {
 		v.documents = config.New(sources, nil)
 	}
 	return nil
 }
 
+func sameSpec(a, b Document) bool { return a.UID == b.UID && a.Generation == b.Generation }
+
 // readCRDs fetches and parses only those that have changed since the last view.
 func (v *View) readCRDs(ctx context.Context, c *cluster.Client, address *cluster.Address, last *View) (err error) {
-	if v.CRDs, err = c.CRDs(ctx); err != nil {
+	v.CRDs, err = c.CRDs(ctx)
+	if err != nil {
 		return err
 	}
 	needed := sets.New(v.documents.CRDNames()...)
@@ -104,16 +109,20 @@ func (v *View) readCRDs(ctx context.Context, c *cluster.Client, address *cluster
 		before := last.Definitions[name]
 		definition, crd := before, last.live.CRDs[name]
 		if before == nil || cluster.RevisionOf(before) != cluster.RevisionOf(&meta) {
-			if definition, err = c.Definitions.Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+			definition, err = c.Definitions.Get(ctx, name, metav1.GetOptions{})
+			if apierrors.IsNotFound(err) {
 				continue
-			} else if err != nil {
+			}
+			if err != nil {
 				return fmt.Errorf("reading the CRD %s: %w", name, err)
 			}
-			if before == nil || before.UID != definition.UID || !equality.Semantic.DeepEqual(before.Spec.Versions, definition.Spec.Versions) {
+			if before == nil || before.UID != definition.UID ||
+				!equality.Semantic.DeepEqual(before.Spec.Versions, definition.Spec.Versions) {
 				crd, _ = schemas.New(definition) // one from before structural schemas counts as missing
 			}
 		}
-		if v.Definitions[name] = definition; crd != nil {
+		v.Definitions[name] = definition
+		if crd != nil {
 			v.live.CRDs[name] = crd
 		}
 		if len(definition.Spec.Versions) > 1 && definition.DeletionTimestamp == nil && c.Calls(definition, address) {

@@ -59,6 +59,7 @@ func slim(object any) (any, error) {
 }
 
 func differs(a, b metav1.Object) bool {
-	return a.GetUID() != b.GetUID() || a.GetGeneration() != b.GetGeneration() || !a.GetDeletionTimestamp().Equal(b.GetDeletionTimestamp()) ||
+	return a.GetUID() != b.GetUID() || a.GetGeneration() != b.GetGeneration() ||
+		!a.GetDeletionTimestamp().Equal(b.GetDeletionTimestamp()) ||
 		!maps.Equal(a.GetLabels(), b.GetLabels()) || !maps.Equal(a.GetAnnotations(), b.GetAnnotations())
 }

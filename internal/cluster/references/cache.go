@@ -78,7 +78,8 @@ func (c *objectCache) Distrust(ref admit.Ref) {
 
 // charge empties the cache when it is full. Entries that have gone are counted until then.
 func (c *objectCache) charge(bytes int) {
-	if c.bytes += bytes; c.bytes > cacheBytes {
+	c.bytes += bytes
+	if c.bytes > cacheBytes {
 		for _, w := range c.types {
 			clear(w.entries)
 		}

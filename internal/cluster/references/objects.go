@@ -40,9 +40,11 @@ func (o *Objects) Get(ctx context.Context, ref admit.Ref) (map[string]any, error
 	result := o.client.REST.Get().AbsPath(cluster.VersionPath(ref.Resource.GroupVersion())).
 		NamespaceIfScoped(ref.Namespace, ref.Namespace != "").Resource(ref.Resource.Resource).Name(ref.Name).Do(ctx)
 	// A 404 without a Status of its own is for the type, and says nothing of the object.
-	if err := result.Error(); apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) {
+	err := result.Error()
+	if apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	raw, _ := result.Raw()
@@ -54,7 +56,9 @@ func (o *Objects) Get(ctx context.Context, ref admit.Ref) (map[string]any, error
 }
 
 // List yields nothing for a type whose CRD isn't installed.
-func (o *Objects) List(ctx context.Context, resource schema.GroupVersionResource, namespace string) iter.Seq2[map[string]any, error] {
+func (o *Objects) List(
+	ctx context.Context, resource schema.GroupVersionResource, namespace string,
+) iter.Seq2[map[string]any, error] {
 	return func(yield func(map[string]any, error) bool) {
 		for object, err := range o.client.ScanIn(ctx, resource, namespace) {
 			if name := resource.GroupResource().String(); apierrors.IsNotFound(err) && !builtin.Has(name) {
@@ -88,7 +92,8 @@ func (o *Objects) may(
 	for name, values := range user.Extra {
 		spec.Extra[name] = authorizationv1.ExtraValue(values)
 	}
-	review, err := o.client.Reviews.Create(ctx, &authorizationv1.SubjectAccessReview{Spec: spec}, metav1.CreateOptions{})
+	review, err := o.client.Reviews.Create(ctx, &authorizationv1.SubjectAccessReview{Spec: spec},
+		metav1.CreateOptions{})
 	return err == nil && review.Status.Allowed, err
 }
 
@@ -114,13 +119,17 @@ func (o *Objects) Complete(ctx context.Context, partial admit.Type) (admit.Type,
 		if err != nil && !apierrors.IsNotFound(err) {
 			return partial, err
 		}
-		if resources = list.APIResources; resources != nil {
+		resources = list.APIResources
+		if resources != nil {
 			o.discovered.Store(version, resources)
 		}
 	}
 	i := slices.IndexFunc(resources, matches)
 	if i < 0 {
-		return partial, fmt.Errorf("the cluster serves no %.100s in %.300s", partial.Kind+partial.Resource.Resource, version)
+		return partial, fmt.Errorf("the cluster serves no %.100s in %.300s",
+			partial.Kind+partial.Resource.Resource, version)
 	}
-	return admit.Type{Resource: version.WithResource(resources[i].Name), Kind: resources[i].Kind, Namespaced: resources[i].Namespaced}, nil
+	return admit.Type{
+		Resource: version.WithResource(resources[i].Name), Kind: resources[i].Kind, Namespaced: resources[i].Namespaced,
+	}, nil
 }

@@ -1,6 +1,7 @@
 package register
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,13 +27,18 @@ func (r *Registrar) builder() webhooks.Builder {
 // registerAdmission brings both configurations in step with a view.
 func (r *Registrar) registerAdmission(ctx context.Context, v *loading.View) (wrote bool, err error) {
 	wanted := r.builder().Wanted(v)
-	wrote, err = r.configure(ctx, cluster.MutatingKind, v.Configurations[cluster.MutatingKind], map[string]string{}, wanted.Mutating)
-	again, validatingErr := r.configure(ctx, cluster.ValidatingKind, v.Configurations[cluster.ValidatingKind], wanted.Annotations, wanted.Validating)
+	wrote, err = r.configure(ctx, cluster.MutatingKind, v.Configurations[cluster.MutatingKind], map[string]string{},
+		wanted.Mutating)
+	again, validatingErr := r.configure(ctx, cluster.ValidatingKind, v.Configurations[cluster.ValidatingKind],
+		wanted.Annotations, wanted.Validating)
 	return wrote || again, errors.Join(err, validatingErr)
 }
 
 // configure writes only on a real change, and only to the revision that it compared with.
-func (r *Registrar) configure(ctx context.Context, kind string, current *cluster.Configuration, annotations map[string]string, wanted []cluster.Webhook) (wrote bool, err error) {
+func (r *Registrar) configure(
+	ctx context.Context, kind string, current *cluster.Configuration,
+	annotations map[string]string, wanted []cluster.Webhook,
+) (wrote bool, err error) {
 	if r.injectFrom != "" {
 		annotations[injectAnnotation] = r.injectFrom
 	}
@@ -42,7 +48,9 @@ func (r *Registrar) configure(ctx context.Context, kind string, current *cluster
 			stale[w.Name] = w
 		}
 	}
-	inStep := current.UID != "" && current.Annotations[cluster.GatesAnnotation] == annotations[cluster.GatesAnnotation] && r.injectionInStep(current)
+	inStep := current.UID != "" &&
+		current.Annotations[cluster.GatesAnnotation] == annotations[cluster.GatesAnnotation] &&
+		r.injectionInStep(current)
 	bundle := r.Keeper.CABundle()
 	for i := range wanted {
 		w, stored := &wanted[i], stale[wanted[i].Name]
@@ -86,10 +94,9 @@ func storedAs(wanted, stored cluster.Webhook) bool {
 	if wanted.ClientConfig.CABundle == nil {
 		stored.ClientConfig.CABundle = nil
 	}
-	for _, pair := range [][2]**metav1.LabelSelector{{&wanted.NamespaceSelector, &stored.NamespaceSelector}, {&wanted.ObjectSelector, &stored.ObjectSelector}} {
-		if *pair[0] == nil && equality.Semantic.DeepEqual(*pair[1], &metav1.LabelSelector{}) {
-			*pair[1] = nil
-		}
+	for _, w := range []*cluster.Webhook{&wanted, &stored} { // no selector is stored as an empty one
+		w.NamespaceSelector = cmp.Or(w.NamespaceSelector, &metav1.LabelSelector{})
+		w.ObjectSelector = cmp.Or(w.ObjectSelector, &metav1.LabelSelector{})
 	}
 	return equality.Semantic.DeepEqual(wanted, stored)
 }

@@ -43,12 +43,15 @@ func (r *Registrar) registerConversion(
 	arrived := plans.Plain(plans.Describe(current)) == r.Address.Converter()
 	trusted := current != nil && r.Keeper.TrustedBy(current.CABundle)
 	if r.injectedByOthers(crd) && !trusted && (current != nil || !r.UsersCertificate) {
-		return false, obstacle{"Untrusted", "cert-manager's injector writes the CRD's caBundle, and that doesn't trust Ferry's certificate: " +
-			"serve the injected certificate, or remove the CRD's cert-manager.io/inject-ca-from annotation"}
+		return false, obstacle{"Untrusted",
+			"cert-manager's injector writes the CRD's caBundle, and that doesn't trust Ferry's certificate: " +
+				"serve the injected certificate, or remove the CRD's cert-manager.io/inject-ca-from annotation"}
 	}
 	if !arrived {
 		if _, err := replicas.take(ctx, thoroughProbes); err != nil {
-			return false, obstacle{"Unreachable", "the CRD is left as it is until the API server can call Ferry: " + err.Error()}
+			return false, obstacle{
+				"Unreachable", "the CRD is left as it is until the API server can call Ferry: " + err.Error(),
+			}
 		}
 	}
 
@@ -172,9 +175,13 @@ func (r *Registrar) unregister(ctx context.Context, crd *apiextensionsv1.CustomR
 	return r.merge(ctx, crd, annotations, jsonObject{"strategy": apiextensionsv1.NoneConverter, "webhook": nil})
 }
 
-func (r *Registrar) merge(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition, annotations, conversion jsonObject) error {
-	_, err := cluster.Patch(ctx, r.Client.Metadata.Resource(cluster.CRDResource), crd.Name, types.MergePatchType, jsonObject{
-		"metadata": jsonObject{"resourceVersion": crd.ResourceVersion, "annotations": annotations}, "spec": jsonObject{"conversion": conversion},
-	})
+func (r *Registrar) merge(
+	ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition, annotations, conversion jsonObject,
+) error {
+	_, err := cluster.Patch(ctx, r.Client.Metadata.Resource(cluster.CRDResource), crd.Name, types.MergePatchType,
+		jsonObject{
+			"metadata": jsonObject{"resourceVersion": crd.ResourceVersion, "annotations": annotations},
+			"spec":     jsonObject{"conversion": conversion},
+		})
 	return err
 }

@@ -10,8 +10,8 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
 
-// Run stands for leader until ctx ends, and then hands the Lease over. Losing it ends only the writes: every replica serves.
-// settled is called, perhaps often, once this replica has made a pass or has seen another lead.
+// Run stands for leader until ctx ends, and then hands the Lease over. Losing it ends only the writes: every replica
+// serves. settled is called, perhaps often, once this replica has made a pass or has seen another lead.
 func (r *Registrar) Run(ctx context.Context, identity string, settled func()) error {
 	var term sync.Mutex
 	election := leaderelection.LeaderElectionConfig{
@@ -19,7 +19,8 @@ func (r *Registrar) Run(ctx context.Context, identity string, settled func()) er
 			LeaseMeta: metav1.ObjectMeta{Namespace: r.Client.Home, Name: r.Client.Name}, Client: r.Client.Coordination,
 			LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
 		},
-		LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: 2 * time.Second, ReleaseOnCancel: true,
+		LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: 2 * time.Second,
+		ReleaseOnCancel: true,
 		Callbacks: leaderelection.LeaderCallbacks{
 			OnStartedLeading: func(ctx context.Context) {
 				term.Lock()

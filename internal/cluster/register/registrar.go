@@ -46,14 +46,15 @@ type Registrar struct {
 
 // NewRegistrar must come before the Loader runs.
 func NewRegistrar(loader *loading.Loader, certificates Certificates) *Registrar {
-	r := &Registrar{Loader: loader, Certificates: certificates, wake: loader.Subscribe()}
+	r := &Registrar{Loader: loader, Certificates: certificates, wake: loader.Subscribe(), permissions: permissions{}}
 	if certificates.Injected {
 		r.injectFrom = r.ownInjection()
 	}
 	return r
 }
 
-// obstacle is what keeps a document from being Ready.
+// obstacle is the reason and the message of a Ready condition that is false. Unlike a problem, it lies in the cluster
+// and at no field of the document.
 type obstacle struct{ reason, message string }
 
 func (o obstacle) Error() string { return o.message }
@@ -61,7 +62,8 @@ func (o obstacle) Error() string { return o.message }
 func asObstacle(err error) obstacle {
 	if o, known := errors.AsType[obstacle](err); known || err == nil {
 		return o
-	} else if apierrors.IsForbidden(err) {
+	}
+	if apierrors.IsForbidden(err) {
 		return obstacle{"MissingPermission", err.Error()}
 	}
 	return obstacle{"NotRegistered", err.Error()}
@@ -79,7 +81,8 @@ func (r *Registrar) setState(leads bool, obstacles map[config.Key]obstacle) {
 	defer r.mutex.Unlock()
 	for key, o := range obstacles {
 		if r.obstacles[key] != o {
-			r.Log.Error("a document is not ready", "kind", key.Kind, "name", key.Name, "reason", o.reason, "problem", o.message)
+			r.Log.Error("a document is not ready",
+				"kind", key.Kind, "name", key.Name, "reason", o.reason, "problem", o.message)
 		}
 	}
 	r.leads, r.obstacles = leads, obstacles
@@ -96,7 +99,8 @@ func (r *Registrar) lead(ctx context.Context, settled func()) {
 			_, err = r.CatchUp(ctx)
 		}
 		if err == nil {
-			if behind = r.pass(ctx, r.View()); behind {
+			behind = r.pass(ctx, r.View())
+			if behind {
 				continue
 			}
 		}
@@ -125,7 +129,9 @@ func (r *Registrar) pass(ctx context.Context, v *loading.View) (behind bool) {
 		maps.DeleteFunc(r.sightings, func(name string, _ sighting) bool { return v.Records[name] == nil })
 		for _, name := range slices.Sorted(maps.Keys(v.Definitions)) {
 			wrote, err := r.registerConversion(ctx, v, v.Definitions[name], replicas)
-			if ofConversions[name], behind = err, behind || moved(wrote, err); wrote && err == nil {
+			ofConversions[name] = err
+			behind = behind || moved(wrote, err)
+			if wrote && err == nil {
 				r.Log.Info("changed the conversion block of a CRD", "crd", name)
 			}
 		}

@@ -19,13 +19,19 @@ import (
 )
 
 // writeStatuses reports whether the documents in the view are now out of date.
-func (r *Registrar) writeStatuses(ctx context.Context, v *loading.View, obstacles map[config.Key]obstacle) (behind bool) {
+func (r *Registrar) writeStatuses(
+	ctx context.Context, v *loading.View, obstacles map[config.Key]obstacle,
+) (behind bool) {
 	for key, object := range v.Objects {
 		outcome := v.Snapshot.Outcomes[key]
 		if outcome == nil {
 			continue
 		}
-		next := loading.Document{Status: v1alpha1.Status{ObservedGeneration: object.Generation, Conditions: slices.Clone(object.Status.Conditions)}}
+		next := loading.Document{
+			Status: v1alpha1.Status{
+				ObservedGeneration: object.Generation, Conditions: slices.Clone(object.Status.Conditions),
+			},
+		}
 		for _, condition := range conditionsOf(outcome, v.Snapshot.Resources[outcome.CRD] != nil, obstacles[key]) {
 			condition.ObservedGeneration = object.Generation
 			meta.SetStatusCondition(&next.Status.Conditions, condition)
@@ -35,7 +41,8 @@ func (r *Registrar) writeStatuses(ctx context.Context, v *loading.View, obstacle
 		}
 		next.APIVersion, next.Kind, next.Name = v1alpha1.APIVersion, key.Kind, key.Name
 		cluster.RequireRevision(&next, cluster.RevisionOf(&object))
-		_, err := cluster.Patch(ctx, r.Client.Metadata.Resource(cluster.DocumentResource(key.Kind)), key.Name, types.ApplyPatchType, next, "status")
+		_, err := cluster.Patch(ctx, r.Client.Metadata.Resource(cluster.DocumentResource(key.Kind)), key.Name,
+			types.ApplyPatchType, next, "status")
 		if err == nil || apierrors.IsConflict(err) {
 			behind = true
 		} else if !apierrors.IsNotFound(err) && ctx.Err() == nil {
@@ -48,7 +55,9 @@ func (r *Registrar) writeStatuses(ctx context.Context, v *loading.View, obstacle
 func conditionsOf(outcome *config.Outcome, installed bool, o obstacle) []metav1.Condition {
 	switch {
 	case outcome.Superseded:
-		o = obstacle{"Invalid", "its last good state stays in effect until Ferry restarts: " + summary(outcome.Errors.Lines())}
+		o = obstacle{
+			"Invalid", "its last good state stays in effect until Ferry restarts: " + summary(outcome.Errors.Lines()),
+		}
 	case len(outcome.Errors) > 0:
 		o = obstacle{"Invalid", summary(outcome.Errors.Lines())}
 	case outcome.CRD != "" && !installed:
@@ -60,7 +69,8 @@ func conditionsOf(outcome *config.Outcome, installed bool, o obstacle) []metav1.
 	}
 	degraded := metav1.Condition{Type: v1alpha1.Degraded, Status: metav1.ConditionFalse, Reason: "NoDrift"}
 	if len(outcome.Drift) > 0 {
-		degraded.Status, degraded.Reason, degraded.Message = metav1.ConditionTrue, "Drift", summary(outcome.Drift.Lines())
+		degraded.Status, degraded.Reason = metav1.ConditionTrue, "Drift"
+		degraded.Message = summary(outcome.Drift.Lines())
 	}
 	return []metav1.Condition{ready, degraded}
 }

@@ -1,6 +1,7 @@
 package register
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -30,9 +31,7 @@ func (r *Registrar) nextRecord(
 	ctx context.Context, v *loading.View, crd *apiextensionsv1.CustomResourceDefinition, replicas *census,
 ) (*plans.Record, error) {
 	record, callsFerry := v.Records[crd.Name]
-	if !callsFerry {
-		record = &plans.Record{}
-	}
+	record = cmp.Or(record, &plans.Record{})
 	resource := v.Snapshot.Resources[crd.Name]
 	steps := resource.Conversion.Spec.Steps
 	recorded, hasSteps := record.Steps[record.Current]

@@ -38,7 +38,7 @@ func (a *Armer) Rearm() {
 
 // Run returns when ctx ends.
 func (a *Armer) Run(ctx context.Context) {
-	for {
+	for ctx.Err() == nil {
 		if a.again.Swap(false) {
 			a.armed = nil
 		}
@@ -48,7 +48,6 @@ func (a *Armer) Run(ctx context.Context) {
 		}
 		select {
 		case <-ctx.Done():
-			return
 		case <-a.due:
 		}
 	}
@@ -76,7 +75,8 @@ func (a *Armer) arm(ctx context.Context, v *loading.View) (failures error) {
 			}
 			call, cancel := context.WithTimeout(ctx, cluster.CallTimeout)
 			err := a.Gate.Arm(call, ref, registration)
-			if cancel(); err != nil && !errors.Is(err, protect.ErrDeleted) {
+			cancel()
+			if err != nil && !errors.Is(err, protect.ErrDeleted) {
 				failures = errors.Join(failures, fmt.Errorf("making the Lease of %s: %w", crd.Name, err))
 				continue
 			}

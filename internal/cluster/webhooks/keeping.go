@@ -30,10 +30,9 @@ func (b Builder) keeping(snapshot *config.Snapshot) []webhook {
 		return nil
 	}
 	hook := func(name string, options config.Hook, conditions ...string) webhook {
-		w := b.webhook(name+".own", "/mutate/ferry", options,
-			rule(cluster.CRDResource.Group, []string{cluster.CRDResource.Resource}, registrationv1.Update))
+		w := b.webhook(name+".own", "/mutate/ferry", options, onCRDs(registrationv1.Update))
 		require(&w, "oldObject.metadata.name in "+celList(sets.List(converted)), calledBy(b.Address, "oldObject"),
-			fmt.Sprintf(`request.?options.?cluster.FieldManager.orValue("") != %q`, cluster.FieldManager))
+			fmt.Sprintf(`request.?options.?fieldManager.orValue("") != %q`, cluster.FieldManager))
 		require(&w, conditions...)
 		return w
 	}

@@ -24,7 +24,9 @@ var (
 	// advisory is for warnings, which aren't worth a long wait.
 	advisory = config.Hook{FailurePolicy: registrationv1.Ignore, TimeoutSeconds: 3}
 
-	notOverridden = fmt.Sprintf(`!(has(oldObject.metadata.annotations) && %[1]q in oldObject.metadata.annotations && oldObject.metadata.annotations[%[1]q] == oldObject.metadata.name)`,
+	notOverridden = fmt.Sprintf(
+		`!(has(oldObject.metadata.annotations) && %[1]q in oldObject.metadata.annotations && `+
+			`oldObject.metadata.annotations[%[1]q] == oldObject.metadata.name)`,
 		v1alpha1.AllowDeleteAnnotation)
 )
 
@@ -37,21 +39,22 @@ func (b Builder) own(v *loading.View) []webhook {
 		webhooks = append(webhooks, w)
 		return &webhooks[len(webhooks)-1]
 	}
-	onCRDs := func(operation registrationv1.OperationType) registrationv1.RuleWithOperations {
-		return rule(cluster.CRDResource.Group, []string{cluster.CRDResource.Resource}, operation)
-	}
 	if names := v.Snapshot.CRDNames(); len(names) > 0 {
-		add("drift", advisory, onCRDs(registrationv1.Update), "oldObject.metadata.name in "+celList(names), "object.spec.versions != oldObject.spec.versions")
+		add("drift", advisory, onCRDs(registrationv1.Update), "oldObject.metadata.name in "+celList(names),
+			"object.spec.versions != oldObject.spec.versions")
 	}
 	if service := b.Address.Service; b.Address.URL == "" {
-		add("service", advisory, rule("", []string{"services"}, registrationv1.Delete), fmt.Sprintf("oldObject.metadata.name == %q", service.Name)).
-			NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: service.Namespace}}
+		w := add("service", advisory, rule("", []string{"services"}, registrationv1.Delete),
+			fmt.Sprintf("oldObject.metadata.name == %q", service.Name))
+		w.NamespaceSelector = &metav1.LabelSelector{
+			MatchLabels: map[string]string{corev1.LabelMetadataName: service.Namespace},
+		}
 	}
 	if v.Objects != nil {
-		conversions := cluster.DocumentResource("Conversion").GroupResource()
 		add("documents", closed, rule(v1alpha1.Group, slices.Sorted(maps.Values(config.Plurals)), writes...),
 			`request.operation == "CREATE" || object.metadata.generation != oldObject.metadata.generation`)
-		add("conversions", closed, rule(v1alpha1.Group, []string{conversions.Resource}, registrationv1.Delete), notOverridden)
+		add("conversions", closed, rule(v1alpha1.Group, []string{config.Plurals["Conversion"]}, registrationv1.Delete),
+			notOverridden)
 		add("crds", closed, onCRDs(registrationv1.Delete),
 			"oldObject.metadata.name in "+celList(ownCRDs()), notOverridden)
 	}
@@ -66,7 +69,7 @@ func ownCRDs() (names []string) {
 	return names
 }
 
-// probing returns a webhook that meets only the dry runs of Client.probe.
+// probing returns a webhook that meets only the dry runs of cluster.Client.Probe.
 func (b Builder) probing(name, label string) webhook {
 	w := b.webhook(name, ownRoute, closed, rule(coordinationv1.GroupName, []string{"leases"}, registrationv1.Create))
 	w.ObjectSelector = &metav1.LabelSelector{MatchLabels: map[string]string{cluster.ProbeLabel: label}}

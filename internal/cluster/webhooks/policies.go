@@ -7,17 +7,20 @@ import (
 	"slices"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/schema/builtin"
-	"github.com/crdferry/ferry/schemas"
 )
 
-var writes = []registrationv1.OperationType{registrationv1.Create, registrationv1.Update}
+var (
+	writes    = []registrationv1.OperationType{registrationv1.Create, registrationv1.Update}
+	deletions = []registrationv1.OperationType{registrationv1.Delete}
+)
 
 func (b Builder) mutating(snapshot *config.Snapshot) (webhooks []webhook) {
 	for _, resource := range snapshot.SortedResources() {
-		webhooks = append(webhooks, b.callWebhooks("/mutate", "", resource, writtenThrough(resource), callsFor(resource, config.Policy.Mutates, writes, true))...)
+		webhooks = append(webhooks, b.onWrites("/mutate", resource, config.Policy.Mutates)...)
 	}
 	return webhooks
 }
@@ -25,14 +28,15 @@ func (b Builder) mutating(snapshot *config.Snapshot) (webhooks []webhook) {
 func (b Builder) validating(snapshot *config.Snapshot) (webhooks []webhook) {
 	for _, resource := range snapshot.SortedResources() {
 		plural := resource.CRD.Plural
-		webhooks = append(webhooks, b.callWebhooks("/validate", "", resource, writtenThrough(resource), callsFor(resource, config.Policy.Validates, writes, true))...)
-		if slices.ContainsFunc(resource.CRD.Versions, func(v *schemas.Version) bool { return v.Replicas != nil }) {
-			for _, w := range b.callWebhooks("/validate", "scale.", resource, []string{plural + "/scale"}, callsFor(resource, config.Policy.Scales, writes[1:], false)) {
+		webhooks = append(webhooks, b.onWrites("/validate", resource, config.Policy.Validates)...)
+		if resource.Scalable() {
+			scales := callsFor(resource, config.Policy.Scales, writes[1:], false)
+			for _, w := range b.callWebhooks("/validate", "scale.", resource, []string{plural + "/scale"}, scales) {
 				w.ObjectSelector = nil // a Scale has no labels
 				webhooks = append(webhooks, w)
 			}
 		}
-		deletes := callsFor(resource, config.Policy.Validates, []registrationv1.OperationType{registrationv1.Delete}, false)
+		deletes := callsFor(resource, config.Policy.Validates, deletions, false)
 		for _, w := range b.callWebhooks("/validate", "delete.", resource, []string{plural}, deletes) {
 			require(&w, notTerminating, notEmptyingNamespace)
 			webhooks = append(webhooks, w)
@@ -49,7 +53,8 @@ func (b Builder) restricting(snapshot *config.Snapshot) (webhooks []webhook) {
 			hook = hook.Stricter(x.Policy.Hook)
 		}
 		w := b.webhook("referents."+name, "/validate", hook, rulesFor([]string{name}, registrationv1.Delete)...)
-		if require(&w, notTerminating, notEmptyingNamespace); builtin.Has(name) {
+		require(&w, notTerminating, notEmptyingNamespace)
+		if builtin.Has(name) {
 			w.NamespaceSelector = b.sparingTheSystem(nil)
 		}
 		webhooks = append(webhooks, w)
@@ -57,12 +62,13 @@ func (b Builder) restricting(snapshot *config.Snapshot) (webhooks []webhook) {
 	return webhooks
 }
 
-func writtenThrough(resource *config.Resource) []string {
+// onWrites returns the hooks on creates and updates, through the resource or a subresource.
+func (b Builder) onWrites(path string, resource *config.Resource, needs func(config.Policy) bool) []webhook {
 	names := []string{resource.CRD.Plural, resource.CRD.Plural + "/status"}
 	for _, other := range builtin.OtherSubresources[resource.CRD.Name] {
 		names = append(names, resource.CRD.Plural+"/"+other)
 	}
-	return names
+	return b.callWebhooks(path, "", resource, names, callsFor(resource, needs, writes, true))
 }
 
 // call is one webhook for a resource. Ferry judges a request by all policies, whichever call brings it.
@@ -76,13 +82,16 @@ type call struct {
 // includes reports whether c makes another call needless.
 func (c call) includes(other call) bool {
 	return c.version == other.version && c.hook.Stricter(other.hook).FailurePolicy == c.hook.FailurePolicy &&
-		!slices.ContainsFunc(other.operations, func(o registrationv1.OperationType) bool { return !slices.Contains(c.operations, o) }) &&
+		sets.New(c.operations...).HasAll(other.operations...) &&
 		(c.selectors == config.Selectors{} || reflect.DeepEqual(c.selectors, other.selectors))
 }
 
-// callsFor returns the fewest calls that bring each policy its requests, and that fail closed for no others. Where Ferry doesn't
-// convert the resource, the API server converts to each policy's version. Conversion needs a call of its own, which fails open.
-func callsFor(resource *config.Resource, needs func(config.Policy) bool, among []registrationv1.OperationType, forConversion bool) (calls []call) {
+// callsFor returns the fewest calls that bring each policy its requests, and that fail closed for no others. Where
+// Ferry doesn't convert the resource, the API server converts to each policy's version.
+// Conversion needs a call of its own, which fails open.
+func callsFor(
+	resource *config.Resource, needs func(config.Policy) bool, among []registrationv1.OperationType, forConversion bool,
+) (calls []call) {
 	add := func(next call) {
 		if i := slices.IndexFunc(calls, func(c call) bool { return c.includes(next) }); i >= 0 {
 			calls[i].hook = calls[i].hook.Stricter(next.hook)
@@ -97,7 +106,9 @@ func callsFor(resource *config.Resource, needs func(config.Policy) bool, among [
 	}
 	for _, p := range resource.Policies {
 		next := call{selectors: p.Selectors, hook: p.Hook}
-		next.operations = slices.DeleteFunc(slices.Clone(among), func(o registrationv1.OperationType) bool { return !slices.Contains(p.Operations, o) })
+		next.operations = slices.DeleteFunc(slices.Clone(among), func(o registrationv1.OperationType) bool {
+			return !slices.Contains(p.Operations, o)
+		})
 		if resource.Converter == nil && p.Version != nil {
 			next.version = p.Version.Name
 		}
@@ -105,14 +116,20 @@ func callsFor(resource *config.Resource, needs func(config.Policy) bool, among [
 			add(next)
 		}
 	}
-	always := call{operations: among, hook: config.Hook{FailurePolicy: registrationv1.Ignore, TimeoutSeconds: config.DefaultTimeoutSeconds}}
-	if forConversion && resource.Converter != nil && !slices.ContainsFunc(calls, func(c call) bool { return c.includes(always) }) {
+	always := call{
+		operations: among,
+		hook:       config.Hook{FailurePolicy: registrationv1.Ignore, TimeoutSeconds: config.DefaultTimeoutSeconds},
+	}
+	if forConversion && resource.Converter != nil &&
+		!slices.ContainsFunc(calls, func(c call) bool { return c.includes(always) }) {
 		add(always)
 	}
 	return calls
 }
 
-func (b Builder) callWebhooks(path, prefix string, resource *config.Resource, resources []string, calls []call) (webhooks []webhook) {
+func (b Builder) callWebhooks(
+	path, prefix string, resource *config.Resource, resources []string, calls []call,
+) (webhooks []webhook) {
 	for i, c := range calls {
 		name, versions := prefix+resource.CRD.Name, resource.CRD.VersionNames()
 		if c.version != "" {
@@ -123,9 +140,12 @@ func (b Builder) callWebhooks(path, prefix string, resource *config.Resource, re
 		}
 		w := b.webhook(name, path, c.hook, registrationv1.RuleWithOperations{
 			Operations: c.operations,
-			Rule:       registrationv1.Rule{APIGroups: []string{resource.CRD.Group}, APIVersions: versions, Resources: resources},
+			Rule: registrationv1.Rule{
+				APIGroups: []string{resource.CRD.Group}, APIVersions: versions, Resources: resources,
+			},
 		})
-		if w.NamespaceSelector, w.ObjectSelector = c.selectors.Namespace, c.selectors.Object; resource.Builtin {
+		w.NamespaceSelector, w.ObjectSelector = c.selectors.Namespace, c.selectors.Object
+		if resource.Builtin {
 			w.NamespaceSelector = b.sparingTheSystem(w.NamespaceSelector)
 		}
 		if slices.Contains(c.operations, registrationv1.Delete) {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
@@ -27,7 +26,8 @@ object.spec.conversion.strategy == "None" && oldObject.spec.conversion.strategy 
 (request.userInfo.username != "system:kube-controller-manager" || request.?name.orValue("") != "")`
 )
 
-// protecting returns the webhooks of the Protections: one set for those that fail closed and one for the rest, so that a request is judged once.
+// protecting returns the webhooks of the Protections: one set for those that fail closed and one for the rest, so that
+// a request is judged once.
 func (b Builder) protecting(snapshot *config.Snapshot, crds []metav1.PartialObjectMetadata) (webhooks []webhook) {
 	taken, claimed := "false", map[string]bool{}
 	for _, policy := range []registrationv1.FailurePolicyType{registrationv1.Fail, registrationv1.Ignore} {
@@ -37,7 +37,8 @@ func (b Builder) protecting(snapshot *config.Snapshot, crds []metav1.PartialObje
 			if p.Hook.FailurePolicy != policy {
 				continue
 			}
-			hook.TimeoutSeconds, selections = max(hook.TimeoutSeconds, p.Hook.TimeoutSeconds), append(selections, p.Selection.Condition())
+			hook.TimeoutSeconds = max(hook.TimeoutSeconds, p.Hook.TimeoutSeconds)
+			selections = append(selections, p.Selection.Condition())
 			for i := range crds {
 				if name := crds[i].Name; !claimed[name] && p.Selection.Has(&crds[i]) {
 					types, claimed[name] = append(types, name), true
@@ -51,8 +52,7 @@ func (b Builder) protecting(snapshot *config.Snapshot, crds []metav1.PartialObje
 		if policy == registrationv1.Ignore {
 			suffix = ".optional" + suffix
 		}
-		definitions := b.webhook("crds"+suffix, "/validate", hook,
-			rule(apiextensionsv1.GroupName, []string{cluster.CRDResource.Resource}, registrationv1.Delete, registrationv1.Update))
+		definitions := b.webhook("crds"+suffix, "/validate", hook, onCRDs(registrationv1.Delete, registrationv1.Update))
 		require(&definitions, selected, "!("+taken+")", notTerminating, harmful)
 		if b.Only != nil {
 			require(&definitions, "oldObject.metadata.name in "+celList(b.Only))
@@ -67,7 +67,8 @@ func (b Builder) protecting(snapshot *config.Snapshot, crds []metav1.PartialObje
 		require(&instances, notTerminating, notEmptyingNamespace)
 		webhooks = append(webhooks, instances)
 		if len(types) == len(claimed) { // one call covers all types
-			namespaces := b.webhook("namespaces"+suffix, "/validate", hook, rule("", []string{"namespaces"}, registrationv1.Delete))
+			namespaces := b.webhook("namespaces"+suffix, "/validate", hook,
+				rule("", []string{"namespaces"}, registrationv1.Delete))
 			require(&namespaces, notTerminating)
 			webhooks = append(webhooks, namespaces)
 		}
@@ -86,7 +87,8 @@ func (b Builder) gating(snapshot *config.Snapshot, g cluster.Gates) []webhook {
 			hook.TimeoutSeconds = max(hook.TimeoutSeconds, p.Hook.TimeoutSeconds)
 		}
 	}
-	creates := b.webhook("creates.strict", "/validate/strict", hook, rulesFor(slices.Sorted(maps.Keys(g.Registrations)), registrationv1.Create)...)
+	creates := b.webhook("creates.strict", "/validate/strict", hook,
+		rulesFor(slices.Sorted(maps.Keys(g.Registrations)), registrationv1.Create)...)
 	creates.SideEffects = new(registrationv1.SideEffectClassNoneOnDryRun)
 	return append(b.openToTheSystem(creates), b.probing(cluster.ProbeWebhook, g.Latest))
 }

@@ -1,6 +1,7 @@
 package webhooks
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -15,24 +16,28 @@ import (
 
 // sparingTheSystem narrows the selector of a webhook on a built-in resource.
 func (b Builder) sparingTheSystem(selector *metav1.LabelSelector) *metav1.LabelSelector {
-	if selector = selector.DeepCopy(); selector == nil {
-		selector = &metav1.LabelSelector{}
-	}
+	selector = cmp.Or(selector.DeepCopy(), &metav1.LabelSelector{})
 	spared := config.SystemNamespaces
 	if !slices.Contains(spared, b.Home) {
 		spared = append(slices.Clip(spared), b.Home)
 	}
-	selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: spared})
+	selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{
+		Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: spared,
+	})
 	return selector
 }
 
-// ofTheSystem are the API server's own writes, those in the system's namespaces, those of Ferry's certificates, and cluster-scoped ones by nodes and the system's controllers.
-const ofTheSystem = `request.userInfo.?username.orValue("") == "system:apiserver" || request.?namespace.orValue("") in %s ||
+// ofTheSystem are the API server's own writes, those in the system's namespaces, those of Ferry's certificates, and
+// cluster-scoped ones by nodes and the system's controllers.
+const ofTheSystem = `request.userInfo.?username.orValue("") == "system:apiserver" || ` +
+	`request.?namespace.orValue("") in %s ||
 request.?namespace.orValue("") == %q && request.resource.group == "cert-manager.io" ||
-request.?namespace.orValue("") == "" && (request.userInfo.?username.orValue("") in ["system:kube-controller-manager", "system:kube-scheduler"] ||
+request.?namespace.orValue("") == "" && ` +
+	`(request.userInfo.?username.orValue("") in ["system:kube-controller-manager", "system:kube-scheduler"] ||
 request.userInfo.?groups.orValue([]).exists(g, g in ["system:nodes", "system:serviceaccounts:kube-system"]))`
 
-// openToTheSystem splits a webhook that fails closed. The system's writes are judged all the same, but pass while Ferry can't be reached.
+// openToTheSystem splits a webhook that fails closed.
+// The system's writes are judged all the same, but pass while Ferry can't be reached.
 func (b Builder) openToTheSystem(w webhook) []webhook {
 	if *w.FailurePolicy != registrationv1.Fail {
 		return []webhook{w}

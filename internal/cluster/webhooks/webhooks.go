@@ -23,8 +23,10 @@ func (b Builder) webhook(name, path string, hook config.Hook, rules ...registrat
 		rules[i].Scope = new(registrationv1.AllScopes) // the default, which left out would make each apply a change
 	}
 	return webhook{
-		Name:                    name + "." + v1alpha1.Group,
-		ClientConfig:            registrationv1.WebhookClientConfig{URL: client.URL, Service: (*registrationv1.ServiceReference)(client.Service)},
+		Name: name + "." + v1alpha1.Group,
+		ClientConfig: registrationv1.WebhookClientConfig{
+			URL: client.URL, Service: (*registrationv1.ServiceReference)(client.Service),
+		},
 		Rules:                   rules,
 		MatchPolicy:             new(registrationv1.Equivalent),
 		FailurePolicy:           &hook.FailurePolicy,
@@ -34,11 +36,17 @@ func (b Builder) webhook(name, path string, hook config.Hook, rules ...registrat
 	}
 }
 
-func rule(group string, resources []string, operations ...registrationv1.OperationType) registrationv1.RuleWithOperations {
+func rule(
+	group string, resources []string, operations ...registrationv1.OperationType,
+) registrationv1.RuleWithOperations {
 	return registrationv1.RuleWithOperations{
 		Operations: operations,
 		Rule:       registrationv1.Rule{APIGroups: []string{group}, APIVersions: []string{"*"}, Resources: resources},
 	}
+}
+
+func onCRDs(operations ...registrationv1.OperationType) registrationv1.RuleWithOperations {
+	return rule(cluster.CRDResource.Group, []string{cluster.CRDResource.Resource}, operations...)
 }
 
 // rulesFor matches the instances of the named CRDs, with a rule for each group.
@@ -57,7 +65,9 @@ func rulesFor(crds []string, operation registrationv1.OperationType) (rules []re
 // require narrows a webhook to the requests for which CEL expressions all hold.
 func require(w *webhook, expressions ...string) {
 	for _, expression := range expressions {
-		w.MatchConditions = append(slices.Clip(w.MatchConditions), registrationv1.MatchCondition{Name: fmt.Sprint("condition-", len(w.MatchConditions)+1), Expression: expression})
+		w.MatchConditions = append(slices.Clip(w.MatchConditions), registrationv1.MatchCondition{
+			Name: fmt.Sprint("condition-", len(w.MatchConditions)+1), Expression: expression,
+		})
 	}
 }
 

@@ -71,12 +71,15 @@ func (e Edits) texts() (map[string][]byte, error) {
 func (d *Document) Rewritten(edit Edit) ([]byte, error) {
 	text, err := d.source.text, error(nil)
 	if d.at != nil || json.Valid(text) {
-		if text, err = yaml.JSONToYAML(d.JSON); err != nil {
+		text, err = yaml.JSONToYAML(d.JSON)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return rewrite.Document(text, edit.JSON, edit.Options)
 }
+
+var withSlashes = strings.NewReplacer("[", "/", "]", "", ".", "/")
 
 func (src *source) rewritten(edits Edits) ([]byte, error) {
 	var arena rawjson.Arena
@@ -89,7 +92,7 @@ func (src *source) rewritten(edits Edits) ([]byte, error) {
 		byPlace[doc.at.String()], options.Origins, options.Inline = edit.JSON, edit.Options.Origins, edit.Options.Inline
 		for path, note := range edit.Options.Notes {
 			if doc.at != nil {
-				path = strings.TrimPrefix(strings.NewReplacer("[", "/", "]", "", ".", "/").Replace(doc.at.String()), "/") + "/" + path
+				path = strings.TrimPrefix(withSlashes.Replace(doc.at.String()), "/") + "/" + path
 			}
 			options.Notes[path] = note
 		}
@@ -106,7 +109,8 @@ func (src *source) rewritten(edits Edits) ([]byte, error) {
 	return rewrite.Document(src.text, root.AppendJSON(nil), options)
 }
 
-// Save writes each file whole or not at all, with the encoding and the mode that it had. If some edit can't be made, it writes none.
+// Save writes each file whole or not at all, with the encoding and the mode that it had.
+// If some edit can't be made, it writes none.
 func (e Edits) Save() error {
 	texts, err := e.texts()
 	if err != nil {
@@ -121,7 +125,8 @@ func (e Edits) Save() error {
 }
 
 var encodingsByMark = map[string]encoding.Encoding{
-	"\xef\xbb": unicode.UTF8BOM, "\xff\xfe": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "\xfe\xff": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	"\xef\xbb": unicode.UTF8BOM, "\xff\xfe": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+	"\xfe\xff": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 }
 
 func save(file string, text []byte) error {
@@ -135,7 +140,8 @@ func save(file string, text []byte) error {
 		return err
 	}
 	if marked := encodingsByMark[string(old[:min(2, len(old))])]; marked != nil {
-		if text, err = marked.NewEncoder().Bytes(text); err != nil {
+		text, err = marked.NewEncoder().Bytes(text)
+		if err != nil {
 			return err
 		}
 	}

@@ -69,7 +69,8 @@ func expand(path string) (files []string, err error) {
 	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
 		return []string{path}, nil //nolint:nilerr // opening the file reports it
 	}
-	if files, err = list(os.DirFS(path), path); err != nil {
+	files, err = list(os.DirFS(path), path)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return files, nil
@@ -99,7 +100,8 @@ func list(folder fs.FS, prefix string) (files []string, err error) {
 
 // InFolder reports whether a file counts as one of its folder's, by its path from there.
 func InFolder(path string) bool {
-	return !strings.Contains("/"+path, "/.") && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+	return !strings.Contains("/"+path, "/.") &&
+		slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
 }
 
 func readFile(file string, stdin io.Reader) ([]*Document, Findings, error) {
@@ -116,7 +118,8 @@ func readFile(file string, stdin io.Reader) ([]*Document, Findings, error) {
 
 // Decode is Parse for a file's bytes.
 func Decode(file string, source io.Reader) ([]*Document, Findings, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	text, err := io.ReadAll(
+		io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", file, err)
 	}
@@ -134,9 +137,11 @@ func Stamp(paths []string) string {
 		files, err := expand(path)
 		fmt.Fprintln(&stamp, err)
 		for _, file := range files {
-			if info, err := os.Stat(file); file == "-" || err == nil && !info.Mode().IsRegular() {
+			info, err := os.Stat(file)
+			if file == "-" || err == nil && !info.Mode().IsRegular() {
 				return ""
-			} else if err == nil {
+			}
+			if err == nil {
 				fmt.Fprintln(&stamp, file, info.Size(), info.ModTime())
 			}
 		}

@@ -41,7 +41,8 @@ func Parse(file string, text []byte) (docs []*Document, findings Findings) {
 		replaceObjects(new(rawjson.Arena), root, nil, func(at *field.Path, v *rawjson.Value) *rawjson.Value {
 			metadata := v.Get("metadata")
 			docs = append(docs, &Document{
-				APIVersion: v.Get("apiVersion").Text(), Kind: v.Get("kind").Text(), Namespace: metadata.Get("namespace").Text(), Name: metadata.Get("name").Text(),
+				APIVersion: v.Get("apiVersion").Text(), Kind: v.Get("kind").Text(),
+				Namespace: metadata.Get("namespace").Text(), Name: metadata.Get("name").Text(),
 				JSON: v.AppendJSON(nil), source: src, at: at,
 			})
 			return v
@@ -53,14 +54,16 @@ func Parse(file string, text []byte) (docs []*Document, findings Findings) {
 func (src *source) parse() (root *rawjson.Value, err error) {
 	text := src.text
 	if !json.Valid(text) || !utf8.Valid(text) {
-		if text, err = yamltext.ToJSON(text); err != nil {
+		text, err = yamltext.ToJSON(text)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return new(rawjson.Arena).Parse(text)
 }
 
-// FromCluster returns an object that an API server has sent as a document, without what the API server adds. It is nil for no object.
+// FromCluster returns an object that an API server has sent as a document, without what the API server adds.
+// It is nil for no object.
 func FromCluster(object []byte) *Document {
 	var arena rawjson.Arena
 	v, err := arena.Parse(object)
@@ -78,7 +81,9 @@ func FromCluster(object []byte) *Document {
 }
 
 // replaceObjects returns v with what replace makes of it, or of each of its items if it is a list.
-func replaceObjects(arena *rawjson.Arena, v *rawjson.Value, at *field.Path, replace func(*field.Path, *rawjson.Value) *rawjson.Value) *rawjson.Value {
+func replaceObjects(
+	arena *rawjson.Arena, v *rawjson.Value, at *field.Path, replace func(*field.Path, *rawjson.Value) *rawjson.Value,
+) *rawjson.Value {
 	switch items := v.Get("items"); {
 	case v.Kind() == rawjson.Null:
 		return v
@@ -88,7 +93,8 @@ func replaceObjects(arena *rawjson.Arena, v *rawjson.Value, at *field.Path, repl
 			list.Append("", replaceObjects(arena, m.Value, at.Index(i), replace))
 		}
 		return list
-	case (items.Kind() == rawjson.Array || items.Kind() == rawjson.Null) && strings.HasSuffix(v.Get("kind").Text(), "List"):
+	case (items.Kind() == rawjson.Array || items.Kind() == rawjson.Null) &&
+		strings.HasSuffix(v.Get("kind").Text(), "List"):
 		return arena.Set(v, []string{"items"}, replaceObjects(arena, items, at.Child("items"), replace))
 	}
 	return replace(at, v)
@@ -132,13 +138,15 @@ func (src *source) syntaxError(err error) Finding {
 	line, _ := strconv.Atoi(match[1])
 	finding := Finding{
 		File: src.file, Line: src.line + max(line, 1) - 1,
-		Message: "not valid YAML or JSON: " + err.Error()[len(match[0]):], Fix: "correct the text at or just before this line",
+		Message: "not valid YAML or JSON: " + err.Error()[len(match[0]):],
+		Fix:     "correct the text at or just before this line",
 	}
 	switch {
 	case !utf8.Valid(src.text):
 		finding.Fix = "save the file as UTF-8"
 	case unquotedStar.Match(src.text):
-		finding.Fix = `put quotes around a value that starts with *, and around a path with [*] inside { }: {from: "spec.ports[*].name"}`
+		finding.Fix = `put quotes around a value that starts with *, and around a path with [*] inside { }: ` +
+			`{from: "spec.ports[*].name"}`
 	case bytes.Contains(src.text, []byte("{{")):
 		finding.Fix = "if it is a Helm template, render it first, with helm template"
 	}

@@ -31,7 +31,8 @@ func (f Finding) String() string {
 	if f.Field != "" {
 		text += f.Field + ": "
 	}
-	if text += f.Message; f.Fix != "" {
+	text += f.Message
+	if f.Fix != "" {
 		text += "\n    fix: " + f.Fix
 	}
 	if f.Seed != 0 {
@@ -105,13 +106,15 @@ func find(node *yaml.Node, line int, at *field.Path) (*yaml.Node, int) {
 		node, rest = cmp.Or(node.Alias, node), strings.TrimLeft(rest, ".[]")
 		var key, value *yaml.Node
 		name, _, _ := strings.Cut(rest, "]")
-		if i, err := strconv.Atoi(name); err == nil && node.Kind == yaml.SequenceNode && i >= 0 && i < len(node.Content) {
+		i, err := strconv.Atoi(name)
+		if err == nil && node.Kind == yaml.SequenceNode && i >= 0 && i < len(node.Content) {
 			key, value = node.Content[i], node.Content[i]
 		}
 		for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
 			next := node.Content[i].Value
 			after, starts := strings.CutPrefix(rest, next)
-			if starts && next != "" && (after == "" || strings.ContainsAny(after[:1], ".[]")) && (key == nil || len(next) >= len(name)) {
+			if starts && next != "" && (after == "" || strings.ContainsAny(after[:1], ".[]")) &&
+				(key == nil || len(next) >= len(name)) {
 				key, value, name = node.Content[i], node.Content[i+1], next
 			}
 		}
@@ -154,7 +157,8 @@ func (d *Document) RepeatedKeys() (problems schemas.Problems) {
 				visit(child, at.Index(i))
 			} else if i%2 == 0 {
 				if seen[child.Value] {
-					problems.Add(at.Child(child.Value), "the key "+child.Value+" is given twice", "remove one, or add the - or --- that is missing between them")
+					problems.Add(at.Child(child.Value), "the key "+child.Value+" is given twice",
+						"remove one, or add the - or --- that is missing between them")
 				}
 				seen[child.Value] = true
 				visit(node.Content[i+1], at.Child(child.Value))

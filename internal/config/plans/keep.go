@@ -5,12 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 )
+
+// injectAnnotation is cert-manager's. It is spelt out so that a program which only converts needs no such module.
+const injectAnnotation = "cert-manager.io/inject-ca-from"
 
 // Released reports whether a CRD has the annotation that lets it leave Ferry.
 func Released(crd metav1.Object) bool {
@@ -36,7 +38,7 @@ func Mend(old, updated *apiextensionsv1.CustomResourceDefinition, takeOver bool)
 		_, given := updated.Annotations[name]
 		if name == RecordAnnotation && !fits(value, updated.Annotations) {
 			delete(updated.Annotations, name)
-		} else if !given || name != cmapi.WantInjectAnnotation {
+		} else if !given || name != injectAnnotation {
 			metav1.SetMetaDataAnnotation(&updated.ObjectMeta, name, value)
 		}
 	}
@@ -79,7 +81,7 @@ func ferrysAnnotations(crd metav1.Object) map[string]string {
 	ferry, _, _ := strings.Cut(crd.GetAnnotations()[MarkAnnotation], " ")
 	own := maps.Clone(crd.GetAnnotations())
 	maps.DeleteFunc(own, func(name, value string) bool {
-		injects := name == cmapi.WantInjectAnnotation && strings.HasSuffix(value, "/"+CertificateName(ferry))
+		injects := name == injectAnnotation && strings.HasSuffix(value, "/"+CertificateName(ferry))
 		return !injects && name != MarkAnnotation && name != RecordAnnotation
 	})
 	return own

@@ -15,7 +15,8 @@ type discarding struct{ http.ResponseWriter }
 
 func (discarding) Write(data []byte) (int, error) { return len(data), nil }
 
-// TestAllocationsOfAReview guards the hot path by what is stable where time is not. The race detector would empty the pools.
+// TestAllocationsOfAReview guards the hot path by what is stable where time is not.
+// The race detector would empty the pools.
 func TestAllocationsOfAReview(t *testing.T) {
 	const most = 6
 	handler := newServer("", io.Discard, nil).Webhooks()
@@ -23,9 +24,11 @@ func TestAllocationsOfAReview(t *testing.T) {
 	var kept struct {
 		Response struct{ ConvertedObjects []json.RawMessage }
 	}
-	must(0, json.Unmarshal(send(handler, "POST", "/convert", jsonType, strings.NewReader(conversionReview("example.com/v2", keeping))).Body.Bytes(), &kept))
+	reply := send(handler, "POST", "/convert", jsonType, strings.NewReader(conversionReview("example.com/v2", keeping)))
+	must(0, json.Unmarshal(reply.Body.Bytes(), &kept))
 	for name, review := range map[string]string{
-		"plain":     conversionReview("example.com/v2", backup("v1", `{"image":"a","mode":"full","timeout":"90s","targets":[{"dir":"/a"},{"dir":"/b"}]}`)),
+		"plain": conversionReview("example.com/v2",
+			backup("v1", `{"image":"a","mode":"full","timeout":"90s","targets":[{"dir":"/a"},{"dir":"/b"}]}`)),
 		"keeping":   conversionReview("example.com/v2", keeping),
 		"restoring": conversionReview("example.com/v1", string(kept.Response.ConvertedObjects[0])),
 	} {

@@ -1,12 +1,15 @@
 package server
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
 
 	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/config/plans"
+	"github.com/crdferry/ferry/internal/serve/front"
 )
 
 // at returns nil for the path of a plan that it doesn't know.
@@ -27,14 +30,29 @@ func (s *Server) reviewerFor(r *http.Request) (*convert.Reviewer, error) {
 	if reviewer != nil {
 		return reviewer, nil
 	}
-	ctx, cancel := withDeadline(r)
+	ctx, cancel := front.WithDeadline(r)
 	defer cancel()
 	if _, err := loader.CatchUp(ctx); err != nil {
-		return nil, refusal{fmt.Errorf("the plan at this path can't be read yet: %w", err), http.StatusTooManyRequests}
+		return nil, front.Refusal{
+			Status: http.StatusTooManyRequests,
+			Cause:  fmt.Errorf("the plan at this path can't be read yet: %w", err),
+		}
 	}
 	reviewer = s.state.Load().at(r.URL.Path)
 	if reviewer != nil {
 		return reviewer, nil
 	}
-	return nil, refusal{fmt.Errorf("no CRD has a plan at %.100q any more: try again", r.URL.Path), http.StatusNotFound}
+	return nil, front.Refusal{
+		Status: http.StatusNotFound,
+		Cause:  fmt.Errorf("no CRD has a plan at %.100q any more: try again", r.URL.Path),
+	}
+}
+
+// catchUp is for a review that has failed. The API server may know of a version, or another replica of a document, a
+// moment before this one does.
+func (s *Server) catchUp(ctx context.Context, path string, failed *convert.Reviewer) *convert.Reviewer {
+	if _, err := s.options.Decider.Loader.CatchUp(ctx); err != nil {
+		return nil
+	}
+	return cmp.Or(s.state.Load().at(path), failed)
 }

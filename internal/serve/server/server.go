@@ -2,6 +2,7 @@
 package server
 
 import (
+	"cmp"
 	"io"
 	"log/slog"
 	"net/http"
@@ -9,17 +10,20 @@ import (
 
 	"github.com/go-chi/chi/v5"
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/admission"
 	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/internal/config/plans"
+	"github.com/crdferry/ferry/internal/serve/front"
 )
 
 // The default limits on the size of a request's body.
 const (
 	DefaultMaxAdmissionBytes  = 16 << 20
-	DefaultMaxConversionBytes = 256 << 20
+	DefaultMaxConversionBytes = front.DefaultMaxConversionBytes
 )
 
 // Options configure a Server.
@@ -31,16 +35,21 @@ type Options struct {
 	RequireClientCertificate bool
 	// Decider is complete but for its Snapshot, Count and Log.
 	Decider admission.Decider
+	// Metrics is nil for the registry that Ops serves.
+	Metrics prometheus.Registerer
 	Log     *slog.Logger
 }
 
 // Server answers from the snapshot that it was last given.
 type Server struct {
-	options         Options
-	metrics         *metrics
-	state           atomic.Pointer[state]
-	ready, draining atomic.Bool
-	memory          budget
+	options Options
+	front   *front.Front
+	state   atomic.Pointer[state]
+	ready   atomic.Bool
+
+	registry    *prometheus.Registry
+	problems    *prometheus.GaugeVec
+	protections *prometheus.CounterVec
 }
 
 type state struct {
@@ -52,37 +61,44 @@ type state struct {
 
 // New returns a server that isn't ready yet.
 func New(options Options, snapshot *config.Snapshot) *Server {
-	s := &Server{options: options, metrics: newMetrics(), memory: budget{limit: options.MaxInFlightBytes}}
+	own := prometheus.NewRegistry()
+	own.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	metrics := front.Registry{Registerer: cmp.Or[prometheus.Registerer](options.Metrics, own), Log: options.Log}
+	s := &Server{
+		options:  options,
+		front:    front.New(options.MaxInFlightBytes, metrics.Registerer, options.Log),
+		registry: own,
+		problems: metrics.Gauge("ferry_config_problems",
+			"Errors in the documents, and drift between them and the cluster's CRDs.", "kind"),
+		protections: metrics.Counter("ferry_protection_decisions_total",
+			"Requests that protection objected to, or that an annotation let through.", "guard", "outcome"),
+	}
 	s.Use(snapshot)
 	return s
 }
 
 // Use swaps the snapshot. Requests under way finish with the old one.
 func (s *Server) Use(snapshot *config.Snapshot) {
-	s.metrics.problems.WithLabelValues("error").Set(float64(len(snapshot.Errors)))
-	s.metrics.problems.WithLabelValues("drift").Set(float64(len(snapshot.Drift)))
+	s.problems.WithLabelValues("error").Set(float64(len(snapshot.Errors)))
+	s.problems.WithLabelValues("drift").Set(float64(len(snapshot.Drift)))
 	decider := s.options.Decider
 	decider.Snapshot, decider.Log = snapshot, s.options.Log
-	decider.Count = func(guard, outcome string) { s.metrics.protections.WithLabelValues(guard, outcome).Inc() }
+	decider.Count = func(guard, outcome string) { s.protections.WithLabelValues(guard, outcome).Inc() }
 	byPlan := map[string]*convert.Reviewer{}
 	for id, converter := range snapshot.Plans {
-		byPlan[id] = s.reviewer(converter)
+		byPlan[id] = s.front.Reviewer(converter)
 	}
-	s.state.Store(&state{s.reviewer(snapshot.PlainConverters()...), byPlan, decider})
-}
-
-func (s *Server) reviewer(converters ...*convert.Converter) *convert.Reviewer {
-	return convert.NewReviewer(converters, s.metrics.observer(converters))
+	s.state.Store(&state{s.front.Reviewer(snapshot.PlainConverters()...), byPlan, decider})
 }
 
 // SetReady lets /readyz pass, until Drain.
 func (s *Server) SetReady() { s.ready.Store(true) }
 
 // Drain fails /readyz, and has each caller close its connection after its next answer.
-func (s *Server) Drain() { s.draining.Store(true) }
+func (s *Server) Drain() { s.front.Draining.Store(true) }
 
 // Metrics returns where to register more of them.
-func (s *Server) Metrics() prometheus.Registerer { return s.metrics.registry }
+func (s *Server) Metrics() prometheus.Registerer { return s.registry }
 
 // Webhooks serves /convert, /validate and /mutate.
 func (s *Server) Webhooks() http.Handler {
@@ -94,30 +110,32 @@ func (s *Server) Webhooks() http.Handler {
 	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "the routes are /convert, /validate and /mutate", http.StatusNotFound)
 	})
-	admits := func(path string, decide decision) *endpoint {
-		return &endpoint{
-			path: path, limit: s.options.MaxAdmissionBytes, limitFlag: "--max-admission-bytes",
-			cost: admissionCost, authenticates: s.options.RequireClientCertificate, answer: s.admit(decide),
-		}
-	}
-	converts := &endpoint{path: "/convert", limit: s.options.MaxConversionBytes, limitFlag: "--max-conversion-bytes", cost: conversionCost, answer: s.convert}
-	for _, e := range []*endpoint{
-		converts,
-		admits("/validate", admission.Decider.Validate),
-		admits("/validate/strict", admission.Decider.AdmitCreate),
-		admits("/validate/ferry", admission.Decider.AdmitOwn),
-		admits("/validate/unread", admission.Decider.RefuseUnread),
-		admits("/mutate", admission.Decider.Mutate),
-		admits("/mutate/ferry", admission.Decider.KeepConversion),
+	for path, decide := range map[string]decision{
+		"/validate":        admission.Decider.Validate,
+		"/validate/strict": admission.Decider.AdmitCreate,
+		"/validate/ferry":  admission.Decider.AdmitOwn,
+		"/validate/unread": admission.Decider.RefuseUnread,
+		"/mutate":          admission.Decider.Mutate,
+		"/mutate/ferry":    admission.Decider.KeepConversion,
 	} {
-		e.server, e.observe = s, s.metrics.requestObserver(e.path)
-		router.Method(http.MethodPost, e.path, e)
+		router.Method(http.MethodPost, path, s.front.Handler(front.Route{
+			Path:          path,
+			Limit:         s.options.MaxAdmissionBytes,
+			LimitFlag:     "--max-admission-bytes",
+			Cost:          admissionCost,
+			Authenticates: s.options.RequireClientCertificate,
+			Answer:        s.admit(decide),
+		}))
 	}
+	conversion := front.Conversion{MaxBytes: s.options.MaxConversionBytes, Reviewer: s.reviewerFor}
 	if s.options.Decider.Loader != nil {
-		router.Method(http.MethodPost, converts.path+"/{plan}", converts)
+		conversion.CatchUp = s.catchUp
+		router.Method(http.MethodPost, plans.PlainPath+"/{plan}", s.front.Converting(conversion))
 	}
+	converts := s.front.Converting(conversion)
+	router.Method(http.MethodPost, plans.PlainPath, converts)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodPost && r.URL.Path == converts.path { // routing would be a twentieth of its cost
+		if r.Method == http.MethodPost && r.URL.Path == plans.PlainPath { // routing would be a twentieth of its cost
 			converts.ServeHTTP(w, r)
 		} else {
 			router.ServeHTTP(w, r)
@@ -131,12 +149,12 @@ func (s *Server) Ops() http.Handler {
 	ok := func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }
 	router.Get("/healthz", ok)
 	router.Get("/readyz", func(w http.ResponseWriter, r *http.Request) {
-		if s.ready.Load() && !s.draining.Load() {
+		if s.ready.Load() && !s.front.Draining.Load() {
 			ok(w, r)
 		} else {
 			http.Error(w, "not ready", http.StatusServiceUnavailable)
 		}
 	})
-	router.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{}))
+	router.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{}))
 	return router
 }

@@ -23,6 +23,8 @@ import (
 	"github.com/crdferry/ferry/internal/config"
 )
 
+const jsonType = "application/json"
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
@@ -36,7 +38,9 @@ type stalled struct {
 	list func(context.Context) error
 }
 
-func (s stalled) List(ctx context.Context, _ schema.GroupVersionResource, _ string, _ metav1.ListOptions) (*metav1.PartialObjectMetadataList, error) {
+func (s stalled) List(
+	ctx context.Context, _ schema.GroupVersionResource, _ string, _ metav1.ListOptions,
+) (*metav1.PartialObjectMetadataList, error) {
 	return nil, s.list(ctx)
 }
 
@@ -46,8 +50,9 @@ func (stalled) Registration(context.Context, string) (string, error) { return ""
 func newServer(more string, log io.Writer, list func(context.Context) error) *Server {
 	snapshot := must(config.Load([]string{"../../../examples/backup", "-"}, strings.NewReader(more))).Compile()
 	return New(Options{
-		MaxAdmissionBytes: DefaultMaxAdmissionBytes, MaxConversionBytes: 1 << 20, Decider: admission.Decider{Cluster: stalled{list: list}},
-		Log: slog.New(slog.NewJSONHandler(log, nil)),
+		MaxAdmissionBytes: DefaultMaxAdmissionBytes, MaxConversionBytes: 1 << 20,
+		Decider: admission.Decider{Cluster: stalled{list: list}},
+		Log:     slog.New(slog.NewJSONHandler(log, nil)),
 	}, snapshot)
 }
 
@@ -72,7 +77,8 @@ func backup(version, spec string) string {
 }
 
 func conversionReview(desired string, objects ...string) string {
-	return `{"apiVersion":"apiextensions.k8s.io/v1","kind":"ConversionReview","request":{"uid":"u\"1","desiredAPIVersion":"` + desired +
+	return `{"apiVersion":"apiextensions.k8s.io/v1","kind":"ConversionReview","request":{"uid":"u\"1",` +
+		`"desiredAPIVersion":"` + desired +
 		`","objects":[` + strings.Join(objects, ",") + `]}}`
 }
 
@@ -81,7 +87,8 @@ func admissionReview(request string) string {
 }
 
 func create(version, spec string) string {
-	return admissionReview(`"operation":"CREATE","resource":{"group":"example.com","version":"` + version + `","resource":"backups"},"object":` + backup(version, spec))
+	return admissionReview(`"operation":"CREATE","resource":{"group":"example.com","version":"` + version +
+		`","resource":"backups"},"object":` + backup(version, spec))
 }
 
 func TestBadRequestsGetAClear4xx(t *testing.T) {
@@ -92,27 +99,52 @@ func TestBadRequestsGetAClear4xx(t *testing.T) {
 		code                            int
 		want                            string
 	}{
-		"GET":                  {"GET", "/convert", jsonType, "", 405, "POST"},
-		"another route":        {"POST", "/other", jsonType, "", 404, "/convert"},
-		"YAML":                 {"POST", "/validate", "application/yaml", "{}", 415, jsonType},
-		"no content type":      {"POST", "/convert", "", "{}", 415, jsonType},
-		"no body":              {"POST", "/mutate", jsonType, "", 400, "ends early"},
-		"cut short":            {"POST", "/convert", jsonType, conversionReview("example.com/v2", backup("v1", `{"image":"secret"}`))[:230], 400, "ends early"},
-		"null":                 {"POST", "/convert", jsonType, "null", 400, "want kind ConversionReview"},
-		"the other review":     {"POST", "/validate", jsonType, conversionReview("example.com/v2"), 400, "want kind AdmissionReview"},
-		"v1beta1":              {"POST", "/convert", jsonType, strings.Replace(conversionReview("a/b"), "/v1", "/v1beta1", 1), 400, "apiextensions.k8s.io/v1"},
-		"no request":           {"POST", "/mutate", jsonType, `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview"}`, 400, "request is missing"},
-		"no desired version":   {"POST", "/convert", jsonType, conversionReview(""), 400, "desiredAPIVersion"},
-		"a number for objects": {"POST", "/convert", jsonType, conversionReview("example.com/v2", backup("v1", "{}"), "7"), 400, "request.objects holds what is not an object"},
-		"a list for an object": {"POST", "/validate", jsonType, admissionReview(`"object":[]`), 400, "request.object is not an object"},
-		"a create of nothing":  {"POST", "/mutate", jsonType, admissionReview(`"operation":"CREATE","object":null`), 400, "request.object is missing"},
-		"too deep":             {"POST", "/convert", jsonType, strings.Repeat("[", 20_000), 400, "limit of 10100 levels"},
-		"too large":            {"POST", "/convert", jsonType, strings.Repeat(" ", 1<<20+1), 413, "--max-conversion-bytes"},
-		"too large to admit":   {"POST", "/validate", jsonType, strings.Repeat(" ", 16<<20+1), 413, "--max-admission-bytes"},
+		"GET":             {"GET", "/convert", jsonType, "", 405, "POST"},
+		"another route":   {"POST", "/other", jsonType, "", 404, "/convert"},
+		"YAML":            {"POST", "/validate", "application/yaml", "{}", 415, jsonType},
+		"no content type": {"POST", "/convert", "", "{}", 415, jsonType},
+		"no body":         {"POST", "/mutate", jsonType, "", 400, "ends early"},
+		"cut short": {
+			"POST", "/convert", jsonType, conversionReview("example.com/v2", backup("v1", `{"image":"secret"}`))[:230],
+			400, "ends early",
+		},
+		"null": {"POST", "/convert", jsonType, "null", 400, "want kind ConversionReview"},
+		"the other review": {
+			"POST", "/validate", jsonType, conversionReview("example.com/v2"), 400, "want kind AdmissionReview",
+		},
+		"v1beta1": {
+			"POST", "/convert", jsonType, strings.Replace(conversionReview("a/b"), "/v1", "/v1beta1", 1), 400,
+			"apiextensions.k8s.io/v1",
+		},
+		"no request": {
+			"POST", "/mutate", jsonType, `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview"}`, 400,
+			"request is missing",
+		},
+		"no desired version": {"POST", "/convert", jsonType, conversionReview(""), 400, "desiredAPIVersion"},
+		"a number for objects": {
+			"POST", "/convert", jsonType, conversionReview("example.com/v2", backup("v1", "{}"), "7"), 400,
+			"request.objects holds what is not an object",
+		},
+		"a list for an object": {
+			"POST", "/validate", jsonType, admissionReview(`"object":[]`), 400, "request.object is not an object",
+		},
+		"a create of nothing": {
+			"POST", "/mutate", jsonType, admissionReview(`"operation":"CREATE","object":null`), 400,
+			"request.object is missing",
+		},
+		"too deep": {"POST", "/convert", jsonType, strings.Repeat("[", 20_000), 400, "limit of 10100 levels"},
+		"too large": {
+			"POST", "/convert", jsonType, strings.Repeat(" ", 1<<20+1), 413, "--max-conversion-bytes",
+		},
+		"too large to admit": {
+			"POST", "/validate", jsonType, strings.Repeat(" ", 16<<20+1), 413, "--max-admission-bytes",
+		},
 	} {
 		// A MultiReader hides the length, as chunked encoding does.
 		for _, body := range []io.Reader{strings.NewReader(c.body), io.MultiReader(strings.NewReader(c.body))} {
-			if got := send(s.Webhooks(), c.method, c.path, c.contentType, body); got.Code != c.code || !strings.Contains(got.Body.String(), c.want) {
+			got := send(s.Webhooks(), c.method, c.path, c.contentType, body)
+			if got.Code != c.code ||
+				!strings.Contains(got.Body.String(), c.want) {
 				t.Errorf("%s: got %d %q, want %d with %q", name, got.Code, got.Body, c.code, c.want)
 			}
 		}
@@ -130,17 +162,23 @@ func TestAReviewKeepsItsUIDAndOrder(t *testing.T) {
 			for j := range 50 {
 				n := fmt.Sprint(i*1000 + j)
 				response := post[apiextensionsv1.ConversionReview](t, s, "/convert", conversionReview("example.com/v2",
-					backup("v1", `{"timeout":"`+n+`s","mode":"full"}`), backup("v2", `{"sizeBytes":1}`), `{"apiVersion":"example.com/v1","kind":"Backup","spec":null}`)).Response
-				want := `[` + backup("v2", `{"timeoutSeconds":`+n+`,"strategy":"Full"}`) + `,` + backup("v2", `{"sizeBytes":1}`) +
+					backup("v1", `{"timeout":"`+n+`s","mode":"full"}`), backup("v2", `{"sizeBytes":1}`),
+					`{"apiVersion":"example.com/v1","kind":"Backup","spec":null}`)).Response
+				want := `[` + backup("v2", `{"timeoutSeconds":`+n+`,"strategy":"Full"}`) + `,` +
+					backup("v2", `{"sizeBytes":1}`) +
 					`,{"apiVersion":"example.com/v2","kind":"Backup","metadata":{},"spec":null}]`
-				if got := string(must(json.Marshal(response.ConvertedObjects))); got != want || response.UID != `u"1` || response.Result.Status != "Success" {
+				got := string(must(json.Marshal(response.ConvertedObjects)))
+				if got != want || response.UID != `u"1` ||
+					response.Result.Status != "Success" {
 					t.Errorf("got %s in %+v\nwant %s", got, response.Result, want)
 				}
 			}
 		})
 	}
 	clients.Wait()
-	if metrics := send(s.Ops(), "GET", "/metrics", "", nil).Body.String(); !strings.Contains(metrics, `ferry_conversion_objects_total{crd="backups.example.com"} 1200`) {
+	metrics := send(s.Ops(), "GET", "/metrics", "", nil).Body.String()
+	if !strings.Contains(metrics,
+		`ferry_conversion_objects_total{crd="backups.example.com"} 1200`) {
 		t.Errorf("the objects weren't counted:\n%s", metrics)
 	}
 }
@@ -154,7 +192,8 @@ func TestAnUnknownKindOrVersionFailsTheReview(t *testing.T) {
 		`kind "Pod"`:      conversionReview("example.com/v2", `{"apiVersion":"v1","kind":"Pod"}`),
 	} {
 		response := post[apiextensionsv1.ConversionReview](t, s, "/convert", review).Response
-		if response.Result.Status != "Failure" || !strings.Contains(response.Result.Message, want) || response.ConvertedObjects != nil {
+		if response.Result.Status != "Failure" || !strings.Contains(response.Result.Message, want) ||
+			response.ConvertedObjects != nil {
 			t.Errorf("got %+v, want a failure with %s", response, want)
 		}
 	}
@@ -164,11 +203,15 @@ func TestThePatchIsMinimalAndEmptyTheSecondTime(t *testing.T) {
 	s := newServer("", io.Discard, nil)
 	const others = `"unknown":9007199254740993,"timeout":"1m30s","legacyFlags":[]`
 	for _, version := range []string{"v1", "v2"} {
-		response := post[admissionv1.AdmissionReview](t, s, "/mutate", create(version, "{"+others+`},"status":{"queueDepth":1}`)).Response
-		if want := `[{"op":"add","path":"/spec/retentionDays","value":7}]`; string(response.Patch) != want || response.UID != "u" {
+		response := post[admissionv1.AdmissionReview](t, s, "/mutate",
+			create(version, "{"+others+`},"status":{"queueDepth":1}`)).Response
+		want := `[{"op":"add","path":"/spec/retentionDays","value":7}]`
+		if string(response.Patch) != want ||
+			response.UID != "u" {
 			t.Errorf("%s: got %s, want %s", version, response.Patch, want)
 		}
-		response = post[admissionv1.AdmissionReview](t, s, "/mutate", create(version, `{"retentionDays":7,`+others+"}")).Response
+		response = post[admissionv1.AdmissionReview](t, s, "/mutate",
+			create(version, `{"retentionDays":7,`+others+"}")).Response
 		if response.Patch != nil || !response.Allowed {
 			t.Errorf("%s, the second time: %+v", version, response)
 		}
@@ -179,61 +222,77 @@ func TestAdmissionTakesWhatTheAPIServerDoes(t *testing.T) {
 	s := newServer("", io.Discard, nil)
 	for name, spec := range map[string]string{
 		"past controller-runtime's 7 MiB": `{"retentionDays":366,"x":"` + strings.Repeat("x", 8<<20) + `"}`,
-		"10,000 levels":                   `{"retentionDays":366,"x":` + strings.Repeat("[", 9998) + strings.Repeat("]", 9998) + `}`,
+		"10,000 levels": `{"retentionDays":366,"x":` + strings.Repeat("[", 9998) +
+			strings.Repeat("]", 9998) + `}`,
 	} {
-		if response := post[admissionv1.AdmissionReview](t, s, "/validate", create("v2", spec)).Response; !strings.Contains(response.Result.Message, "a year at most") {
+		response := post[admissionv1.AdmissionReview](t, s, "/validate", create("v2", spec)).Response
+		if !strings.Contains(response.Result.Message, "a year at most") {
 			t.Errorf("%s: %+v", name, response.Result)
 		}
 	}
 }
 
 func TestADefaultNeverReplacesAValueThatItsVersionCantShow(t *testing.T) {
-	s := newServer(policy("old", "mutations: [{path: spec.mode, default: full}, {path: spec.image, default: a}]"), io.Discard, nil)
+	s := newServer(policy("old", "mutations: [{path: spec.mode, default: full}, {path: spec.image, default: a}]"),
+		io.Discard, nil)
 	for spec, want := range map[string]string{
 		`{"retentionDays":1,"strategy":"Snapshot"}`:  `[{"op":"add","path":"/spec/runner","value":{"image":"a"}}]`,
 		`{"retentionDays":1,"runner":{"image":"b"}}`: `[{"op":"add","path":"/spec/strategy","value":"Full"}]`,
 	} {
-		if response := post[admissionv1.AdmissionReview](t, s, "/mutate", create("v2", spec)).Response; string(response.Patch) != want {
+		response := post[admissionv1.AdmissionReview](t, s, "/mutate", create("v2", spec)).Response
+		if string(response.Patch) != want {
 			t.Errorf("%s: got %s, want %s", spec, response.Patch, want)
 		}
 	}
 }
 
 func TestAnObjectTooLargeForThePolicysVersionCanBeMended(t *testing.T) {
-	s := newServer(policy("old", "mutations: [{path: spec.image, default: a}], validations: [{path: spec.sizeMiB, rule: self > 0}]"), io.Discard, nil)
+	s := newServer(policy("old",
+		"mutations: [{path: spec.image, default: a}], validations: [{path: spec.sizeMiB, rule: self > 0}]"), io.Discard,
+		nil)
 	var noise strings.Builder
 	for noise.Len() < 600<<10 {
 		noise.WriteString(rand.Text())
 	}
 	huge := backup("v2", `{"retentionDays":1,"encryption":{"keyName":"`+noise.String()+`"}}`)
-	review := admissionReview(`"operation":"UPDATE","resource":{"group":"example.com","version":"v2","resource":"backups"},"object":` + huge + `,"oldObject":` + huge)
+	review := admissionReview(`"operation":"UPDATE","resource":{"group":"example.com","version":"v2",` +
+		`"resource":"backups"},"object":` + huge + `,"oldObject":` + huge)
 	for _, path := range []string{"/mutate", "/validate"} {
-		if response := post[admissionv1.AdmissionReview](t, s, path, review).Response; !response.Allowed || response.Patch != nil {
+		response := post[admissionv1.AdmissionReview](t, s, path, review).Response
+		if !response.Allowed ||
+			response.Patch != nil {
 			t.Errorf("%s: %+v with a patch of %d bytes", path, response.Result, len(response.Patch))
 		}
 	}
 }
 
 func policy(name, spec string) string {
-	return "---\n{apiVersion: crdferry.io/v1alpha1, kind: Policy, metadata: {name: " + name + "}, spec: {match: {group: example.com, version: v1, resource: backups}, " + spec + "}}\n"
+	return "---\n{apiVersion: crdferry.io/v1alpha1, kind: Policy, metadata: {name: " + name +
+		"}, spec: {match: {group: example.com, version: v1, resource: backups}, " + spec + "}}\n"
 }
 
 func TestActions(t *testing.T) {
 	const never = ", validations: [{path: spec.image, rule: 'false', message: no images}]"
 	review := create("v2", `{"runner":{"image":"a"}}`)
-	response := post[admissionv1.AdmissionReview](t, newServer(policy("w", "action: Warn"+never)+policy("a", "action: Audit"+never), io.Discard, nil), "/validate", review).Response
-	if !response.Allowed || len(response.Warnings) != 1 || !strings.HasPrefix(response.AuditAnnotations["violations"], "a: spec.image: no images") {
+	response := post[admissionv1.AdmissionReview](t,
+		newServer(policy("w", "action: Warn"+never)+policy("a", "action: Audit"+never), io.Discard, nil), "/validate",
+		review).Response
+	if !response.Allowed || len(response.Warnings) != 1 ||
+		!strings.HasPrefix(response.AuditAnnotations["violations"], "a: spec.image: no images") {
 		t.Errorf("with Warn and Audit: %+v", response)
 	}
-	response = post[admissionv1.AdmissionReview](t, newServer(policy("broken", "action: Never"), io.Discard, nil), "/validate", review).Response
+	response = post[admissionv1.AdmissionReview](t, newServer(policy("broken", "action: Never"), io.Discard, nil),
+		"/validate", review).Response
 	if response.Allowed || !strings.Contains(response.Result.Message, "policy broken didn't load") {
 		t.Errorf("with a policy that didn't load: %+v", response)
 	}
 }
 
 func deletion(name string) string {
-	return admissionReview(`"operation":"DELETE","resource":{"group":"apiextensions.k8s.io","version":"v1","resource":"customresourcedefinitions"},` +
-		`"object":null,"oldObject":{"metadata":{"name":"` + name + `"},"spec":{"versions":[{"name":"v1","served":true}]}}`)
+	return admissionReview(`"operation":"DELETE","resource":{"group":"apiextensions.k8s.io","version":"v1",` +
+		`"resource":"customresourcedefinitions"},` +
+		`"object":null,"oldObject":{"metadata":{"name":"` + name +
+		`"},"spec":{"versions":[{"name":"v1","served":true}]}}`)
 }
 
 func TestASlowListIsRefusedBeforeTheAPIServerGivesUp(t *testing.T) {
@@ -241,11 +300,13 @@ func TestASlowListIsRefusedBeforeTheAPIServerGivesUp(t *testing.T) {
 		<-ctx.Done()
 		return ctx.Err()
 	})
-	if response := post[admissionv1.AdmissionReview](t, s, "/validate?timeout=10ms", deletion("a.example.com")).Response; response.Allowed ||
+	response := post[admissionv1.AdmissionReview](t, s, "/validate?timeout=10ms", deletion("a.example.com")).Response
+	if response.Allowed ||
 		!strings.Contains(response.Result.Message, "deadline exceeded") {
 		t.Errorf("a protected CRD: %+v", response)
 	}
-	if response := post[admissionv1.AdmissionReview](t, s, "/validate", deletion("a.example.org")).Response; !response.Allowed {
+	response = post[admissionv1.AdmissionReview](t, s, "/validate", deletion("a.example.org")).Response
+	if !response.Allowed {
 		t.Errorf("another CRD: %+v", response)
 	}
 }

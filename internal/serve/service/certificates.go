@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	certutil "k8s.io/client-go/util/cert"
 
 	"github.com/crdferry/ferry/certs"
@@ -58,10 +59,15 @@ func (s *service) openCertificates(ctx context.Context) (*certificates, error) {
 	var source certs.Source
 	switch o.Source {
 	case SelfManaged:
-		source = certs.Managed{Secret: cluster.Secret{Client: s.client, Name: s.Scope.Name + "-certs"}, Hosts: hosts, Overlap: o.Overlap}
+		source = certs.Managed{
+			Secret: cluster.Secret{Client: s.client, Name: s.Scope.Name + "-certs"}, Hosts: hosts, Overlap: o.Overlap,
+		}
 	case CertManager:
 		name := s.Scope.CertificateName()
-		issued := certs.CertManager{Name: name, Secret: cluster.Secret{Client: s.client, Name: name}, Hosts: hosts, IssuerKind: o.IssuerKind, IssuerName: o.IssuerName}
+		issued := certs.CertManager{
+			Name: name, Secret: cluster.Secret{Client: s.client, Name: name}, Hosts: hosts, IssuerKind: o.IssuerKind,
+			IssuerName: o.IssuerName,
+		}
 		source, c.request = issued, func(ctx context.Context) error { return s.client.Apply(ctx, issued.Objects()) }
 	default:
 		files := certs.Files{Dir: o.Dir, Hosts: hosts}
@@ -77,38 +83,45 @@ func (s *service) openCertificates(ctx context.Context) (*certificates, error) {
 			return nil, err
 		}
 		c.report(err)
-		time.Sleep(time.Second)
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Second):
+		}
 	}
 	c.report(err)
-	s.gauge("ferry_certificate_expiry_timestamp_seconds", "When the serving certificate, or the last CA that vouches for it, expires.", func() float64 {
-		return float64(c.keeper.Served().Expiry().Unix())
-	})
+	s.gauge("ferry_certificate_expiry_timestamp_seconds",
+		"When the serving certificate, or the last CA that vouches for it, expires.", func() float64 {
+			return float64(c.keeper.Served().Expiry().Unix())
+		})
 	s.gauge("ferry_certificate_refresh_failing", "1 while the certificate can't be read or renewed.", func() float64 {
 		return float64(min(1, len(*c.lastError.Load())))
 	})
 	return c, nil
 }
 
-func (c *certificates) refresh(ctx context.Context, request bool) (err error) {
+func (c *certificates) refresh(ctx context.Context, request bool) (requestErr error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTime)
 	defer cancel()
 	if c.loader != nil {
 		c.keeper.Observe(c.loader.Bundles())
 	}
 	if request && c.request != nil {
-		err = c.request(ctx)
+		requestErr = c.request(ctx)
 	}
 	// A certificate that is there is served, even while cert-manager is down.
-	if refreshErr := c.keeper.Refresh(ctx); refreshErr != nil {
-		return cmp.Or(err, refreshErr)
+	if err := c.keeper.Refresh(ctx); err != nil {
+		return cmp.Or(requestErr, err)
 	}
-	requestErr := err
-	next := &tls.Config{MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}, GetCertificate: c.keeper.GetCertificate, SessionTicketsDisabled: true}
+	next := &tls.Config{
+		MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}, GetCertificate: c.keeper.GetCertificate,
+		SessionTicketsDisabled: true,
+	}
 	if file := c.Certificates.ClientCA; file != "" {
-		if next.ClientCAs, err = certutil.NewPool(file); err != nil {
+		cas, err := certutil.NewPool(file)
+		if err != nil {
 			return fmt.Errorf("--client-ca: %w", err)
 		}
-		next.ClientAuth = tls.VerifyClientCertIfGiven // conversion calls carry none
+		next.ClientCAs, next.ClientAuth = cas, tls.VerifyClientCertIfGiven // conversion calls carry none
 	}
 	c.config.Store(next)
 	return requestErr
@@ -135,12 +148,7 @@ func (c *certificates) keep(ctx context.Context) {
 	if c.Certificates.Source == Files {
 		period = min(period, time.Second/2)
 	}
-	for tick := time.Tick(period); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-		}
+	_ = wait.PollUntilContextCancel(ctx, period, false, func(ctx context.Context) (bool, error) { // only ctx ends it
 		before := c.keeper.Served().Certificate.Leaf
 		// cert-manager renews with a third of the lifetime left, unless its objects are gone.
 		overdue := time.Until(before.NotAfter) < before.NotAfter.Sub(before.NotBefore)/6
@@ -148,7 +156,9 @@ func (c *certificates) keep(ctx context.Context) {
 			c.report(err)
 		}
 		if leaf := c.keeper.Served().Certificate.Leaf; !leaf.Equal(before) {
-			c.Log.Info("serving a new certificate", "serial", leaf.SerialNumber.Text(16), "issuer", leaf.Issuer.CommonName, "expires", leaf.NotAfter)
+			c.Log.Info("serving a new certificate",
+				"serial", leaf.SerialNumber.Text(16), "issuer", leaf.Issuer.CommonName, "expires", leaf.NotAfter)
 		}
-	}
+		return false, nil
+	})
 }

@@ -23,7 +23,8 @@ const (
 	maxConnections = 2048
 )
 
-// serveWebhooks goes on for the delay after stop, while the cluster takes this replica off its Service and callers close their connections.
+// serveWebhooks goes on for the delay after stop, while the cluster takes this replica off its Service and callers
+// close their connections.
 func (s *service) serveWebhooks(stop context.Context, listener net.Listener, c *certificates) error {
 	drained, done := context.WithCancel(context.WithoutCancel(stop))
 	defer done()
@@ -32,11 +33,20 @@ func (s *service) serveWebhooks(stop context.Context, listener net.Listener, c *
 		s.Log.Info("draining", "delay", s.ShutdownDelay.String())
 		time.AfterFunc(s.ShutdownDelay, done)
 	})
-	failures := &handshakeLog{log: s.Log, sometimes: rate.Sometimes{Interval: 10 * time.Second}, count: promauto.With(s.server.Metrics()).NewCounterVec(
-		prometheus.CounterOpts{Name: "ferry_tls_handshake_failures_total", Help: "TLS handshakes that failed: over a certificate, or abandoned."}, []string{"reason"})}
+	failures := &handshakeLog{
+		log:       s.Log,
+		sometimes: rate.Sometimes{Interval: 10 * time.Second},
+		count: promauto.With(s.server.Metrics()).NewCounterVec(prometheus.CounterOpts{
+			Name: "ferry_tls_handshake_failures_total",
+			Help: "TLS handshakes that failed: over a certificate, or abandoned.",
+		}, []string{"reason"}),
+	}
 	failures.count.WithLabelValues("certificate") // an alert needs it from zero
-	secure := &tls.Config{MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}, GetConfigForClient: c.forClient}
-	return serve(drained, tls.NewListener(netutil.LimitListener(listener, maxConnections), secure), s.server.Webhooks(), log.New(failures, "", 0))
+	secure := &tls.Config{
+		MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}, GetConfigForClient: c.forClient,
+	}
+	return serve(drained, tls.NewListener(netutil.LimitListener(listener, maxConnections), secure), s.server.Webhooks(),
+		log.New(failures, "", 0))
 }
 
 // serve finishes the requests under way once ctx ends.
@@ -62,7 +72,8 @@ func serve(ctx context.Context, listener net.Listener, handler http.Handler, err
 	return srv.Shutdown(drain)
 }
 
-// handshakeLog takes net/http's errors, which it reports only as text. The API server abandons many handshakes, as it dials ahead of need.
+// handshakeLog takes net/http's errors, which it reports only as text.
+// The API server abandons many handshakes, as it dials ahead of need.
 type handshakeLog struct {
 	log       *slog.Logger
 	count     *prometheus.CounterVec

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // readyBeside calls ready once this replica is no worse than the one that leads, or leads itself. Until then
@@ -11,7 +13,7 @@ import (
 func (s *service) readyBeside(stop context.Context, c *certificates, leads func() bool, ready func()) {
 	// After a change of the source, the leader never comes to trust this certificate.
 	trustDue, logged := time.Now().Add(s.Certificates.Overlap/5), ""
-	for tick := time.Tick(100 * time.Millisecond); ; {
+	err := wait.PollUntilContextCancel(stop, 100*time.Millisecond, true, func(context.Context) (bool, error) {
 		snapshot, reason := s.loader.Snapshot(), ""
 		distrusts := func(bundle []byte) bool { return len(bundle) > 0 && !c.keeper.TrustedBy(bundle) }
 		switch {
@@ -21,17 +23,13 @@ func (s *service) readyBeside(stop context.Context, c *certificates, leads func(
 		case time.Now().Before(trustDue) && slices.ContainsFunc(s.loader.Bundles(), distrusts):
 			reason = "a caBundle doesn't trust this replica's certificate yet"
 		}
-		if reason == "" {
-			ready()
-			return
-		} else if reason != logged {
+		if reason != "" && reason != logged {
 			logged = reason
 			s.Log.Warn("not ready while another replica leads", "reason", reason)
 		}
-		select {
-		case <-stop.Done():
-			return
-		case <-tick:
-		}
+		return reason == "", nil
+	})
+	if err == nil {
+		ready()
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -108,7 +107,8 @@ func (s *service) load(stop, ctx context.Context) (snapshot *config.Snapshot, er
 	if s.Cluster == nil {
 		snapshot = s.Documents.Compile()
 	} else {
-		if s.client, err = cluster.NewClient(s.Cluster, s.Scope); err != nil {
+		s.client, err = cluster.NewClient(s.Cluster, s.Scope)
+		if err != nil {
 			return nil, err
 		}
 		timing := loading.Timing{Overlap: s.RulesOverlap, Drain: s.ShutdownDelay}
@@ -138,7 +138,8 @@ func (s *service) elect(stop context.Context, group *errgroup.Group, certificate
 		return
 	}
 	registrar := register.NewRegistrar(s.loader, register.Certificates{
-		Keeper: certificates.keeper, Injected: s.Certificates.Source == CertManager, UsersCertificate: s.Certificates.Source == Files,
+		Keeper: certificates.keeper, Injected: s.Certificates.Source == CertManager,
+		UsersCertificate: s.Certificates.Source == Files,
 	})
 	s.gauge("ferry_leader", "1 on the replica that registers and writes status.", func() float64 {
 		if leads, _ := registrar.State(); leads {
@@ -146,22 +147,21 @@ func (s *service) elect(stop context.Context, group *errgroup.Group, certificate
 		}
 		return 0
 	})
-	s.gauge("ferry_documents_blocked", "Documents that aren't registered or lack a permission, as the leader sees it.", func() float64 {
-		_, blocked := registrar.State()
-		return float64(blocked)
-	})
+	s.gauge("ferry_documents_blocked", "Documents that aren't registered or lack a permission, as the leader sees it.",
+		func() float64 {
+			_, blocked := registrar.State()
+			return float64(blocked)
+		})
 	// A Service has no endpoint, and so can't be registered, until a replica is ready.
-	settled := make(chan struct{})
-	settle := sync.OnceFunc(func() { close(settled) })
+	settled, settle := context.WithCancel(stop)
 	if !s.Register || s.Address.URL == "" {
 		settle()
 	}
 	host, _ := os.Hostname() // the address alone still tells replicas on one machine apart
 	group.Go(func() error { return registrar.Run(stop, host+" "+s.Listen, settle) })
 	group.Go(func() error {
-		select {
-		case <-stop.Done():
-		case <-settled:
+		<-settled.Done()
+		if stop.Err() == nil {
 			s.readyBeside(stop, certificates, func() bool { leads, _ := registrar.State(); return leads }, ready)
 		}
 		return nil
@@ -195,9 +195,11 @@ func (s *service) gauge(name, help string, value func() float64) {
 
 func (s *service) logProblems(snapshot *config.Snapshot) {
 	for _, f := range snapshot.Errors {
-		s.Log.Error("a document has an error, and is not in effect as it stands", "file", f.File, "line", f.Line, "field", f.Field, "problem", f.Message, "fix", f.Fix)
+		s.Log.Error("a document has an error, and is not in effect as it stands",
+			"file", f.File, "line", f.Line, "field", f.Field, "problem", f.Message, "fix", f.Fix)
 	}
 	for _, f := range snapshot.Drift {
-		s.Log.Warn("a document doesn't match its CRD", "file", f.File, "line", f.Line, "field", f.Field, "problem", f.Message, "fix", f.Fix)
+		s.Log.Warn("a document doesn't match its CRD",
+			"file", f.File, "line", f.Line, "field", f.Field, "problem", f.Message, "fix", f.Fix)
 	}
 }
