@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -17,6 +16,10 @@ import (
 
 	"github.com/crdferry/ferry/internal/admission"
 	"github.com/crdferry/ferry/internal/cluster"
+	"github.com/crdferry/ferry/internal/cluster/loading"
+	"github.com/crdferry/ferry/internal/cluster/references"
+	"github.com/crdferry/ferry/internal/cluster/register"
+	"github.com/crdferry/ferry/internal/cluster/strict"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/serve/server"
 )
@@ -47,8 +50,8 @@ type service struct {
 	server *server.Server
 	// These are nil without a cluster.
 	client *cluster.Client
-	loader *cluster.Loader
-	armer  *cluster.Armer
+	loader *loading.Loader
+	armer  *strict.Armer
 }
 
 // Run serves until stop ends, and then drains.
@@ -104,16 +107,17 @@ func (s *service) load(stop, ctx context.Context) (snapshot *config.Snapshot, er
 	if s.Cluster == nil {
 		snapshot = s.Documents.Compile()
 	} else {
-		if s.client, err = cluster.NewClient(s.Cluster, s.Scope); err != nil {
-			return nil, err
-		}
-		timing := cluster.Timing{Overlap: s.RulesOverlap, Drain: s.ShutdownDelay}
-		s.loader, err = cluster.NewLoader(stop, s.client, s.Documents, s.Address, s.Register, timing, s.Log)
+		s.client, err = cluster.NewClient(s.Cluster, s.Scope)
 		if err != nil {
 			return nil, err
 		}
-		objects := cluster.NewObjects(ctx, s.client)
-		snapshot, s.armer = s.loader.Snapshot(), cluster.NewArmer(s.loader)
+		timing := loading.Timing{Overlap: s.RulesOverlap, Drain: s.ShutdownDelay}
+		s.loader, err = loading.NewLoader(stop, s.client, s.Documents, s.Address, s.Register, timing, s.Log)
+		if err != nil {
+			return nil, err
+		}
+		objects := references.NewObjects(ctx, s.client)
+		snapshot, s.armer = s.loader.Snapshot(), strict.NewArmer(s.loader)
 		options.Decider = admission.Decider{
 			Lookup: objects, Mapper: objects, Cluster: s.client, Loader: s.loader,
 			Gate: s.armer.Gate, Rearm: s.armer.Rearm, Registers: s.Register,
@@ -133,8 +137,9 @@ func (s *service) elect(stop context.Context, group *errgroup.Group, certificate
 		ready()
 		return
 	}
-	registrar := cluster.NewRegistrar(s.loader, cluster.Certificates{
-		Keeper: certificates.keeper, Injected: s.Certificates.Source == CertManager, UsersCertificate: s.Certificates.Source == Files,
+	registrar := register.NewRegistrar(s.loader, register.Certificates{
+		Keeper: certificates.keeper, Injected: s.Certificates.Source == CertManager,
+		UsersCertificate: s.Certificates.Source == Files,
 	})
 	s.gauge("ferry_leader", "1 on the replica that registers and writes status.", func() float64 {
 		if leads, _ := registrar.State(); leads {
@@ -142,22 +147,21 @@ func (s *service) elect(stop context.Context, group *errgroup.Group, certificate
 		}
 		return 0
 	})
-	s.gauge("ferry_documents_blocked", "Documents that aren't registered or lack a permission, as the leader sees it.", func() float64 {
-		_, blocked := registrar.State()
-		return float64(blocked)
-	})
+	s.gauge("ferry_documents_blocked", "Documents that aren't registered or lack a permission, as the leader sees it.",
+		func() float64 {
+			_, blocked := registrar.State()
+			return float64(blocked)
+		})
 	// A Service has no endpoint, and so can't be registered, until a replica is ready.
-	settled := make(chan struct{})
-	settle := sync.OnceFunc(func() { close(settled) })
+	settled, settle := context.WithCancel(stop)
 	if !s.Register || s.Address.URL == "" {
 		settle()
 	}
 	host, _ := os.Hostname() // the address alone still tells replicas on one machine apart
 	group.Go(func() error { return registrar.Run(stop, host+" "+s.Listen, settle) })
 	group.Go(func() error {
-		select {
-		case <-stop.Done():
-		case <-settled:
+		<-settled.Done()
+		if stop.Err() == nil {
 			s.readyBeside(stop, certificates, func() bool { leads, _ := registrar.State(); return leads }, ready)
 		}
 		return nil
@@ -191,9 +195,11 @@ func (s *service) gauge(name, help string, value func() float64) {
 
 func (s *service) logProblems(snapshot *config.Snapshot) {
 	for _, f := range snapshot.Errors {
-		s.Log.Error("a document has an error, and is not in effect as it stands", "file", f.File, "line", f.Line, "field", f.Field, "problem", f.Message, "fix", f.Fix)
+		s.Log.Error("a document has an error, and is not in effect as it stands",
+			"file", f.File, "line", f.Line, "field", f.Field, "problem", f.Message, "fix", f.Fix)
 	}
 	for _, f := range snapshot.Drift {
-		s.Log.Warn("a document doesn't match its CRD", "file", f.File, "line", f.Line, "field", f.Field, "problem", f.Message, "fix", f.Fix)
+		s.Log.Warn("a document doesn't match its CRD",
+			"file", f.File, "line", f.Line, "field", f.Field, "problem", f.Message, "fix", f.Fix)
 	}
 }

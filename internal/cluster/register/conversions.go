@@ -1,0 +1,187 @@
+package register
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/crdferry/ferry/api/v1alpha1"
+	"github.com/crdferry/ferry/internal/cluster"
+	"github.com/crdferry/ferry/internal/cluster/loading"
+	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/internal/config/plans"
+)
+
+// registerConversion takes the next step for one CRD, if there is one.
+func (r *Registrar) registerConversion(
+	ctx context.Context, v *loading.View, crd *apiextensionsv1.CustomResourceDefinition, replicas *census,
+) (wrote bool, err error) {
+	resource, ours := v.Snapshot.Resources[crd.Name], r.Client.Calls(crd, r.Address)
+	if crd.DeletionTimestamp != nil && !ours {
+		return false, nil
+	}
+	if resource == nil || resource.Converter == nil {
+		outcome := v.Snapshot.Outcomes[config.Key{Kind: "Conversion", Name: crd.Name}]
+		unneeded := len(crd.Spec.Versions) == 1 && outcome == nil
+		if ours && crd.DeletionTimestamp == nil && unneeded {
+			return true, r.unregister(ctx, crd)
+		}
+		return false, nil
+	}
+	if !ours {
+		if err := whyLeftAlone(v.Snapshot, crd); err != nil {
+			return false, err
+		}
+	}
+
+	current := plans.WebhookOf(crd)
+	arrived := plans.Plain(plans.Describe(current)) == r.Address.Converter()
+	trusted := current != nil && r.Keeper.TrustedBy(current.CABundle)
+	if r.injectedByOthers(crd) && !trusted && (current != nil || !r.UsersCertificate) {
+		return false, obstacle{"Untrusted",
+			"cert-manager's injector writes the CRD's caBundle, and that doesn't trust Ferry's certificate: " +
+				"serve the injected certificate, or remove the CRD's cert-manager.io/inject-ca-from annotation"}
+	}
+	if !arrived {
+		if _, err := replicas.take(ctx, thoroughProbes); err != nil {
+			return false, obstacle{
+				"Unreachable", "the CRD is left as it is until the API server can call Ferry: " + err.Error(),
+			}
+		}
+	}
+
+	record, heldBack := r.nextRecord(ctx, v, crd, replicas)
+	wanted := r.blockFor(crd, record)
+	switch {
+	case current != nil && !arrived && !trusted:
+		bundle := slices.Concat(current.CABundle, []byte("\n"), r.Keeper.CABundle())
+		client := jsonObject{"caBundle": bundle}
+		return true, r.merge(ctx, crd, jsonObject{}, jsonObject{"webhook": jsonObject{"clientConfig": client}})
+	case current != nil && !arrived:
+		return true, r.redirect(ctx, crd, wanted)
+	case !arrived || record.State != v.Records[crd.Name].State || !wanted.isOn(crd) || !r.injectionInStep(crd):
+		return true, r.applyConversion(ctx, crd, wanted)
+	case !trusted:
+		return false, obstacle{"Untrusted", "cert-manager's injector has yet to write the CRD's caBundle"}
+	}
+	return false, heldBack
+}
+
+// whyLeftAlone returns what keeps a CRD that doesn't call Ferry from being pointed at it, or nil.
+func whyLeftAlone(snapshot *config.Snapshot, crd *apiextensionsv1.CustomResourceDefinition) error {
+	resource, other := snapshot.Resources[crd.Name], plans.Describe(plans.WebhookOf(crd))
+	unreached, outcome := resource.Unreached(), snapshot.Outcomes[config.Key{Kind: "Conversion", Name: crd.Name}]
+	switch {
+	case plans.Released(crd):
+		return obstacle{"Released",
+			"the CRD is left as it is while it has the annotation " + v1alpha1.ReleaseAnnotation}
+	case other != "" && !resource.Conversion.Spec.TakeOver:
+		return obstacle{"AnotherWebhook", fmt.Sprintf(
+			"the CRD points at another webhook, %s: to replace that, set spec.takeOver on the Conversion", other)}
+	case len(unreached) > 0:
+		return obstacle{"NoRoute", "the CRD is left as it is until the steps reach its version " + unreached[0].Name}
+	case other != "" && (outcome == nil || len(outcome.Drift) > 0):
+		return obstacle{"Drift", "the other webhook stays until the rules match the CRD"}
+	}
+	return nil
+}
+
+// block is what Ferry writes on a CRD. It has no caBundle where an injector writes that.
+type block struct {
+	webhook apiextensionsv1.WebhookConversion
+	mark    string
+	record  *plans.Record
+}
+
+func (r *Registrar) blockFor(crd *apiextensionsv1.CustomResourceDefinition, record *plans.Record) block {
+	client := r.Address.ClientConfig(record.Path())
+	if !r.injectedByOthers(crd) && r.injectFrom == "" {
+		client.CABundle = r.Keeper.CABundle()
+	}
+	return block{
+		webhook: apiextensionsv1.WebhookConversion{
+			ClientConfig: client, ConversionReviewVersions: record.ReviewVersions(),
+		},
+		mark:   record.Mark(r.Client.Name, r.Address.Converter()),
+		record: record,
+	}
+}
+
+// isOn is for a CRD that has a webhook. It leaves out the record.
+func (b block) isOn(crd *apiextensionsv1.CustomResourceDefinition) bool {
+	wanted, current := b.webhook.ClientConfig, crd.Spec.Conversion.Webhook
+	if wanted.CABundle != nil && !bytes.Equal(wanted.CABundle, current.ClientConfig.CABundle) {
+		return false
+	}
+	// Until there is a record to write, the caches are spared any other change.
+	return b.record.Label == "" || crd.Annotations[plans.MarkAnnotation] == b.mark &&
+		plans.Describe(wanted) == plans.Describe(current.ClientConfig) &&
+		slices.Equal(b.webhook.ConversionReviewVersions, current.ConversionReviewVersions)
+}
+
+func (b block) annotations() map[string]string {
+	annotations := map[string]string{plans.MarkAnnotation: b.mark}
+	if b.record.Label != "" {
+		annotations[plans.RecordAnnotation] = b.record.Text()
+	}
+	return annotations
+}
+
+func (r *Registrar) applyConversion(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition, b block) error {
+	var body struct {
+		metav1.PartialObjectMetadata `json:",inline"`
+		Spec                         struct {
+			Conversion apiextensionsv1.CustomResourceConversion `json:"conversion"`
+		} `json:"spec"`
+	}
+	body.SetGroupVersionKind(cluster.CRDResource.GroupVersion().WithKind("CustomResourceDefinition"))
+	body.Name, body.Annotations = crd.Name, b.annotations()
+	if r.injectFrom != "" && !r.injectedByOthers(crd) {
+		body.Annotations[injectAnnotation] = r.injectFrom
+	}
+	cluster.RequireRevision(&body, cluster.RevisionOf(crd))
+	body.Spec.Conversion.Strategy, body.Spec.Conversion.Webhook = apiextensionsv1.WebhookConverter, &b.webhook
+	_, err := cluster.Patch(ctx, r.Client.Metadata.Resource(cluster.CRDResource), crd.Name, types.ApplyPatchType, body)
+	return err
+}
+
+// redirect changes the address by a merge, as an apply would leave another manager's URL beside the Service.
+func (r *Registrar) redirect(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition, b block) error {
+	annotations := jsonObject{}
+	for name, value := range b.annotations() {
+		annotations[name] = value
+	}
+	client := b.webhook.ClientConfig
+	return r.merge(ctx, crd, annotations, jsonObject{"webhook": jsonObject{
+		"clientConfig":             jsonObject{"url": client.URL, "service": client.Service},
+		"conversionReviewVersions": b.webhook.ConversionReviewVersions,
+	}})
+}
+
+// jsonObject is a part of a merge patch, where nil removes a field.
+type jsonObject = map[string]any
+
+// unregister is for a CRD with one version, which needs no converter.
+func (r *Registrar) unregister(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) error {
+	annotations := jsonObject{plans.MarkAnnotation: nil, plans.RecordAnnotation: nil}
+	if !r.injectedByOthers(crd) {
+		annotations[injectAnnotation] = nil
+	}
+	return r.merge(ctx, crd, annotations, jsonObject{"strategy": apiextensionsv1.NoneConverter, "webhook": nil})
+}
+
+func (r *Registrar) merge(
+	ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition, annotations, conversion jsonObject,
+) error {
+	_, err := cluster.Patch(ctx, r.Client.Metadata.Resource(cluster.CRDResource), crd.Name, types.MergePatchType,
+		jsonObject{
+			"metadata": jsonObject{"resourceVersion": crd.ResourceVersion, "annotations": annotations},
+			"spec":     jsonObject{"conversion": conversion},
+		})
+	return err
+}
