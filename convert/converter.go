@@ -91,7 +91,8 @@ func (c *Converter) convert(r *engine.Run, in *rawjson.Value, to string) (*rawjs
 	crd := c.CRD()
 	for _, version := range []string{from, to} {
 		if crd.Version(version) == nil {
-			return nil, fmt.Errorf("%s has no version %q: it has %s", crd.Name, version, strings.Join(crd.VersionNames(), ", "))
+			return nil, fmt.Errorf("%s has no version %q: it has %s",
+				crd.Name, version, strings.Join(crd.VersionNames(), ", "))
 		}
 	}
 	return nil, fmt.Errorf("no steps of the Conversion %s lead from %s to %s", crd.Name, from, to)

@@ -94,7 +94,8 @@ func goesWhole(f *plan.Field) bool {
 
 func explain(f *plan.Field, onward []*plan.Hop) Mapping {
 	m := Mapping{
-		Field: f.FullPath(), Keep: true, Holder: f.Role == plan.Parent && f.Counterpart == nil, Unmentioned: f.Unmentioned,
+		Field: f.FullPath(), Keep: true, Unmentioned: f.Unmentioned,
+		Holder: f.Role == plan.Parent && f.Counterpart == nil,
 	}
 	if f.Rival != nil {
 		m.Rival = f.Rival.FullPath()

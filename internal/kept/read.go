@@ -93,9 +93,9 @@ func OnlyUnder(text, field string) (only bool) {
 	}
 	r := Reader{Budget: MaxExpandedBytes}
 	defer r.Reset()
-	r.Read(Parse(text), func(e Entry) bool {
+	sound := r.Read(Parse(text), func(e Entry) bool {
 		only = e.Path[0].Name == field
 		return only
 	})
-	return only
+	return sound && only
 }

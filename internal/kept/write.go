@@ -63,8 +63,8 @@ func (w *Writer) Add(name, opening string, e *Entry, idAt func(position int) str
 }
 
 // Finish returns the annotations that stay together with those of the added entries, or nil for none. source is the
-// version that has all the values. If room is short, subtreeOf names the annotation into which an entry is merged.
-func (w *Writer) Finish(stay []rawjson.Member, source string, subtreeOf func(entry int) string) (*rawjson.Value, Tally) {
+// version that has all the values. If room is short, subtreeOf names the annotation into which the nth entry goes.
+func (w *Writer) Finish(stay []rawjson.Member, source string, subtreeOf func(int) string) (*rawjson.Value, Tally) {
 	records, marked := w.mergeNamesakes(), false
 	w.records = w.records[:0]
 	var tally Tally

@@ -18,8 +18,8 @@ func (s site) linkAbsence() bool {
 		return true
 	}
 	if from.IsScope() || to.IsScope() || from.Counterpart != to {
-		s.Problems.Add(s.rule.At.Child("absent"), "absent is for two fields of objects, of which neither holds the other",
-			"name such fields")
+		s.Problems.Add(s.rule.At.Child("absent"),
+			"absent is for two fields of objects, of which neither holds the other", "name such fields")
 		return false
 	}
 	s.Open = slices.DeleteFunc(s.Open, func(p Pair) bool { return p.From == from })

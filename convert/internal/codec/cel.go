@@ -84,7 +84,8 @@ func compileCEL(s site, source string, self, target operand, at *validation.Path
 	if self.isOne() && self.inObject() && strings.Contains(source, expr.Parent) {
 		parent = self.Parent.Node
 	}
-	e.Program = expr.ConversionScope(self.Node, parent, e.optional && self.isOne()).CompileBounded(source, at, s.Problems)
+	scope := expr.ConversionScope(self.Node, parent, e.optional && self.isOne())
+	e.Program = scope.CompileBounded(source, at, s.Problems)
 	if e.Program == nil {
 		return nil
 	}

@@ -52,7 +52,8 @@ func (l *Linker) Claim(r *plan.Rule, fields ...*plan.Field) bool {
 		if f.Within(l.ToSide.Root) {
 			key, end, fix = "to", "target", "remove one, or mark the second source with alias: true"
 		}
-		l.Problems.Add(r.At.Child(key), fmt.Sprintf("two rules have the %s %s: this and %s", end, f, f.Rule.Label()), fix)
+		l.Problems.Add(r.At.Child(key),
+			fmt.Sprintf("two rules have the %s %s: this and %s", end, f, f.Rule.Label()), fix)
 		return false
 	}
 	for _, f := range fields {

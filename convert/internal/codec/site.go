@@ -3,13 +3,13 @@ package codec
 import (
 	"fmt"
 
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	validation "k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/crdferry/ferry/convert/internal/plan"
 	"github.com/crdferry/ferry/internal/json/rawjson"
 	"github.com/crdferry/ferry/internal/kept"
 	"github.com/crdferry/ferry/internal/language/spelling"
+	"github.com/crdferry/ferry/internal/schema/structural"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -105,7 +105,7 @@ func admit(w *plan.Work, text []byte, f *plan.Field) *rawjson.Value {
 		return nil
 	}
 	decoded, err := plan.Decode(parsed)
-	if err != nil || objectmeta.Coerce(nil, decoded, f.Node.Structural, f.Node.Structural.XEmbeddedResource, false) != nil {
+	if err != nil || !structural.Coerce(decoded, f.Node.Structural, f.Node.Structural.XEmbeddedResource) {
 		return nil
 	}
 	return w.Encode(decoded)

@@ -20,7 +20,9 @@ func (l *linker) takeAliases(rules []*rule) (others []*rule, aliases [][]*rule) 
 			aliases = append(aliases, []*rule{r})
 		}
 	}
-	slices.SortFunc(aliases, func(a, b []*rule) int { return cmp.Compare(a[0].fromPath.String(), b[0].fromPath.String()) })
+	slices.SortFunc(aliases, func(a, b []*rule) int {
+		return cmp.Compare(a[0].fromPath.String(), b[0].fromPath.String())
+	})
 	for _, r := range rules {
 		from := source(r)
 		i := slices.IndexFunc(aliases, func(a []*rule) bool { return from.Within(source(a[0])) })
@@ -30,7 +32,8 @@ func (l *linker) takeAliases(rules []*rule) (others []*rule, aliases [][]*rule) 
 		case r == aliases[i][0]:
 		case r.Alias || r.TwoSided() && !l.ToSide.Find(r.toPath).Within(l.ToSide.Find(aliases[i][0].toPath)):
 			l.Problems.Add(r.At,
-				fmt.Sprintf("%s lies inside the alias of %s, which is converted as a whole", from, aliases[i][0].Label()),
+				fmt.Sprintf("%s lies inside the alias of %s, which is converted as a whole",
+					from, aliases[i][0].Label()),
 				"keep the field inside that rule's target")
 		default:
 			aliases[i] = append(aliases[i], r)
@@ -77,7 +80,8 @@ func (l *linker) linkAlias(rules []*rule) {
 func (l *linker) checkAlias(at *validation.Path, source, target *plan.Field) bool {
 	switch {
 	case source.IsScope() || target.IsScope() || source.CounterpartScope(l.ToSide.Root) != target.Scope:
-		l.Problems.Add(at, "an alias is a field beside the target's first source, in the same list item if it is in one",
+		l.Problems.Add(at,
+			"an alias is a field beside the target's first source, in the same list item if it is in one",
 			"name such a field")
 	case !standsAlone(target):
 		l.Problems.Add(at,

@@ -49,7 +49,9 @@ func (l *linker) completeGroup(g *plan.Group) {
 				"absent needs an object in each version, and "+f.Parent.String()+" has no counterpart",
 				"give that object the rule")
 			f.Role, f.Group = plan.Hidden, nil
-			f.Scope.Groups = slices.DeleteFunc(f.Scope.Groups, func(other *plan.Group) bool { return other == g.Counterpart })
+			f.Scope.Groups = slices.DeleteFunc(f.Scope.Groups, func(other *plan.Group) bool {
+				return other == g.Counterpart
+			})
 			return
 		}
 	}

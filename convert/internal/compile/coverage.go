@@ -41,11 +41,12 @@ func (l *linker) reportDifference(from, to *plan.Field) {
 // reportUnmentioned names each field below the two roots that has no counterpart and no rule. toRoot may be nil.
 func (l *linker) reportUnmentioned(fromRoot, toRoot *plan.Field) {
 	gone, added := unmentioned(fromRoot, false), unmentioned(toRoot, false)
+	const move = "{from: %q, to: %q}"
 	for _, path := range gone {
-		l.reportOneSided(path, l.FromSide, l.ToSide, fmt.Sprintf("{from: %q, to: %q}", path, guess(path, added)), "from")
+		l.reportOneSided(path, l.FromSide, l.ToSide, fmt.Sprintf(move, path, guess(path, added)), "from")
 	}
 	for _, path := range added {
-		l.reportOneSided(path, l.ToSide, l.FromSide, fmt.Sprintf("{from: %q, to: %q}", guess(path, gone), path), "to")
+		l.reportOneSided(path, l.ToSide, l.FromSide, fmt.Sprintf(move, guess(path, gone), path), "to")
 	}
 }
 
@@ -63,7 +64,8 @@ func (l *linker) reportOneSided(path string, has, lacks plan.Side, move, key str
 	if namesake := lacks.Find(parsed); namesake != nil && namesake.Rule != nil {
 		message += ", as " + namesake.Rule.Label() + " takes the field of that name"
 	}
-	l.Problems.AddDrift(l.at, message, fmt.Sprintf("if it moved, add a rule like %s, and if not, {%s: %q}", move, key, path))
+	l.Problems.AddDrift(l.at, message,
+		fmt.Sprintf("if it moved, add a rule like %s, and if not, {%s: %q}", move, key, path))
 }
 
 func isNamed(f *plan.Field) bool { return f.Rule != nil || f.Mentioned }

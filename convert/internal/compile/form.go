@@ -69,7 +69,8 @@ func checkForm(r *plan.Rule, problems *schemas.Problems) {
 		problems.Add(r.At, "** stands for the same steps in both paths, and doesn't go with recur",
 			"put it in both, or in neither")
 	case !r.TwoSided() && r.Alias:
-		problems.Add(r.At.Child("alias"), "alias needs a field in each version", "give both from and to, or remove alias")
+		problems.Add(r.At.Child("alias"), "alias needs a field in each version",
+			"give both from and to, or remove alias")
 	}
 }
 

@@ -37,7 +37,8 @@ func limitsAt(r *rule, f *plan.Field) (formats []string) {
 	recoded := f.Recode != nil || f.Group != nil
 	keeps := f.Keep && (f.Role == plan.Hidden || recoded || f.Parts != nil)
 	if codec.Packs(&r.Rule.Rule, f) {
-		formats = append(formats, "dropping a part of %s from an apply has no effect while the other version has a manager")
+		formats = append(formats,
+			"dropping a part of %s from an apply has no effect while the other version has a manager")
 	}
 	if recoded && f.Keep && f.HasDefault() {
 		formats = append(formats, "where a value was left out of %s, setting it to its default looks like no edit")

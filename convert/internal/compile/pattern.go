@@ -58,7 +58,8 @@ func (l *linker) cases(pattern *plan.Rule, from, to *schemas.Version, others []*
 		}
 	}
 	if !matched {
-		l.Problems.AddDrift(at, fmt.Sprintf("%s matches no field of %s that the rule could apply to", text, version.Name),
+		l.Problems.AddDrift(at,
+			fmt.Sprintf("%s matches no field of %s that the rule could apply to", text, version.Name),
 			"correct the path, or remove the rule")
 	}
 	return rules

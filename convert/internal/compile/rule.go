@@ -71,7 +71,8 @@ func (l *linker) readRule(doc v1alpha1.Rule, from, to *schemas.Version, at *vali
 		l.Problems.Add(at.Child("to"), fmt.Sprintf("%s and %s have different numbers of [*]", r.fromPath, r.toPath),
 			"an item maps to an item, so give both the same number")
 	case r.namesMetadata() && !plain:
-		l.Problems.Add(at, "a label or an annotation converts to one field, with no alias, absent, split, wrap or fields",
+		l.Problems.Add(at,
+			"a label or an annotation converts to one field, with no alias, absent, split, wrap or fields",
 			"give from, to, and at most a codec such as text")
 	}
 	r.broken = len(*l.Problems) > before

@@ -13,7 +13,8 @@ import (
 // alike reports whether nothing but its members sets f apart from its counterpart.
 func alike(f *plan.Field) bool {
 	other := f.Counterpart
-	return other != nil && !f.Reshapes() && sameValues(f, other) && f.Node.KeepsUnknown() == other.Node.KeepsUnknown() &&
+	return other != nil && !f.Reshapes() && sameValues(f, other) &&
+		f.Node.KeepsUnknown() == other.Node.KeepsUnknown() &&
 		(f.Node.Structural.AdditionalProperties == nil) == (other.Node.Structural.AdditionalProperties == nil)
 }
 
@@ -46,7 +47,8 @@ func findShortcut(f *plan.Field) {
 	}
 }
 
-// differingNames returns the names below f, in either version, that need a conversion. aligned is false if f itself does.
+// differingNames returns the names below f, in either version, that need a conversion. aligned is false if f
+// itself does.
 func differingNames(f *plan.Field) (names []string, aligned bool) {
 	other := f.Counterpart
 	switch {

@@ -107,7 +107,8 @@ func (x *Index) only(like string) (int, bool) {
 func (x *Index) wasFilled(s kept.Selector) bool {
 	fills := x.items.Fills
 	had := func(was *rawjson.Value) bool { return was != nil && x.d.content(x.items, was) == s.Content }
-	return fills != nil && fills.Unseen && slices.ContainsFunc(x.d.unfilled(fills, x.items, x.members[s.Index].Value), had)
+	return fills != nil && fills.Unseen &&
+		slices.ContainsFunc(x.d.unfilled(fills, x.items, x.members[s.Index].Value), had)
 }
 
 // table holds a digest for each item. Unlike a map, it is refilled without allocating.

@@ -66,7 +66,8 @@ func (r *Run) winningAlias(a *plan.Aliased, scope *rawjson.Value) *rawjson.Value
 		if plan.IsEmpty(v) {
 			continue
 		}
-		switch out := r.byRules(alias.From.Scope, alias.To.Scope, r.Arena.Set(nil, alias.From.Path, v)).At(alias.To.Path); {
+		alone := r.Arena.Set(nil, alias.From.Path, v)
+		switch out := r.byRules(alias.From.Scope, alias.To.Scope, alone).At(alias.To.Path); {
 		case out == nil || out.Kind() >= rawjson.Object && out.Len() == 0:
 		// A further version's default must not win over a write.
 		case alias.Source.Fills != nil && r.digests.Holds("", a.Sources[i:i+1], scope):

@@ -10,9 +10,9 @@ import (
 	"github.com/crdferry/ferry/schemas"
 )
 
-// readAnnotations takes the entries that a route restores into r.found, and returns the
-// annotations that stay: the user's, those of other steps, and damaged or foreign ones.
-func (r *Run) readAnnotations(route []*plan.Hop, in *rawjson.Value, restore bool) (stay []rawjson.Member, changed bool) {
+// readAnnotations takes the entries that a route restores into r.found, and reports whether it took any. It returns
+// the annotations that stay: the user's, those of other steps, and damaged or foreign ones.
+func (r *Run) readAnnotations(route []*plan.Hop, in *rawjson.Value, restore bool) ([]rawjson.Member, bool) {
 	annotations := in.At(plan.AnnotationsPath)
 	if annotations.Kind() != rawjson.Object {
 		return nil, false

@@ -50,7 +50,8 @@ func (r *Run) compute(g *plan.Group, scope *rawjson.Value, out []*rawjson.Value)
 
 // completedScope completes the fields that a group reads, if it has a value. It is nil if nothing changes.
 func (r *Run) completedScope(g *plan.Group, scope *rawjson.Value) (completed *rawjson.Value) {
-	if !slices.ContainsFunc(g.Fields[:g.Named], func(f *plan.Field) bool { return scope.At(f.Path).Kind() > rawjson.Null }) {
+	hasValue := func(f *plan.Field) bool { return scope.At(f.Path).Kind() > rawjson.Null }
+	if !slices.ContainsFunc(g.Fields[:g.Named], hasValue) {
 		return nil
 	}
 	for _, f := range g.Guards {

@@ -47,7 +47,8 @@ func (r *Run) readLegacy(h *plan.Hop, in *rawjson.Value, restore bool) *rawjson.
 	other, alone := Start(), *l.Writer
 	defer other.End()
 	alone.Legacy = nil
-	r.replaceFound(h, other.follow(r.plan, []*plan.Hop{&alone}, plan.Constant(original), false).At(plan.AnnotationsPath))
+	converted := other.follow(r.plan, []*plan.Hop{&alone}, plan.Constant(original), false)
+	r.replaceFound(h, converted.At(plan.AnnotationsPath))
 	return bare
 }
 

@@ -50,7 +50,8 @@ type trimmer struct{ *digest.Digester }
 func (t trimmer) showsAll(f *plan.Field, v *rawjson.Value) bool { return t.Fits(f, v) && isJSON(v) }
 
 func isJSON(v *rawjson.Value) bool {
-	return !plan.IsStandIn(v) && !slices.ContainsFunc(v.Members(), func(m rawjson.Member) bool { return !isJSON(m.Value) })
+	return !plan.IsStandIn(v) &&
+		!slices.ContainsFunc(v.Members(), func(m rawjson.Member) bool { return !isJSON(m.Value) })
 }
 
 var schemaless = plan.NewField(plan.AnyValue, nil, nil)

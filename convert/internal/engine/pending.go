@@ -125,7 +125,9 @@ func (p pending) graft(arena *rawjson.Arena, v *rawjson.Value) *rawjson.Value {
 func (p pending) items(arena *rawjson.Arena, ofList bool) (items []item) {
 	for next, below := range p.members() {
 		if v := below.graft(arena, nil); v != nil && next.Item == ofList {
-			items = append(items, item{key: next.Name, value: v, index: next.Index, repeats: below.entries[0].Guard != ""})
+			items = append(items, item{
+				key: next.Name, value: v, index: next.Index, repeats: below.entries[0].Guard != "",
+			})
 		}
 	}
 	slices.SortStableFunc(items, func(a, b item) int { return cmp.Compare(a.index, b.index) })

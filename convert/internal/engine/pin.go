@@ -33,7 +33,7 @@ func (r *Run) noteAnchors(entries []entry) {
 }
 
 func (r *Run) needsPin(f *plan.Field) bool {
-	return slices.ContainsFunc(f.Dependents, func(anchor *plan.Field) bool { return slices.Contains(r.anchors, anchor) })
+	return slices.ContainsFunc(f.Dependents, func(g *plan.Field) bool { return slices.Contains(r.anchors, g) })
 }
 
 // pin keeps the presence of a parent, unless its counterpart tells it.

@@ -95,6 +95,7 @@ func learnFills(r *Run, h *plan.Hop, beyond []*plan.Hop) {
 	root.Settle(h.To.Root, r.digests.TakesForEdit)
 	h.To.Root.Fills = root
 	h.To.Root.Walk(func(f *plan.Field) {
-		f.FillsLeave = f.Vacates && f.FindBelow(func(g *plan.Field) bool { return g.Fills != nil && g.Leaves(f) }) != nil
+		f.FillsLeave = f.Vacates &&
+			f.FindBelow(func(g *plan.Field) bool { return g.Fills != nil && g.Leaves(f) }) != nil
 	})
 }

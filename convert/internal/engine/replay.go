@@ -113,5 +113,7 @@ func isHollow(f *plan.Field, v *rawjson.Value) bool {
 	if f == nil || f.Role != plan.Parent || v.Kind() != rawjson.Object && v.Kind() != rawjson.Null {
 		return false
 	}
-	return !slices.ContainsFunc(v.Members(), func(m rawjson.Member) bool { return !isHollow(f.Member(m.Name), m.Value) })
+	return !slices.ContainsFunc(v.Members(), func(m rawjson.Member) bool {
+		return !isHollow(f.Member(m.Name), m.Value)
+	})
 }

@@ -6,12 +6,11 @@ import (
 	"slices"
 	"sync"
 
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
-
 	"github.com/crdferry/ferry/convert/internal/digest"
 	"github.com/crdferry/ferry/convert/internal/plan"
 	"github.com/crdferry/ferry/internal/json/rawjson"
 	"github.com/crdferry/ferry/internal/kept"
+	"github.com/crdferry/ferry/internal/schema/structural"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -91,7 +90,7 @@ func (r *Run) Convert(p *plan.Plan, route []*plan.Hop, in *rawjson.Value) *rawjs
 // embeddedResourcesValid makes the check with which the API server would fail a read, so that a forged entry can't.
 func embeddedResourcesValid(object *rawjson.Value, version *schemas.Version) bool {
 	decoded, err := plan.Decode(object)
-	return err == nil && objectmeta.Coerce(nil, decoded, version.Root.Structural, false, false) == nil
+	return err == nil && structural.Coerce(decoded, version.Root.Structural, false)
 }
 
 var metadataPath = plan.AnnotationsPath[:1]

@@ -18,7 +18,8 @@ type scope struct {
 	skip         []*plan.Field // settled by an alias
 	unshown      []*plan.Group // that had values, and gave none
 	amended      []*plan.Field // parents that have an entry of their own
-	// original, in a replay, is what the way back should give. Values that were checked by themselves are taken from it.
+	// original, in a replay, is what the way back should give. Values that were checked by themselves are
+	// taken from it.
 	original *rawjson.Value
 }
 

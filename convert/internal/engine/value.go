@@ -132,7 +132,9 @@ func within(a, b *rawjson.Value) bool {
 	case a.Kind() != b.Kind() || a.Kind() < rawjson.Object:
 		return rawjson.Equal(a, b)
 	case a.Kind() == rawjson.Array:
-		return slices.EqualFunc(a.Members(), b.Members(), func(x, y rawjson.Member) bool { return within(x.Value, y.Value) })
+		return slices.EqualFunc(a.Members(), b.Members(), func(x, y rawjson.Member) bool {
+			return within(x.Value, y.Value)
+		})
 	}
 	others := byName(b)
 	return !slices.ContainsFunc(a.Members(), func(m rawjson.Member) bool { return !within(m.Value, others[m.Name]) })

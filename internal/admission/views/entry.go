@@ -1,10 +1,6 @@
 package views
 
 import (
-	"slices"
-	"strings"
-
-	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/json/rawjson"
 	"github.com/crdferry/ferry/internal/kept"
 )
@@ -35,21 +31,5 @@ func (r rules) isOwn(name string, value any) bool {
 // isUnderStatus reports whether an annotation holds kept values of the type's status, and no others.
 func (r rules) isUnderStatus(name string, value any) bool {
 	text, _ := value.(string)
-	compressed := strings.Contains(text, `"deflate":`)
-	if !compressed && !strings.Contains(text, `"status"`) || !r.isOwn(name, value) {
-		return false
-	}
-	var roots []string
-	for _, m := range parse(value).Get("values").Members() {
-		path := slices.Concat(m.Value.Get("in").Members(), m.Value.Get("path").Members())
-		if len(path) > 0 {
-			roots = append(roots, path[0].Value.Text())
-		}
-	}
-	if compressed {
-		for _, hidden := range convert.KeptFields(map[string]string{name: text}) {
-			roots = append(roots, hidden.Field[0].Name)
-		}
-	}
-	return slices.Equal(slices.Compact(roots), []string{"status"})
+	return kept.OnlyUnder(text, "status") && r.isOwn(name, value)
 }

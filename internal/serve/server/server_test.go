@@ -163,10 +163,10 @@ func TestAReviewKeepsItsUIDAndOrder(t *testing.T) {
 				n := fmt.Sprint(i*1000 + j)
 				response := post[apiextensionsv1.ConversionReview](t, s, "/convert", conversionReview("example.com/v2",
 					backup("v1", `{"timeout":"`+n+`s","mode":"full"}`), backup("v2", `{"sizeBytes":1}`),
-					`{"apiVersion":"example.com/v1","kind":"Backup","spec":null}`)).Response
+					`{"apiVersion":"example.com/v1","kind":"Backup","spec":{}}`)).Response
 				want := `[` + backup("v2", `{"timeoutSeconds":`+n+`,"strategy":"Full"}`) + `,` +
 					backup("v2", `{"sizeBytes":1}`) +
-					`,{"apiVersion":"example.com/v2","kind":"Backup","metadata":{},"spec":null}]`
+					`,{"apiVersion":"example.com/v2","kind":"Backup","metadata":{},"spec":{}}]`
 				got := string(must(json.Marshal(response.ConvertedObjects)))
 				if got != want || response.UID != `u"1` ||
 					response.Result.Status != "Success" {
