@@ -1,12 +1,16 @@
 .DEFAULT_GOAL := build
-.PHONY: generate build demo playground cluster programs test unit e2e race lint bench fuzz laws soak upgrade release
+.PHONY: generate build demo playground cluster programs test test-quick unit e2e race lint apidiff bench fuzz laws soak upgrade release
 
 VERSION ?= $(shell git describe --tags --always --dirty)
 FUZZTIME ?= 10m
 BENCHSTAT_VERSION := v0.0.0-20260908200009-22c9c6c9d4da
 LINT_VERSION := v2.15.0
+APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
+# The commit whose exported Go must keep working.
+API_RELEASE := 12acbb0
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ferry/tools
 LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
+APIDIFF := $(TOOLS)/apidiff-$(APIDIFF_VERSION)/apidiff
 MODULES := . examples/operator tests/peers tests/controlplane/certmanager
 
 build:
@@ -34,6 +38,14 @@ programs: bin/demo
 	@bin/demo -build-only
 
 test: e2e unit race
+	@.ci/skipped
+
+# Every test that needs no control plane. With -short, the property tests try fewer cases.
+test-quick:
+	go test -short $$(go list ./... | grep -v /tests/e2e)
+	cd tests/peers && go test -short ./...
+	cd examples/operator && go test -short -skip ControlPlane ./...
+	@.ci/skipped tests/e2e
 
 unit: programs
 	go test -timeout 30m $$(go list ./... | grep -v /tests/e2e)
@@ -67,6 +79,12 @@ lint: $(LINT)
 
 $(LINT):
 	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+apidiff: $(APIDIFF)
+	@.ci/apidiff "$(APIDIFF)" $(API_RELEASE) "$(dir $(APIDIFF))exports"
+
+$(APIDIFF):
+	GOBIN="$(@D)" go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
 
 bench: programs
 	cd tests/peers && go run ./bench -runs ../../bin/runs.txt -chart ../../bin/speed.svg
