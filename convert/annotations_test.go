@@ -22,14 +22,21 @@ func annotated(o object, name, value string) object {
 
 // TestStoredFormat pins what users' clusters hold. Later releases must read these very strings.
 func TestStoredFormat(t *testing.T) {
-	in := job("v1", `{timeout: 1m30s, ports: [{name: a, note: x}], targets: [{dir: a, weight: 1}], sidecars: [{name: s}], env: [{name: b, value: x}, {name: a, value: x}]}`)
+	in := job("v1",
+		`{timeout: 1m30s, ports: [{name: a, note: x}], targets: [{dir: a, weight: 1}], `+
+			`sidecars: [{name: s}], env: [{name: b, value: x}, {name: a, value: x}]}`)
 	stored := job("v2", `{timeoutSeconds: 90, ports: [{name: a}], targets: [{path: a}], env: {a: x, b: x}}`)
 	stored["metadata"].(object)["annotations"] = object{
-		"kept.crdferry.io/v1.env.fbdf6dd1ee947f23":     header + `"values":[{"in":["spec","env"],"order":["b","a"]}]}`,
-		"kept.crdferry.io/v1.name.abde0621cfd5a287":    header + `"values":[{"in":["spec"],"path":["sidecars",{"index":0,"id":"b3a9026ee5a6194d"},"name"],"value":"s"}]}`,
-		"kept.crdferry.io/v1.note.6f923830166a43e1":    header + `"values":[{"in":["spec","ports",{"key":"016b1e91f7682d70"}],"path":["note"],"value":"x"}]}`,
-		"kept.crdferry.io/v1.targets.97242fefc49f8dab": header + `"values":[{"in":["spec","targets",{"index":0,"content":"8aa1301f4afb7931","like":"016b1e91f7682d70"}],"path":["weight"],"value":1}]}`,
-		"kept.crdferry.io/v1.timeout.81330366903a804e": header + `"values":[{"in":["spec"],"path":["timeout"],"guard":"7a4e578131585608","value":"1m30s"}]}`,
+		"kept.crdferry.io/v1.env.fbdf6dd1ee947f23": header + `"values":[{"in":["spec","env"],"order":["b","a"]}]}`,
+		"kept.crdferry.io/v1.name.abde0621cfd5a287": header +
+			`"values":[{"in":["spec"],"path":["sidecars",{"index":0,"id":"b3a9026ee5a6194d"},"name"],"value":"s"}]}`,
+		"kept.crdferry.io/v1.note.6f923830166a43e1": header +
+			`"values":[{"in":["spec","ports",{"key":"016b1e91f7682d70"}],"path":["note"],"value":"x"}]}`,
+		"kept.crdferry.io/v1.targets.97242fefc49f8dab": header +
+			`"values":[{"in":["spec","targets",{"index":0,"content":"8aa1301f4afb7931","like":"016b1e91f7682d70"}],` +
+			`"path":["weight"],"value":1}]}`,
+		"kept.crdferry.io/v1.timeout.81330366903a804e": header +
+			`"values":[{"in":["spec"],"path":["timeout"],"guard":"7a4e578131585608","value":"1m30s"}]}`,
 	}
 	equal(t, "written", stored, jobs().hop(t, in, "v2"))
 	equal(t, "read", in, jobs().hop(t, stored, "v1"))
@@ -49,7 +56,8 @@ func TestDamagedAndForeignEntriesAreLeftAlone(t *testing.T) {
 		return header + `"values":[{"in":[],"path":` + path + `,"value":` + value + `}]}`
 	}
 	for _, sound := range []string{header + `"values":` + good + `}`, deflated(good)} {
-		equal(t, "a sound entry", job("v1", "{legacyFlags: {a: b}}"), jobs().hop(t, annotated(job("v2", "{}"), "kept.crdferry.io/x", sound), "v1"))
+		equal(t, "a sound entry", job("v1", "{legacyFlags: {a: b}}"),
+			jobs().hop(t, annotated(job("v2", "{}"), "kept.crdferry.io/x", sound), "v1"))
 	}
 	for name, value := range map[string]string{
 		"empty":                 "",
@@ -79,9 +87,12 @@ func TestAnEntryOnTheWrongSideNeverComesAlive(t *testing.T) {
 }
 
 func TestAForgedEmbeddedResourceDoesNotBreakReads(t *testing.T) {
-	f, _ := twoVersions("e: {type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true}", "", "{from: spec.e}")
+	f, _ := twoVersions(
+		"e: {type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true}", "",
+		"{from: spec.e}")
 	for metadata, restored := range map[string]bool{`{"name":"a"}`: true, `{"name":1}`: false} {
-		forged := annotated(job("v2", "{}"), "kept.crdferry.io/x", header+`"values":[{"in":["spec"],"path":["e"],"value":{"metadata":`+metadata+`}}]}`)
+		forged := annotated(job("v2", "{}"), "kept.crdferry.io/x",
+			header+`"values":[{"in":["spec"],"path":["e"],"value":{"metadata":`+metadata+`}}]}`)
 		equal(t, "restoring "+metadata, restored, f.hop(t, forged, "v1")["spec"].(object)["e"] != nil)
 	}
 }
@@ -115,7 +126,8 @@ func TestAnnotationsAlwaysFit(t *testing.T) {
 			for _, to := range []string{"v2", "v3"} {
 				there, report := jobs().convertReport(t, in, to)
 				texts := *fromYAML[map[string]string](string(must(json.Marshal(annotations(there)))))
-				equal(t, "what the API server says of the annotations", nil, apivalidation.ValidateAnnotations(texts, nil).ToAggregate())
+				equal(t, "what the API server says of the annotations", nil,
+					apivalidation.ValidateAnnotations(texts, nil).ToAggregate())
 				equal(t, "overflow", c.overflow, report.Overflow)
 				equal(t, "the marker", c.marked, texts["kept.crdferry.io/overflow"] == "v1")
 				back := jobs().hop(t, there, "v1")
@@ -125,7 +137,8 @@ func TestAnnotationsAlwaysFit(t *testing.T) {
 					equal(t, "what did fit", annotated(job("v1", "{timeout: 1m30s}"), "own", ""), back)
 				}
 			}
-			equal(t, "whether the write is refused", c.overflow, jobs().converter.CheckWrite(must(json.Marshal(in))) != nil)
+			equal(t, "whether the write is refused", c.overflow,
+				jobs().converter.CheckWrite(must(json.Marshal(in))) != nil)
 		})
 	}
 }
@@ -133,7 +146,8 @@ func TestAnnotationsAlwaysFit(t *testing.T) {
 func TestTheDeepestObjectConverts(t *testing.T) {
 	f, _ := twoVersions("free: {x-kubernetes-preserve-unknown-fields: true}", "", "{from: spec.free}")
 	const depth = 10_000 - 3 - 2 // what the API server decodes, less the review, the root and spec
-	in := `{"apiVersion":"test.example.com/v1","kind":"Job","metadata":{},"spec":{"free":` + strings.Repeat(`{"a":`, depth) + "1" + strings.Repeat("}", depth) + "}}"
+	in := `{"apiVersion":"test.example.com/v1","kind":"Job","metadata":{},"spec":{"free":` +
+		strings.Repeat(`{"a":`, depth) + "1" + strings.Repeat("}", depth) + "}}"
 	there, _, err := f.converter.Convert([]byte(in), "v2")
 	back, _, err := f.converter.Convert(must(there, err), "v1")
 	if string(must(back, err)) != in {
@@ -143,7 +157,9 @@ func TestTheDeepestObjectConverts(t *testing.T) {
 
 // FuzzKeptValues checks that no annotation makes a conversion fail, panic or write invalid JSON.
 func FuzzKeptValues(f *testing.F) {
-	in := job("v1", `{timeout: 1m30s, notify: [a], schedule: "@hourly", waits: [x, 1m], ports: [{name: a, note: x}], targets: [{dir: a, weight: 1}],
+	in := job("v1",
+		`{timeout: 1m30s, notify: [a], schedule: "@hourly", waits: [x, 1m],
+  ports: [{name: a, note: x}], targets: [{dir: a, weight: 1}],
 sidecars: [{name: s}], hooks: [{name: b, shell: x}, {name: a}, {name: a}]}`)
 	stored := jobs().hop(f, in, "v2")
 	for _, value := range kept(stored) {

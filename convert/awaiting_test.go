@@ -14,13 +14,15 @@ const lampCRD = `{metadata: {name: lamps.example.com}, spec: {group: example.com
 versions: [
 {name: v1, served: true, subresources: {status: {}}, schema: {openAPIV3Schema: {type: object, properties: {
   status: {type: object, default: {phase: New}, properties: {phase: {type: string}}}}}}},
-{name: v2, served: true, storage: true, subresources: {status: {}}, schema: {openAPIV3Schema: {type: object, properties: {
+{name: v2, served: true, storage: true, subresources: {status: {}},
+  schema: {openAPIV3Schema: {type: object, properties: {
   status: {type: object, properties: {phase: {type: string}, watts: {type: integer}}}}}}}]}}`
 
 // convertLamp converts an object of a version, with some annotations and the YAML of its other fields, to the other.
 func convertLamp(version string, annotations object, fields string) (status any, left object) {
 	converter, _ := convert.Compile(schematest.Parse(lampCRD), schematest.Decode[*v1alpha1.Conversion](
-		`spec: {steps: [{from: v1, to: v2, legacy: {annotation: a.io/copy, version: v2}, rules: [{to: status.watts}]}]}`))
+		`spec: {steps: [{from: v1, to: v2, `+
+			`legacy: {annotation: a.io/copy, version: v2}, rules: [{to: status.watts}]}]}`))
 	in := schematest.Decode[object]("{apiVersion: example.com/" + version + ", kind: Lamp, " + fields + "}")
 	in["metadata"] = object{"annotations": annotations}
 	text, _, err := converter.Convert(must(json.Marshal(in)), map[string]string{"v1": "v2", "v2": "v1"}[version])

@@ -19,7 +19,8 @@ func BenchmarkCheck(b *testing.B) {
 	var ofOracle, ofCheck time.Duration
 	for b.Loop() {
 		for i, from := range r.CRD.Versions {
-			o, g := newOracle(&fixture{crd: r.CRD, doc: r.Conversion}, from.Name, r.CRD.Versions[1-i].Name), generate.New(1)
+			o := newOracle(&fixture{crd: r.CRD, doc: r.Conversion}, from.Name, r.CRD.Versions[1-i].Name)
+			g := generate.New(1)
 			for range each {
 				text := must(json.Marshal(g.Object(r.CRD, from)))
 				start := time.Now()

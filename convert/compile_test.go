@@ -31,40 +31,151 @@ func TestLoadErrors(t *testing.T) {
 		v1, v2, rules string
 		want          []string
 	}{
-		"a path that isn't in the schema": {"image: S", "runner: " + props("image: S"), "{from: spec.image, to: spec.runer.image}",
-			[]string{"rules[0].to: spec.runer.image is not in the schema of v2 ... did you mean spec.runner.image?", "no rule mentions spec.runner,"}},
+		"a path that isn't in the schema": {
+			"image: S", "runner: " + props("image: S"), "{from: spec.image, to: spec.runer.image}",
+			[]string{
+				"rules[0].to: spec.runer.image is not in the schema of v2 ... did you mean spec.runner.image?",
+				"no rule mentions spec.runner,",
+			},
+		},
 		"a forgotten rename": {"cohort: S", "cohortName: S", "",
-			[]string{`no rule mentions spec.cohort, ... {from: "spec.cohort", to: "spec.cohortName"}`, `no rule mentions spec.cohortName, ... {to: "spec.cohortName"}`}},
-		"a forgotten field of an item":                  {"l: " + list(props("a: S, b: S")), "l: " + list(props("a: S")), "", []string{"no rule mentions spec.l[*].b"}},
-		"a confirmed parent doesn't confirm its fields": {"p: " + props("a: S"), "p: " + props(""), "{from: spec.p, to: spec.p}", []string{"no rule mentions spec.p.a"}},
-		"a type that differs":                           {"a: S", "a: I", "", []string{"type differs: spec.a is of type string in v1"}},
-		"an enum that differs":                          {"a: {type: string, enum: [p]}", "a: S", "", []string{`spec.a, whose enum differs: v1 allows "p"`}},
-		"two rules for one target":                      {"a: S, b: S", "c: S", "{from: spec.a, to: spec.c}, {from: spec.b, to: spec.c}", []string{"rules[1].to: two rules have the target spec.c: this and rules[0] ... alias"}},
-		"two rules for one source":                      {"a: S", "b: S, c: S", "{from: spec.a, to: spec.b}, {from: spec.a, to: spec.c}", []string{"rules[1].from: two rules have the source spec.a"}},
-		"a move onto a field that stays":                {"a: S, b: S", "b: S", "{from: spec.a, to: spec.b}", []string{"no rule mentions spec.b ... as rules[0] takes the field of that name"}},
-		"no codec for different types":                  {"a: S", "b: I", "{from: spec.a, to: spec.b}", []string{"doesn't fit the types"}},
-		"duration on a boolean":                         {"a: B", "b: I", "{from: spec.a, to: spec.b, duration: seconds}", []string{"rules[0].duration: duration doesn't fit the types"}},
-		"an unknown unit":                               {"a: S", "b: I", "{from: spec.a, to: spec.b, duration: days}", []string{`"days" is not a unit`}},
-		"keyBy on a string":                             {"a: S", "b: S", "{from: spec.a, to: spec.b, keyBy: name}", []string{"keyBy doesn't fit"}},
-		"keyBy an unknown field":                        {"a: " + list(props("name: S")), "a: " + mapOf(props("")), "{from: spec.a, to: spec.a, keyBy: nam}", []string{"did you mean name?"}},
-		"wrap on a string":                              {"a: S", "b: S", "{from: spec.a, to: spec.b, wrap: name}", []string{"wrap doesn't fit"}},
-		"split with an unknown part":                    {"a: S", "a: " + props("hour: S"), `{from: spec.a, to: spec.a, split: {separator: " ", fields: [huor]}}`, []string{"split.fields[0] ... did you mean hour?"}},
-		"values on a list":                              {"a: " + list(text), "b: " + list(text), "{from: spec.a, to: spec.b, values: [{from: p, to: q}]}", []string{"end both paths with [*]"}},
-		"a value outside the enum":                      {"a: S", "a: {type: string, enum: [P]}", "{from: spec.a, to: spec.a, values: [{from: p, to: Q}]}", []string{`values[0].to: "Q" doesn't fit ... use one of "P"`}},
-		"enums with nothing in common":                  {"a: {type: string, enum: [p]}", "b: {type: string, enum: [P]}", "{from: spec.a, to: spec.b}", []string{"no value in common ... values"}},
-		"two codecs":                                    {"a: S", "b: I", "{from: spec.a, to: spec.b, duration: seconds, wrap: x}", []string{"at most one codec"}},
-		"a codec with one side":                         {"a: S", "", "{from: spec.a, duration: seconds}", []string{"needs a field in each version"}},
-		"unequal [*]":                                   {"a: " + list(text), "b: S", `{from: "spec.a[*]", to: spec.b}`, []string{"different numbers of [*]"}},
-		"a list index":                                  {"a: " + list(text), "a: " + list(text), `{from: "spec.a[0]"}`, []string{"can't read [0]"}},
-		"metadata":                                      {"", "", "{from: metadata.name}", []string{"no rule converts it"}},
-		"CEL that doesn't compile, both ways":           {"a: I", "a: I", "{from: spec.a, to: spec.a, cel: {up: self +, down: self.size()}}", []string{"cel.up: the CEL doesn't compile", "cel.down: the CEL doesn't compile"}},
-		"CEL of the wrong type":                         {"a: I", "a: S", "{from: spec.a, to: spec.a, cel: {up: self, down: int(self)}}", []string{"cel.up ... it gives int"}},
-		"CEL with one direction":                        {"a: I", "a: I", "{from: spec.a, to: spec.a, cel: {up: self}}", []string{"cel.down: the CEL expression is missing"}},
-		"CEL with no cost bound": {"a: " + list(text), "a: " + list(text), "{from: spec.a, to: spec.a, cel: {up: 'self.filter(x, self.exists(z, z == x))', down: self}}",
-			[]string{"cel.up: the CEL has no cost bound ... maxItems"}},
-		"a rule inside a CEL value": {"p: " + props("a: S"), "p: S, a: S", "{from: spec.p, to: spec.p, cel: {up: self.a, down: '{\"a\": self}'}}, {from: spec.p.a, to: spec.a}",
-			[]string{"rules[1]: spec.p.a lies inside spec.p"}},
-		"an alias with a default": {"a: {type: string, default: x}, b: S", "b: S", "{from: spec.a, to: spec.b, alias: true}", []string{"would win over every write"}},
+			[]string{
+				`no rule mentions spec.cohort, ... {from: "spec.cohort", to: "spec.cohortName"}`,
+				`no rule mentions spec.cohortName, ... {to: "spec.cohortName"}`,
+			}},
+		"a forgotten field of an item": {
+			"l: " + list(props("a: S, b: S")),
+			"l: " + list(props("a: S")),
+			"",
+			[]string{"no rule mentions spec.l[*].b"},
+		},
+		"a confirmed parent doesn't confirm its fields": {
+			"p: " + props("a: S"),
+			"p: " + props(""),
+			"{from: spec.p, to: spec.p}",
+			[]string{"no rule mentions spec.p.a"},
+		},
+		"a type that differs": {
+			"a: S", "a: I", "", []string{"type differs: spec.a is of type string in v1"},
+		},
+		"an enum that differs": {
+			"a: {type: string, enum: [p]}", "a: S", "", []string{`spec.a, whose enum differs: v1 allows "p"`},
+		},
+		"two rules for one target": {
+			"a: S, b: S",
+			"c: S",
+			"{from: spec.a, to: spec.c}, {from: spec.b, to: spec.c}",
+			[]string{"rules[1].to: two rules have the target spec.c: this and rules[0] ... alias"},
+		},
+		"two rules for one source": {
+			"a: S",
+			"b: S, c: S",
+			"{from: spec.a, to: spec.b}, {from: spec.a, to: spec.c}",
+			[]string{"rules[1].from: two rules have the source spec.a"},
+		},
+		"a move onto a field that stays": {
+			"a: S, b: S",
+			"b: S",
+			"{from: spec.a, to: spec.b}",
+			[]string{"no rule mentions spec.b ... as rules[0] takes the field of that name"},
+		},
+		"no codec for different types": {
+			"a: S", "b: I", "{from: spec.a, to: spec.b}", []string{"doesn't fit the types"},
+		},
+		"duration on a boolean": {
+			"a: B",
+			"b: I",
+			"{from: spec.a, to: spec.b, duration: seconds}",
+			[]string{"rules[0].duration: duration doesn't fit the types"},
+		},
+		"an unknown unit": {
+			"a: S", "b: I", "{from: spec.a, to: spec.b, duration: days}", []string{`"days" is not a unit`},
+		},
+		"keyBy on a string": {
+			"a: S", "b: S", "{from: spec.a, to: spec.b, keyBy: name}", []string{"keyBy doesn't fit"},
+		},
+		"keyBy an unknown field": {
+			"a: " + list(props("name: S")),
+			"a: " + mapOf(props("")),
+			"{from: spec.a, to: spec.a, keyBy: nam}",
+			[]string{"did you mean name?"},
+		},
+		"wrap on a string": {
+			"a: S", "b: S", "{from: spec.a, to: spec.b, wrap: name}", []string{"wrap doesn't fit"},
+		},
+		"split with an unknown part": {
+			"a: S",
+			"a: " + props("hour: S"),
+			`{from: spec.a, to: spec.a, split: {separator: " ", fields: [huor]}}`,
+			[]string{"split.fields[0] ... did you mean hour?"},
+		},
+		"values on a list": {
+			"a: " + list(text),
+			"b: " + list(text),
+			"{from: spec.a, to: spec.b, values: [{from: p, to: q}]}",
+			[]string{"end both paths with [*]"},
+		},
+		"a value outside the enum": {
+			"a: S",
+			"a: {type: string, enum: [P]}",
+			"{from: spec.a, to: spec.a, values: [{from: p, to: Q}]}",
+			[]string{`values[0].to: "Q" doesn't fit ... use one of "P"`},
+		},
+		"enums with nothing in common": {
+			"a: {type: string, enum: [p]}",
+			"b: {type: string, enum: [P]}",
+			"{from: spec.a, to: spec.b}",
+			[]string{"no value in common ... values"},
+		},
+		"two codecs": {
+			"a: S", "b: I", "{from: spec.a, to: spec.b, duration: seconds, wrap: x}", []string{"at most one codec"},
+		},
+		"a codec with one side": {
+			"a: S", "", "{from: spec.a, duration: seconds}", []string{"needs a field in each version"},
+		},
+		"unequal [*]": {
+			"a: " + list(text), "b: S", `{from: "spec.a[*]", to: spec.b}`, []string{"different numbers of [*]"},
+		},
+		"a list index": {
+			"a: " + list(text), "a: " + list(text), `{from: "spec.a[0]"}`, []string{"can't read [0]"},
+		},
+		"metadata": {"", "", "{from: metadata.name}", []string{"no rule converts it"}},
+		"CEL that doesn't compile, both ways": {
+			"a: I",
+			"a: I",
+			"{from: spec.a, to: spec.a, cel: {up: self +, down: self.size()}}",
+			[]string{"cel.up: the CEL doesn't compile", "cel.down: the CEL doesn't compile"},
+		},
+		"CEL of the wrong type": {
+			"a: I",
+			"a: S",
+			"{from: spec.a, to: spec.a, cel: {up: self, down: int(self)}}",
+			[]string{"cel.up ... it gives int"},
+		},
+		"CEL with one direction": {
+			"a: I",
+			"a: I",
+			"{from: spec.a, to: spec.a, cel: {up: self}}",
+			[]string{"cel.down: the CEL expression is missing"},
+		},
+		"CEL with no cost bound": {
+			"a: " + list(text),
+			"a: " + list(text),
+			"{from: spec.a, to: spec.a, cel: {up: 'self.filter(x, self.exists(z, z == x))', down: self}}",
+			[]string{"cel.up: the CEL has no cost bound ... maxItems"},
+		},
+		"a rule inside a CEL value": {
+			"p: " + props("a: S"),
+			"p: S, a: S",
+			"{from: spec.p, to: spec.p, cel: {up: self.a, down: '{\"a\": self}'}}, {from: spec.p.a, to: spec.a}",
+			[]string{"rules[1]: spec.p.a lies inside spec.p"},
+		},
+		"an alias with a default": {
+			"a: {type: string, default: x}, b: S",
+			"b: S",
+			"{from: spec.a, to: spec.b, alias: true}",
+			[]string{"would win over every write"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, problems := twoVersions(c.v1, c.v2, c.rules)
@@ -76,14 +187,21 @@ func TestLoadErrors(t *testing.T) {
 func TestStepErrors(t *testing.T) {
 	var versions []string
 	for _, name := range []string{"v1", "v2", "v3"} {
-		versions = append(versions, fmt.Sprintf("{name: %s, served: true, storage: %t, schema: {openAPIV3Schema: {type: object}}}", name, name == "v2"))
+		versions = append(versions,
+			fmt.Sprintf("{name: %s, served: true, storage: %t, schema: {openAPIV3Schema: {type: object}}}",
+				name, name == "v2"))
 	}
-	crd := "{metadata: {name: jobs.test.example.com}, spec: {group: test.example.com, names: {kind: Job, plural: jobs}, versions: [" + strings.Join(versions, ", ") + "]}}"
+	crd := "{metadata: {name: jobs.test.example.com}, spec: {group: test.example.com, " +
+		"names: {kind: Job, plural: jobs}, versions: [" + strings.Join(versions, ", ") + "]}}"
 	for steps, want := range map[string][]string{
 		"{from: v1, to: v2}, {from: v3, to: v2}":                     nil,
 		"{from: v1, to: v2}, {from: v2, to: v3}, {from: v3, to: v1}": {"steps[2]: the steps form a cycle"},
-		"{from: v1, to: v2}, {from: v2, to: v1}":                     {"steps[1]: the steps form a cycle", "no step reaches version v3"},
-		"{from: v1, to: v2}, {from: v2, to: v4}":                     {"steps[1].to ... has no version v4 ... v1, v2, v3", "no step reaches version v3"},
+		"{from: v1, to: v2}, {from: v2, to: v1}": {
+			"steps[1]: the steps form a cycle", "no step reaches version v3",
+		},
+		"{from: v1, to: v2}, {from: v2, to: v4}": {
+			"steps[1].to ... has no version v4 ... v1, v2, v3", "no step reaches version v3",
+		},
 	} {
 		_, problems := compile(crd, "spec: {steps: ["+steps+"]}")
 		expectProblems(t, problems, want...)
@@ -104,7 +222,12 @@ func TestDriftKeepsWhatNoRuleCovers(t *testing.T) {
 func TestAFieldThatBecomesAMapIsOnlyDrift(t *testing.T) {
 	for _, c := range []struct{ v1, v2, rule, in string }{
 		{"p: " + props("a: S"), "p: " + mapOf(text), "{from: spec.p.a, to: spec.p.b}", "{p: {a: x}}"},
-		{"p: " + list(props("a: S")), "p: " + mapOf(props("b: S")), `{from: "spec.p[*].a", to: "spec.p[*].b"}`, "{p: [{a: x}]}"},
+		{
+			"p: " + list(props("a: S")),
+			"p: " + mapOf(props("b: S")),
+			`{from: "spec.p[*].a", to: "spec.p[*].b"}`,
+			"{p: [{a: x}]}",
+		},
 	} {
 		f, problems := twoVersions(c.v1, c.v2, c.rule)
 		if len(problems) == 0 || problems.Fatal() {
@@ -143,9 +266,13 @@ func TestRealCRDsLoseNothingWithNoRules(t *testing.T) {
 		t.Skip("FERRY_CORPUS doesn't name a folder of real CRDs")
 	}
 	for name, versions := range map[string][2]string{
-		"bgppeer": {"v1beta1", "v1beta2"}, "certificate": {"v1alpha2", "v1"}, "clusterqueue": {"v1beta1", "v1beta2"}, "nodepool": {"v1beta1", "v1"},
+		"bgppeer":      {"v1beta1", "v1beta2"},
+		"certificate":  {"v1alpha2", "v1"},
+		"clusterqueue": {"v1beta1", "v1beta2"},
+		"nodepool":     {"v1beta1", "v1"},
 	} {
-		f, _ := compile(string(must(os.ReadFile(corpus+"/"+name+".yaml"))), fmt.Sprintf("spec: {steps: [{from: %s, to: %s}]}", versions[0], versions[1]))
+		f, _ := compile(string(must(os.ReadFile(corpus+"/"+name+".yaml"))),
+			fmt.Sprintf("spec: {steps: [{from: %s, to: %s}]}", versions[0], versions[1]))
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
 			g := &generator{t: t}
 			from := pick(g, 0, 1)
@@ -158,7 +285,9 @@ func TestRealCRDsLoseNothingWithNoRules(t *testing.T) {
 
 func TestCELThatNoSchemaWouldMendIsNotDrift(t *testing.T) {
 	for up, fatal := range map[string]bool{"self +": true, "slef": true, "self.notYet": false} {
-		if _, problems := twoVersions("a: "+props("b: I"), "a: I", `{from: spec.a, to: spec.a, cel: {down: '{"b": self}', up: `+up+"}}"); problems.Fatal() != fatal {
+		_, problems := twoVersions("a: "+props("b: I"), "a: I",
+			`{from: spec.a, to: spec.a, cel: {down: '{"b": self}', up: `+up+"}}")
+		if problems.Fatal() != fatal {
 			t.Errorf("%s: %v", up, problems.Err())
 		}
 	}

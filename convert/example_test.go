@@ -14,7 +14,8 @@ func ExampleConverter_Convert() {
 	if err := problems.Err(); err != nil {
 		panic(err)
 	}
-	out, _, err := converter.Convert([]byte(`{"apiVersion":"test.example.com/v1","kind":"Job","metadata":{},"spec":{"timeout":"90s"}}`), "v2")
+	out, _, err := converter.Convert(
+		[]byte(`{"apiVersion":"test.example.com/v1","kind":"Job","metadata":{},"spec":{"timeout":"90s"}}`), "v2")
 	fmt.Println(string(out), err)
 	// Output: {"apiVersion":"test.example.com/v2","kind":"Job","metadata":{},"spec":{"timeoutSeconds":90}} <nil>
 }

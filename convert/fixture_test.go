@@ -47,7 +47,9 @@ func fromYAML[T any](text string) *T {
 }
 
 // length is a codec that loses much, fails, and panics.
-var length = convert.NewFunc("length", func(text string) (int, error) { return 10 / len(text), nil }, func(n int) (string, error) {
+var length = convert.NewFunc("length", func(text string) (int, error) {
+	return 10 / len(text), nil
+}, func(n int) (string, error) {
 	if n < 1 || n > 10 {
 		return "", errors.New("out of range")
 	}
@@ -63,7 +65,8 @@ func compile(crdText, docText string) (*fixture, schemas.Problems) {
 
 // jobs is the CRD of three versions in testdata.
 var jobs = sync.OnceValue(func() *fixture {
-	f, problems := compile(string(must(os.ReadFile("testdata/crd.yaml"))), string(must(os.ReadFile("testdata/conversion.yaml"))))
+	f, problems := compile(string(must(os.ReadFile("testdata/crd.yaml"))),
+		string(must(os.ReadFile("testdata/conversion.yaml"))))
 	return must(f, problems.Err())
 })
 
@@ -71,18 +74,23 @@ func twoVersions(v1, v2, rules string) (*fixture, schemas.Problems) {
 	return chain([]string{v1, v2}, rules)
 }
 
-// chain compiles the rules of each step from v1 on, between specs given by their properties. S, I and B stand for scalar schemas.
+// chain compiles the rules of each step from v1 on, between specs given by their properties.
+// S, I and B stand for scalar schemas.
 func chain(specs []string, rules ...string) (*fixture, schemas.Problems) {
 	short := strings.NewReplacer(": S", ": {type: string}", ": I", ": {type: integer}", ": B", ": {type: boolean}")
 	var versions, steps string
 	for i, properties := range specs {
-		versions += fmt.Sprintf("{name: v%d, served: true, storage: %t, schema: {openAPIV3Schema: {type: object, properties: {spec: %s}}}},",
+		versions += fmt.Sprintf(
+			"{name: v%d, served: true, storage: %t, "+
+				"schema: {openAPIV3Schema: {type: object, properties: {spec: %s}}}},",
 			i+1, i == 1, props(short.Replace(properties)))
 	}
 	for i, step := range rules {
 		steps += fmt.Sprintf("{from: v%d, to: v%d, rules: [%s]},", i+1, i+2, step)
 	}
-	return compile("{metadata: {name: jobs.test.example.com}, spec: {group: test.example.com, names: {kind: Job, plural: jobs}, versions: ["+versions+"]}}",
+	return compile(
+		"{metadata: {name: jobs.test.example.com}, "+
+			"spec: {group: test.example.com, names: {kind: Job, plural: jobs}, versions: ["+versions+"]}}",
 		"{spec: {steps: ["+steps+"]}}")
 }
 
@@ -94,7 +102,8 @@ func decode(text []byte) object {
 
 // job makes an object from the YAML of its spec.
 func job(version, spec string) object {
-	return decode(must(yaml.YAMLToJSON([]byte(`{apiVersion: test.example.com/` + version + `, kind: Job, metadata: {name: j}, spec: ` + spec + `}`))))
+	return decode(must(yaml.YAMLToJSON(
+		[]byte(`{apiVersion: test.example.com/` + version + `, kind: Job, metadata: {name: j}, spec: ` + spec + `}`))))
 }
 
 func clone(o object) object { return runtime.DeepCopyJSON(o) }
@@ -151,7 +160,8 @@ func kept(o object) object {
 // visible is an object without its kept values.
 func visible(o object) object {
 	o = clone(o)
-	if maps.DeleteFunc(annotations(o), isKept); len(annotations(o)) == 0 {
+	maps.DeleteFunc(annotations(o), isKept)
+	if len(annotations(o)) == 0 {
 		delete(o["metadata"].(object), "annotations")
 	}
 	return o

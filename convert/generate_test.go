@@ -55,7 +55,9 @@ func (g *generator) value(name string, node *schemas.Node) any {
 		return nil
 	}
 	if enum := node.Enum(); enum != nil {
-		return pick(g, slices.DeleteFunc(enum, func(member any) bool { return g.editing && (member == "Full" || member == "full") })...)
+		return pick(g, slices.DeleteFunc(enum, func(member any) bool {
+			return g.editing && (member == "Full" || member == "full")
+		})...)
 	}
 	switch node.Type {
 	case schemas.Object:

@@ -18,7 +18,8 @@ import (
 
 // TestMain seeds the property tests. -rapid.seed and -rapid.checks on the command line win.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "1500", "rapid.nofailfile": "true"} {
+	defaults := map[string]string{"rapid.seed": "1", "rapid.checks": "1500", "rapid.nofailfile": "true"}
+	for name, value := range defaults {
 		must(0, flag.Set(name, value))
 	}
 	os.Exit(m.Run())
@@ -121,13 +122,15 @@ func TestLawLossless(t *testing.T) {
 		plain, filled := in, in
 		for _, version := range append(route, versionOf(in)) {
 			plain = f.hop(t, plain, version)
-			if filled = f.hop(t, filled, version); g.oneIn(2) {
+			filled = f.hop(t, filled, version)
+			if g.oneIn(2) {
 				filled = f.defaulted(filled)
 			}
 		}
 		equal(t, "with pruning between hops", letGo(in), plain)
 		for _, change := range jsondiff.Changes(letGo(in), visible(filled)) {
-			if change.Op != jsondiff.Add || !slices.Contains([]any{int64(77), "77s", "Full", "full"}, soleValue(change.Value)) {
+			defaults := []any{int64(77), "77s", "Full", "full"}
+			if change.Op != jsondiff.Add || !slices.Contains(defaults, soleValue(change.Value)) {
 				t.Fatalf("with defaulting between hops: %+v", change)
 			}
 		}
@@ -153,7 +156,8 @@ func TestLawApplySafe(t *testing.T) {
 		in["spec"] = g.fields(f.crd.Version("v1").Root.Fields["spec"])
 		pruned := clone(in)
 		spec := pruned["spec"].(object)
-		switch name := pick(g, "legacyFlags", "sidecars", "ports", "hooks", "tuning", "timeout", "mode"); v := spec[name].(type) {
+		name := pick(g, "legacyFlags", "sidecars", "ports", "hooks", "tuning", "timeout", "mode")
+		switch v := spec[name].(type) {
 		case object:
 			if len(v) > 1 {
 				delete(v, pick(g, slices.Sorted(maps.Keys(v))...))
@@ -169,7 +173,8 @@ func TestLawApplySafe(t *testing.T) {
 		whole, rest := f.hop(t, in, to), f.hop(t, pruned, to)
 		// Pruning may add two: the order of the hooks that are left, and the presence of an emptied tuning.
 		for name := range kept(rest) {
-			if _, found := kept(whole)[name]; !found && !strings.Contains(name, ".hooks.") && !strings.Contains(name, ".tuning.") {
+			_, found := kept(whole)[name]
+			if !found && !strings.Contains(name, ".hooks.") && !strings.Contains(name, ".tuning.") {
 				t.Fatalf("pruning renamed or added the annotation %s", name)
 			}
 		}
@@ -222,7 +227,8 @@ func TestLawMinimal(t *testing.T) {
 }
 
 func TestLawPure(t *testing.T) {
-	again, _ := compile(string(must(os.ReadFile("testdata/crd.yaml"))), string(must(os.ReadFile("testdata/conversion.yaml"))))
+	again, _ := compile(string(must(os.ReadFile("testdata/crd.yaml"))),
+		string(must(os.ReadFile("testdata/conversion.yaml"))))
 	for _, step := range again.doc.Spec.Steps {
 		slices.Reverse(step.Rules)
 	}

@@ -21,7 +21,8 @@ func (o *oracle) restore(original, image, defaulted, edited object) (object, obj
 // mergeRoot merges the change from before to after into original. Defaults never replace a value.
 func (o *oracle) mergeRoot(first, original, before, after object, defaults bool) object {
 	m := merger{oracle: o, first: first, defaults: defaults}
-	if r, won := o.back.winningAlias(original); won && (defaults || reflect.DeepEqual(get(before, r.target), get(after, r.target))) {
+	r, won := o.back.winningAlias(original)
+	if won && (defaults || reflect.DeepEqual(get(before, r.target), get(after, r.target))) {
 		m.taken = r.target
 	} else if won { // an edit of the target ends the alias
 		var ended any = clone(original)
@@ -89,13 +90,15 @@ func (m merger) mergeObject(path schemas.Path, ours, before, after slot) slot {
 	for _, side := range []slot{ours, before, after} {
 		fields, _ := side.value.(object)
 		for name := range fields {
-			if merged := m.merge(m.memberPath(path, name), ours.field(name), before.field(name), after.field(name)); merged.present {
+			merged := m.merge(m.memberPath(path, name), ours.field(name), before.field(name), after.field(name))
+			if merged.present {
 				out[name] = merged.value
 			}
 		}
 	}
 	oursFields, isObject := ours.value.(object)
-	wasEmpty := isObject && len(oursFields) == 0 && (m.isMere(path) || before.field(emptied).present || !after.field(emptied).present)
+	wasEmpty := isObject && len(oursFields) == 0 &&
+		(m.isMere(path) || before.field(emptied).present || !after.field(emptied).present)
 	wasEmpty = wasEmpty || m.isMere(path) && reflect.DeepEqual(get(m.first, path), object{})
 	afterFields, _ := after.value.(object)
 	emptiedByAlias := len(afterFields) == 1 && len(m.taken) == len(path)+1 && hasPrefix(m.taken, path)
@@ -128,7 +131,8 @@ func (m merger) mergeList(path schemas.Path, ours, before, after []any) []any {
 		}
 	}
 	_, rule := m.back.lookup(path)
-	if rule.KeyBy == "" && len(before) > 0 && !slices.ContainsFunc(before, func(item any) bool { return find(after, item) >= 0 }) {
+	stays := func(item any) bool { return find(after, item) >= 0 }
+	if rule.KeyBy == "" && len(before) > 0 && !slices.ContainsFunc(before, stays) {
 		return out // wholly replaced
 	}
 	if rule.KeyBy != "" {
@@ -139,7 +143,8 @@ func (m merger) mergeList(path schemas.Path, ours, before, after []any) []any {
 			}
 		}
 		byKey := func(a, b any) int { return cmp.Compare(a.(string), b.(string)) }
-		rank := func(item any) uint { return uint(slices.Index(order, m.identity(each, item))) } // a new item comes last
+		// a new item comes last
+		rank := func(item any) uint { return uint(slices.Index(order, m.identity(each, item))) }
 		if !slices.IsSortedFunc(order, byKey) {
 			slices.SortStableFunc(out, func(a, b any) int { return cmp.Compare(rank(a), rank(b)) })
 		}

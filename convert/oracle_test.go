@@ -82,7 +82,8 @@ func (o *oracle) lookup(path schemas.Path) (target schemas.Path, rule v1alpha1.R
 	if len(best.source) == len(path) {
 		rule = best.Rule
 	}
-	if target = slices.Concat(best.target, path[len(best.source):]); best.target == nil || o.to.Root.Find(target) == nil {
+	target = slices.Concat(best.target, path[len(best.source):])
+	if best.target == nil || o.to.Root.Find(target) == nil {
 		return nil, rule
 	}
 	return target, rule
@@ -194,7 +195,8 @@ func (o *oracle) place(out *any, path schemas.Path, value any) (moved bool) {
 			set(out, target, parts)
 			break
 		}
-		set(out, target, traced{in: value, out: result, leftOut: result == nil || enum != nil && !slices.Contains(enum, result)})
+		set(out, target,
+			traced{in: value, out: result, leftOut: result == nil || enum != nil && !slices.Contains(enum, result)})
 	}
 	return target != nil && parentTarget != nil && !hasPrefix(target, parentTarget)
 }
@@ -214,8 +216,9 @@ func (o *oracle) items(path, target schemas.Path, rule v1alpha1.Rule, value any)
 				if expressed(converted) {
 					list = append(list, converted)
 				}
-			} else if key, keyed := item.(object)[rule.KeyBy].(string); keyed && !slices.ContainsFunc(list, func(seen any) bool { return seen == key }) {
-				if list = append(list, key); expressed(converted) {
+			} else if key, keyed := item.(object)[rule.KeyBy].(string); keyed && !slices.Contains(list, any(key)) {
+				list = append(list, key)
+				if expressed(converted) {
 					byKey[key] = converted
 				}
 			}
@@ -223,7 +226,8 @@ func (o *oracle) items(path, target schemas.Path, rule v1alpha1.Rule, value any)
 	case object:
 		for _, key := range slices.Sorted(maps.Keys(v)) {
 			converted := one(v[key])
-			if byKey[key] = converted; rule.KeyBy != "" {
+			byKey[key] = converted
+			if rule.KeyBy != "" {
 				converted.(object)[rule.KeyBy] = key
 				list = append(list, converted)
 			}
@@ -282,7 +286,8 @@ func splitCodec(split *v1alpha1.Split, value any) any {
 			if !present {
 				part = *split.Absent
 			}
-			if parts = append(parts, part); strings.Contains(part, split.Separator) {
+			parts = append(parts, part)
+			if strings.Contains(part, split.Separator) {
 				return nil
 			}
 		}
@@ -333,7 +338,8 @@ func get(scope any, path schemas.Path) any {
 }
 
 func set(scope *any, path schemas.Path, value any) {
-	if path = inScope(path); len(path) == 0 {
+	path = inScope(path)
+	if len(path) == 0 {
 		*scope = value
 		return
 	}

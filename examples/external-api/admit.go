@@ -29,7 +29,8 @@ func overHTTPS(c *http.Client, url string) admitter {
 			UID: uuid.NewUUID(), Operation: admissionv1.Update,
 			Resource: metav1.GroupVersionResource{Group: "storage.example.com", Version: "v1", Resource: resource},
 		}
-		if request.Object.Raw, request.OldObject.Raw = object, old; old == nil {
+		request.Object.Raw, request.OldObject.Raw = object, old
+		if old == nil {
 			request.Operation = admissionv1.Create
 		} else if object == nil {
 			request.Operation = admissionv1.Delete
@@ -45,7 +46,9 @@ func overHTTPS(c *http.Client, url string) admitter {
 
 // review applies the reply's patch to the request's object.
 func review(ctx context.Context, c *http.Client, url string, request *admissionv1.AdmissionRequest) error {
-	body, err := json.Marshal(admissionv1.AdmissionReview{TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"}, Request: request})
+	body, err := json.Marshal(admissionv1.AdmissionReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"}, Request: request,
+	})
 	if err != nil {
 		return err
 	}

@@ -66,12 +66,16 @@ func (a *api) write(w http.ResponseWriter, r *http.Request) {
 	old := a.stored(r)
 	if object == nil && old == nil {
 		http.NotFound(w, r)
-	} else if object, err = a.admit(r.Context(), r.PathValue("resource"), object, old); err != nil {
+		return
+	}
+	object, err = a.admit(r.Context(), r.PathValue("resource"), object, old)
+	switch {
+	case err != nil:
 		http.Error(w, err.Error(), http.StatusUnprocessableEntity)
-	} else if object == nil {
+	case object == nil:
 		a.objects.Delete(r.URL.Path)
 		reply(w, json.RawMessage(old))
-	} else {
+	default:
 		a.objects.Store(r.URL.Path, object)
 		reply(w, json.RawMessage(object))
 	}

@@ -22,7 +22,9 @@ func (c client) Get(ctx context.Context, ref admit.Ref) (map[string]any, error) 
 	return fetch[map[string]any](ctx, c.url+"/"+ref.Resource.Resource+"/"+url.PathEscape(ref.Name))
 }
 
-func (c client) List(ctx context.Context, resource schema.GroupVersionResource, _ string) iter.Seq2[map[string]any, error] {
+func (c client) List(
+	ctx context.Context, resource schema.GroupVersionResource, _ string,
+) iter.Seq2[map[string]any, error] {
 	return func(yield func(map[string]any, error) bool) {
 		objects, err := fetch[[]map[string]any](ctx, c.url+"/"+resource.Resource)
 		if err != nil {

@@ -42,30 +42,33 @@ func BuildAll(ctx context.Context, progress io.Writer) error {
 // Program returns the path of a program: in $KUBEBUILDER_ASSETS if it is there, or else in
 // the user's cache, where it is built from source the first time.
 func Program(ctx context.Context, name string, progress io.Writer) (string, error) {
-	exists := func(path string) bool { _, err := os.Stat(path); return err == nil }
 	if dir := os.Getenv("KUBEBUILDER_ASSETS"); dir != "" && exists(filepath.Join(dir, name)) {
 		return filepath.Join(dir, name), nil
 	}
-	root, err := goOutput(ctx, "", "list", "-m", "-f", "{{.Dir}}", "github.com/crdferry/ferry")
-	if err != nil {
-		return "", err
-	}
+	root, rootErr := goOutput(ctx, "", "list", "-m", "-f", "{{.Dir}}", "github.com/crdferry/ferry")
 	module := filepath.Join(root, "tests", "controlplane", sources[name][0])
 	goMod, modErr := os.ReadFile(filepath.Join(module, "go.mod"))
 	own, _ := os.ReadFile(filepath.Join(module, "main.go")) // most have none
 	cache, cacheErr := os.UserCacheDir()
-	if err := errors.Join(modErr, cacheErr); err != nil {
+	if err := errors.Join(rootErr, modErr, cacheErr); err != nil {
 		return "", err
 	}
-	binary := filepath.Join(cache, "ferry", "controlplane", fmt.Sprintf("%.6x", sha256.Sum256(append(goMod, own...))), name)
+	binary := filepath.Join(cache, "ferry", "controlplane",
+		fmt.Sprintf("%.6x", sha256.Sum256(append(goMod, own...))), name)
 	if exists(binary) {
 		return binary, nil
 	}
-	fmt.Fprintf(progress, "Building %s from source. This happens once, takes some minutes, and is kept in %s\n", name, filepath.Dir(binary))
+	fmt.Fprintf(progress, "Building %s from source. This happens once, takes some minutes, and is kept in %s\n",
+		name, filepath.Dir(binary))
 	if err := build(ctx, module, sources[name][1], binary, progress); err != nil {
 		return "", fmt.Errorf("building %s: %w", name, err)
 	}
 	return binary, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func goOutput(ctx context.Context, dir string, args ...string) (string, error) {
@@ -79,28 +82,26 @@ func goOutput(ctx context.Context, dir string, args ...string) (string, error) {
 }
 
 func build(ctx context.Context, module, pkg, binary string, progress io.Writer) error {
-	stale, err := goOutput(ctx, module, "list", "-deps", "-f", "{{if .Stale}}{{.ImportPath}}{{end}}", pkg)
-	if err != nil {
-		return err
-	}
-	version, err := goOutput(ctx, module, "list", "-m", "-f", "{{.Version}}", "k8s.io/client-go")
-	if err != nil {
+	stale, staleErr := goOutput(ctx, module, "list", "-deps", "-f", "{{if .Stale}}{{.ImportPath}}{{end}}", pkg)
+	version, versionErr := goOutput(ctx, module, "list", "-m", "-f", "{{.Version}}", "k8s.io/client-go")
+	if err := errors.Join(staleErr, versionErr); err != nil {
 		return err
 	}
 	version = "v1" + strings.TrimPrefix(version, "v0") // that of Kubernetes
 	flags := "-s -w"
 	for _, stamped := range []string{"k8s.io/component-base/version", "k8s.io/client-go/pkg/version"} {
-		flags += fmt.Sprintf(" -X %[1]s.gitVersion=%s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]s", stamped, version, strings.Split(version, ".")[1])
+		flags += fmt.Sprintf(" -X %[1]s.gitVersion=%s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]s",
+			stamped, version, strings.Split(version, ".")[1])
 	}
 	// Under another name until it is whole, as a build may be stopped, or run twice at once.
 	partial := fmt.Sprintf("%s.%d", binary, os.Getpid())
 	cmd := exec.CommandContext(ctx, "go", "build", "-v", "-buildvcs=false", "-ldflags", flags, "-o", partial, pkg)
 	cmd.Dir = module
 	output, err := cmd.StderrPipe()
-	if err != nil {
-		return err
+	if err == nil {
+		err = cmd.Start()
 	}
-	if err := cmd.Start(); err != nil {
+	if err != nil {
 		return err
 	}
 	showProgress(output, len(strings.Fields(stale)), progress)
@@ -116,7 +117,10 @@ func showProgress(output io.Reader, total int, progress io.Writer) {
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		if strings.Contains(lines.Text(), " ") {
 			fmt.Fprintln(progress, lines.Text())
-		} else if done++; time.Since(shown) > 10*time.Second {
+			continue
+		}
+		done++
+		if time.Since(shown) > 10*time.Second {
 			shown = time.Now()
 			fmt.Fprintf(progress, "  %d of %d packages\n", done, max(done, total))
 		}

@@ -33,7 +33,8 @@ func selfCommand(variable string, args ...string) (cmd *exec.Cmd, lifeline io.Wr
 	}
 	cmd = exec.Command(self, args...)
 	cmd.Env, cmd.Stderr = append(os.Environ(), variable), os.Stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // so that Ctrl-C reaches only the parent, which stops them in order
+	// In a group of its own, so that Ctrl-C reaches only the parent, which stops the copies in order.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	lifeline, err = cmd.StdinPipe()
 	return cmd, lifeline, err
 }

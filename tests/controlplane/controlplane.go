@@ -39,19 +39,21 @@ func Start(ctx context.Context, progress io.Writer, controllers bool) (c *Contro
 		programs = append(programs, "kube-controller-manager")
 	}
 	for i, name := range programs {
-		if programs[i], err = Program(ctx, name, progress); err != nil {
+		programs[i], err = Program(ctx, name, progress)
+		if err != nil {
 			return nil, err
 		}
 	}
 	c = &ControlPlane{Kubectl: programs[0]}
-	if c.supervisor, c.lifeline, err = selfCommand(supervisorEnv+"=1", programs[1:]...); err != nil {
-		return nil, err
-	}
-	output, err := c.supervisor.StdoutPipe()
+	c.supervisor, c.lifeline, err = selfCommand(supervisorEnv+"=1", programs[1:]...)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.supervisor.Start(); err != nil {
+	output, err := c.supervisor.StdoutPipe()
+	if err == nil {
+		err = c.supervisor.Start()
+	}
+	if err != nil {
 		return nil, err
 	}
 	c.answers = bufio.NewReader(output)

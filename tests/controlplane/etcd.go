@@ -14,7 +14,10 @@ func (c *ControlPlane) Stored(folder string) (values [][]byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	request, _ := json.Marshal(map[string][]byte{"key": []byte("/registry/" + folder + "/"), "range_end": []byte("/registry/" + folder + "0")}) // bytes always encode
+	request, _ := json.Marshal(map[string][]byte{ // bytes always encode
+		"key":       []byte("/registry/" + folder + "/"),
+		"range_end": []byte("/registry/" + folder + "0"),
+	})
 	response, err := http.Post(string(address)+"/v3/kv/range", "application/json", bytes.NewReader(request))
 	if err != nil {
 		return nil, err

@@ -64,7 +64,9 @@ func (c *ControlPlane) StartFerry(args ...string) (*Ferry, error) {
 		return nil, err
 	}
 	f.CertDir = filepath.Join(f.dir, "certs")
-	f.Args = slices.Concat([]string{"serve", "--kubeconfig", c.Kubeconfig, "--advertise-url", f.URL, "--cert-dir", f.CertDir}, f.listenArgs(), args)
+	f.Args = slices.Concat([]string{
+		"serve", "--kubeconfig", c.Kubeconfig, "--advertise-url", f.URL, "--cert-dir", f.CertDir,
+	}, f.listenArgs(), args)
 	return f, f.Start()
 }
 
@@ -78,7 +80,8 @@ func (c *ControlPlane) Launch(args ...string) (*Ferry, error) {
 	return f, f.Launch()
 }
 
-// PeakMemory returns the most that it has had resident so far, in KiB. It is 0 once it has ended, and anywhere but on Linux.
+// PeakMemory returns the most that it has had resident so far, in KiB.
+// It is 0 once it has ended, and anywhere but on Linux.
 func (f *Ferry) PeakMemory() (kib int) {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", f.process.Process.Pid))
 	_, rest, _ := strings.Cut(string(status), "VmHWM:")
@@ -92,7 +95,13 @@ func (c *ControlPlane) newFerry() (*Ferry, error) {
 		return nil, err
 	}
 	address := "127.0.0.1:" + FreePort()
-	return &Ferry{URL: "https://" + address, OpsURL: "http://127.0.0.1:" + FreePort(), LogFile: filepath.Join(dir, "log"), dir: dir, address: address}, nil
+	return &Ferry{
+		URL:     "https://" + address,
+		OpsURL:  "http://127.0.0.1:" + FreePort(),
+		LogFile: filepath.Join(dir, "log"),
+		dir:     dir,
+		address: address,
+	}, nil
 }
 
 func (f *Ferry) listenArgs() []string {

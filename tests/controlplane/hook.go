@@ -18,6 +18,8 @@ func (i *Install) RunHook(ctx context.Context, helm func() error) (failures erro
 		select {
 		case err := <-done:
 			return errors.Join(err, failures)
+		case <-ctx.Done():
+			return ctx.Err()
 		case <-time.After(100 * time.Millisecond):
 		}
 		list, err := jobs.List(ctx, metav1.ListOptions{})
@@ -44,12 +46,14 @@ func (i *Install) RunHook(ctx context.Context, helm func() error) (failures erro
 
 func statusOf(outcome error) batchv1.JobStatus {
 	now := metav1.Now()
-	status, conditions := batchv1.JobStatus{StartTime: &now, CompletionTime: &now, Succeeded: 1}, []batchv1.JobConditionType{batchv1.JobSuccessCriteriaMet, batchv1.JobComplete}
 	if outcome != nil {
-		status, conditions = batchv1.JobStatus{StartTime: &now, Failed: 1}, []batchv1.JobConditionType{batchv1.JobFailureTarget, batchv1.JobFailed}
+		return batchv1.JobStatus{StartTime: &now, Failed: 1, Conditions: []batchv1.JobCondition{
+			{Type: batchv1.JobFailureTarget, Status: corev1.ConditionTrue},
+			{Type: batchv1.JobFailed, Status: corev1.ConditionTrue},
+		}}
 	}
-	for _, condition := range conditions {
-		status.Conditions = append(status.Conditions, batchv1.JobCondition{Type: condition, Status: corev1.ConditionTrue})
-	}
-	return status
+	return batchv1.JobStatus{StartTime: &now, CompletionTime: &now, Succeeded: 1, Conditions: []batchv1.JobCondition{
+		{Type: batchv1.JobSuccessCriteriaMet, Status: corev1.ConditionTrue},
+		{Type: batchv1.JobComplete, Status: corev1.ConditionTrue},
+	}}
 }

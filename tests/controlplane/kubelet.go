@@ -15,12 +15,14 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
-// Install is a Deployment of Ferry and the Service of the same name. It stands in for the kubelet, and runs pods as processes.
+// Install is a Deployment of Ferry and the Service of the same name.
+// It stands in for the kubelet, and runs pods as processes.
 type Install struct {
 	Namespace, Name string
 
@@ -49,7 +51,8 @@ func (i *Install) Address() string { return i.proxy.listener.Addr().String() }
 // Close leaves the pods running.
 func (i *Install) Close() error { return i.proxy.listener.Close() }
 
-// NewPod returns a replica, yet to be started, with the Deployment's arguments and then more. Its volumes follow the cluster until ctx ends.
+// NewPod returns a replica, yet to be started, with the Deployment's arguments and then more.
+// Its volumes follow the cluster until ctx ends.
 func (i *Install) NewPod(ctx context.Context, more ...string) (*Ferry, error) {
 	deployment, err := i.client.AppsV1().Deployments(i.Namespace).Get(ctx, i.Name, metav1.GetOptions{})
 	if err != nil {
@@ -70,13 +73,12 @@ func (i *Install) NewContainer(ctx context.Context, spec corev1.PodSpec) (*Ferry
 	if err != nil {
 		return nil, err
 	}
-	token, err := i.client.CoreV1().ServiceAccounts(i.Namespace).CreateToken(ctx, spec.ServiceAccountName,
-		&authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * 60 * 60))}}, metav1.CreateOptions{})
-	if err != nil {
-		return nil, err
-	}
-	config, err := clientcmd.LoadFromFile(i.plane.Kubeconfig)
-	if err != nil {
+	token, tokenErr := i.client.CoreV1().ServiceAccounts(i.Namespace).CreateToken(ctx, spec.ServiceAccountName,
+		&authenticationv1.TokenRequest{
+			Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * 60 * 60))},
+		}, metav1.CreateOptions{})
+	config, configErr := clientcmd.LoadFromFile(i.plane.Kubeconfig)
+	if err := errors.Join(tokenErr, configErr); err != nil {
 		return nil, err
 	}
 	for name := range config.AuthInfos {
@@ -86,7 +88,9 @@ func (i *Install) NewContainer(ctx context.Context, spec corev1.PodSpec) (*Ferry
 	err = clientcmd.WriteToFile(*config, kubeconfig)
 	container, replacements := spec.Containers[0], []string{"--in-cluster", "--kubeconfig=" + kubeconfig}
 	for _, mount := range container.VolumeMounts {
-		volume := spec.Volumes[slices.IndexFunc(spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })]
+		volume := spec.Volumes[slices.IndexFunc(spec.Volumes, func(v corev1.Volume) bool {
+			return v.Name == mount.Name
+		})]
 		dir := filepath.Join(f.dir, mount.Name)
 		replacements, err = append(replacements, mount.MountPath, dir), errors.Join(err, i.mount(ctx, volume, dir))
 	}
@@ -107,11 +111,8 @@ func (i *Install) mount(ctx context.Context, volume corev1.Volume, dir string) e
 		return project(files, dir)
 	}
 	err := update()
-	go func() {
-		for ; ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
-			_ = update() // the last files stay
-		}
-	}()
+	// If an update fails, the last files stay.
+	go wait.UntilWithContext(ctx, func(context.Context) { _ = update() }, 200*time.Millisecond)
 	return err
 }
 
@@ -136,5 +137,6 @@ func project(files map[string]string, dir string) error {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, revision, name), []byte(content), 0o440))
 		_ = os.Symlink(filepath.Join("..data", name), filepath.Join(dir, name)) // it may be there already
 	}
-	return errors.Join(err, os.Symlink(revision, filepath.Join(dir, "..next")), os.Rename(filepath.Join(dir, "..next"), filepath.Join(dir, "..data")))
+	return errors.Join(err, os.Symlink(revision, filepath.Join(dir, "..next")),
+		os.Rename(filepath.Join(dir, "..next"), filepath.Join(dir, "..data")))
 }

@@ -33,7 +33,7 @@ func BuildLastRelease(ctx context.Context, progress io.Writer) (Release, error) 
 	}
 	source := filepath.Join(cache, "ferry", "releases", LastRelease)
 	release := Release{Program: filepath.Join(source, "webhook"), Source: source}
-	if _, err := os.Stat(release.Program); err == nil {
+	if exists(release.Program) {
 		return release, nil
 	}
 	if exec.CommandContext(ctx, "git", "-C", root, "cat-file", "-e", LastRelease+"^{commit}").Run() != nil {

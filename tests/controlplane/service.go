@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // proxy stands in for kube-proxy on a Service's ClusterIP. Each new connection goes to the next pod whose /readyz
@@ -33,15 +35,7 @@ func newProxy(address string) (*proxy, error) {
 			go p.forward(caller)
 		}
 	}()
-	go func() {
-		for tick := time.Tick(readinessPeriod); ; p.probe() {
-			select {
-			case <-p.closed:
-				return
-			case <-tick:
-			}
-		}
-	}()
+	go wait.Until(p.probe, readinessPeriod, p.closed)
 	return p, nil
 }
 
@@ -70,7 +64,8 @@ func (p *proxy) sendsTo(pod *Ferry) bool {
 func (p *proxy) next() (address string) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.turn++; len(p.ready) == 0 {
+	p.turn++
+	if len(p.ready) == 0 {
 		return ""
 	}
 	return p.ready[p.turn%len(p.ready)].address

@@ -30,7 +30,8 @@ const NoWatchCacheEnv = "FERRY_NO_WATCH_CACHE"
 // supervise runs etcd, kube-apiserver and perhaps kube-controller-manager, and prints the path of a kubeconfig.
 // For each line on stdin it restarts the API server, and prints one.
 func supervise(servers []string) (err error) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(),
+		os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
 	restarts := make(chan struct{})
 	go func() {
@@ -44,7 +45,9 @@ func supervise(servers []string) (err error) {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if err := os.Setenv("TMPDIR", dir); err != nil { // envtest leaves some of its folders behind
+	policy := filepath.Join(dir, "audit-policy.json")
+	// TMPDIR is set because envtest leaves some of its folders behind.
+	if err := errors.Join(os.Setenv("TMPDIR", dir), os.WriteFile(policy, []byte(auditPolicy), 0o600)); err != nil {
 		return err
 	}
 
@@ -53,10 +56,6 @@ func supervise(servers []string) (err error) {
 	env.ControlPlane.Etcd = &envtest.Etcd{Path: servers[0]}
 	apiServer := env.ControlPlane.GetAPIServer()
 	apiServer.Path, apiServer.CertDir = servers[1], dir // so that its keys outlast a restart
-	policy := filepath.Join(dir, "audit-policy.json")
-	if err := os.WriteFile(policy, []byte(auditPolicy), 0o600); err != nil {
-		return err
-	}
 	// With envtest's own range, the API server would call a webhook's Service at 10.0.0.x.
 	apiServer.Configure().
 		Set("shutdown-watch-termination-grace-period", "1s").
@@ -74,15 +73,16 @@ func supervise(servers []string) (err error) {
 		return err
 	}
 	kubeconfig := filepath.Join(dir, "kubeconfig")
-	if err := os.WriteFile(kubeconfig, env.KubeConfig, 0o600); err != nil {
-		return err
-	}
-	if err := os.WriteFile(filepath.Join(dir, etcdURL), []byte(env.ControlPlane.Etcd.URL.String()), 0o600); err != nil {
+	err = errors.Join(
+		os.WriteFile(kubeconfig, env.KubeConfig, 0o600),
+		os.WriteFile(filepath.Join(dir, etcdURL), []byte(env.ControlPlane.Etcd.URL.String()), 0o600))
+	if err != nil {
 		return err
 	}
 	ended := make(chan error, 1)
 	if len(servers) > 2 {
-		controllers := exec.CommandContext(ctx, servers[2], "--kubeconfig", kubeconfig, "--controllers", "garbagecollector,namespace,clusterrole-aggregation",
+		controllers := exec.CommandContext(ctx, servers[2], "--kubeconfig", kubeconfig,
+			"--controllers", "garbagecollector,namespace,clusterrole-aggregation",
 			"--use-service-account-credentials", "--leader-elect=false", "--secure-port=0")
 		if err := controllers.Start(); err != nil {
 			return err

@@ -31,7 +31,8 @@ func heading(title string) { fmt.Printf("\n== %s\n", title) }
 
 func (k kubectl) run(s step) (string, error) {
 	cmd := exec.CommandContext(k.ctx, k.plane.Kubectl, s.args...)
-	cmd.Env = append(os.Environ(), "KUBECONFIG="+k.plane.Kubeconfig, "KUBECACHEDIR="+filepath.Join(k.plane.Dir, "cache"), "KUBERC=off")
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+k.plane.Kubeconfig,
+		"KUBECACHEDIR="+filepath.Join(k.plane.Dir, "cache"), "KUBERC=off")
 	out, err := cmd.CombinedOutput()
 	text := strings.TrimSpace(string(out))
 	for _, want := range s.shows {
@@ -67,10 +68,11 @@ func (k kubectl) play(steps []step) error {
 // await repeats each step in silence until it shows what it should.
 func (k kubectl) await(steps []step) (err error) {
 	for _, s := range steps {
-		if wait.PollUntilContextTimeout(k.ctx, 200*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
+		shown := func(context.Context) (bool, error) {
 			_, err = k.run(s)
 			return err == nil, nil
-		}) != nil {
+		}
+		if wait.PollUntilContextTimeout(k.ctx, 200*time.Millisecond, time.Minute, true, shown) != nil {
 			return err
 		}
 	}

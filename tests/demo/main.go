@@ -19,7 +19,8 @@ const example = "examples/backup"
 func main() {
 	controlplane.RunChild()
 	playground := flag.Bool("playground", false, "stay up for your own kubectl")
-	empty := flag.Bool("empty", false, "with -playground, install no example, and have Ferry watch the cluster's documents")
+	empty := flag.Bool("empty", false,
+		"with -playground, install no example, and have Ferry watch the cluster's documents")
 	buildOnly := flag.Bool("build-only", false, "only build the programs that the tests need")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -69,15 +70,12 @@ func run(ctx context.Context, playground, empty bool) (err error) {
 		heading("Done. make playground leaves this running for your own kubectl.")
 		return nil
 	}
-	stay(k, ferry, fmt.Sprintf("kubectl apply -f %s/samples/nightly.yaml\nkubectl get backups.v2.example.com nightly -o yaml", example))
+	stay(k, ferry, "kubectl apply -f "+sample+"\nkubectl get backups.v2.example.com nightly -o yaml")
 	return nil
 }
 
 func runEmpty(k kubectl) error {
-	if err := k.play([]step{
-		{title: "Install Ferry's CRDs", args: []string{"apply", "--server-side", "-f", "manifests/chart/files/crds.yaml"}, shows: []string{"applied"}},
-		{args: []string{"wait", "--for=condition=Established", "crd", "--all"}, shows: []string{"condition met"}},
-	}); err != nil {
+	if err := k.play(installFerry); err != nil {
 		return err
 	}
 	ferry, err := k.plane.StartFerry()

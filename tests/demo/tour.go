@@ -3,18 +3,45 @@ package main
 const sample = example + "/samples/nightly.yaml"
 
 var install = []step{
-	{title: "Install a CRD with two versions", args: []string{"apply", "-f", example + "/crd.yaml"}, shows: []string{"created"}},
-	{args: []string{"wait", "--for=condition=Established", "crd/backups.example.com"}, shows: []string{"condition met"}},
+	{
+		title: "Install a CRD with two versions",
+		args:  []string{"apply", "-f", example + "/crd.yaml"},
+		shows: []string{"created"},
+	},
+	{
+		args:  []string{"wait", "--for=condition=Established", "crd/backups.example.com"},
+		shows: []string{"condition met"},
+	},
 }
 
-// takesEffect are dry runs that pass once the API server has loaded the CRD's conversion and both webhook configurations.
+var installFerry = []step{
+	{
+		title: "Install Ferry's CRDs",
+		args:  []string{"apply", "--server-side", "-f", "manifests/chart/files/crds.yaml"},
+		shows: []string{"applied"},
+	},
+	{args: []string{"wait", "--for=condition=Established", "crd", "--all"}, shows: []string{"condition met"}},
+}
+
+// takesEffect are dry runs that pass once the API server has loaded the conversion and both webhook configurations.
 var takesEffect = []step{
-	{args: []string{"create", "--dry-run=server", "-f", sample, "-o", "yaml"}, shows: []string{"retentionDays: 7", "timeout: 90s"}},
-	{args: []string{"create", "--dry-run=server", "-f", example + "/samples/refused.yaml"}, fails: true, shows: []string{"a year at most"}},
+	{
+		args:  []string{"create", "--dry-run=server", "-f", sample, "-o", "yaml"},
+		shows: []string{"retentionDays: 7", "timeout: 90s"},
+	},
+	{
+		args:  []string{"create", "--dry-run=server", "-f", example + "/samples/refused.yaml"},
+		fails: true,
+		shows: []string{"a year at most"},
+	},
 }
 
 var tour = []step{
-	{title: "Write a Backup in v1", args: []string{"create", "-f", sample, "-o", "yaml"}, shows: []string{"legacyFlags"}},
+	{
+		title: "Write a Backup in v1",
+		args:  []string{"create", "-f", sample, "-o", "yaml"},
+		shows: []string{"legacyFlags"},
+	},
 	{
 		title: "Read it in v2: legacyFlags has no place there, and waits in an annotation",
 		args:  []string{"get", "backups.v2.example.com", "nightly", "-o", "yaml"},
@@ -22,17 +49,24 @@ var tour = []step{
 	},
 	{
 		title: "Edit it in v2",
-		args:  []string{"patch", "backups.v2.example.com", "nightly", "--type=merge", "-p", `{"spec":{"timeoutSeconds":600}}`},
+		args: []string{
+			"patch", "backups.v2.example.com", "nightly", "--type=merge", "-p", `{"spec":{"timeoutSeconds":600}}`,
+		},
 		shows: []string{"patched"},
 	},
 	{
 		title: "Read it in v1: the edit is there, and the hidden field has survived",
-		args:  []string{"get", "backups.v1.example.com", "nightly", "-o", `jsonpath=timeout: {.spec.timeout}, legacyFlags: {.spec.legacyFlags}`},
+		args: []string{
+			"get", "backups.v1.example.com", "nightly", "-o",
+			`jsonpath=timeout: {.spec.timeout}, legacyFlags: {.spec.legacyFlags}`,
+		},
 		shows: []string{"600s", "--one-file-system"},
 	},
 	{
 		title: "The Policy, written for v2, gave the write in v1 a default",
-		args:  []string{"get", "backups.v1.example.com", "nightly", "-o", "jsonpath=retentionDays: {.spec.retentionDays}"},
+		args: []string{
+			"get", "backups.v1.example.com", "nightly", "-o", "jsonpath=retentionDays: {.spec.retentionDays}",
+		},
 		shows: []string{"retentionDays: 7"},
 	},
 	{

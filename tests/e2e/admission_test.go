@@ -46,7 +46,8 @@ func TestAPolicyHoldsThroughEveryVersion(t *testing.T) {
 	} {
 		_, err := r.tryCreate(version, "bad", spec)
 		check(t, refusal(err, "keep backups for a year at most"))
-		equal(t, "the fields", []string{"spec.retentionDays", "spec.targets[0].path", "spec.targets[2].path"}, causes(err))
+		equal(t, "the fields",
+			[]string{"spec.retentionDays", "spec.targets[0].path", "spec.targets[2].path"}, causes(err))
 		check(t, refusal(r.tryPatch(version, "old", `spec: {retentionDays: 400}`), "a year at most"))
 	}
 }
@@ -57,7 +58,8 @@ func TestAPolicyWithoutAConversion(t *testing.T) {
 	r.create("v2", "before", `{retentionDays: 999}`)
 	startFerry(t, documents)
 	eventually(t, func() error {
-		_, err := r.in("v1").Create(ctx, r.object("v1", "bad", `{retentionDays: 366}`), metav1.CreateOptions{DryRun: []string{"All"}})
+		_, err := r.in("v1").Create(ctx, r.object("v1", "bad", `{retentionDays: 366}`),
+			metav1.CreateOptions{DryRun: []string{"All"}})
 		return refusal(err, "a year at most")
 	})
 	r.expect("v1", "before", "spec.retentionDays", "999")
@@ -71,7 +73,8 @@ func TestRegistrationNamesOnlyWhatTheDocumentsDo(t *testing.T) {
 	r, bystander := install(t, crd), install(t, bystanderCRD)
 	ferry, name := startByHand(t, documents+"\n---\n"+bystanderCRD)
 
-	equal(t, "the converter's URL", any(ferry.URL+"/convert"), at(r.definition(), "spec.conversion.webhook.clientConfig.url"))
+	equal(t, "the converter's URL", any(ferry.URL+"/convert"),
+		at(r.definition(), "spec.conversion.webhook.clientConfig.url"))
 	equal(t, "the other CRD's strategy", any("None"), at(bystander.definition(), "spec.conversion.strategy"))
 	state := func() (rules []string, versions []any) {
 		for _, configuration := range []*unstructured.Unstructured{
@@ -81,7 +84,8 @@ func TestRegistrationNamesOnlyWhatTheDocumentsDo(t *testing.T) {
 			for _, webhook := range configuration.Object["webhooks"].([]any) {
 				for _, rule := range webhook.(object)["rules"].([]any) {
 					rule := rule.(object)
-					rules = append(rules, fmt.Sprint(rule["operations"], rule["apiGroups"], rule["resources"], " ", webhook.(object)["failurePolicy"]))
+					rules = append(rules, fmt.Sprint(rule["operations"], rule["apiGroups"],
+						rule["resources"], " ", webhook.(object)["failurePolicy"]))
 				}
 			}
 			versions = append(versions, configuration.GetResourceVersion())
@@ -93,7 +97,9 @@ func TestRegistrationNamesOnlyWhatTheDocumentsDo(t *testing.T) {
 	updates := "[UPDATE] [apiextensions.k8s.io] [customresourcedefinitions] "
 	equal(t, "the rules", []string{
 		writes + "Fail", writes + "Ignore", updates + "Fail", updates + "Ignore", writes + "Fail", writes + "Ignore",
-		"[DELETE UPDATE] [apiextensions.k8s.io] [customresourcedefinitions] Fail", "[DELETE] [" + r.group + "] [backups] Fail", "[DELETE] [] [namespaces] Fail",
+		"[DELETE UPDATE] [apiextensions.k8s.io] [customresourcedefinitions] Fail",
+		"[DELETE] [" + r.group + "] [backups] Fail",
+		"[DELETE] [] [namespaces] Fail",
 		"[CREATE] [coordination.k8s.io] [leases] Fail", updates + "Ignore",
 	}, rules)
 
@@ -146,7 +152,8 @@ func TestWithoutRegistrationNothingIsWritten(t *testing.T) {
 	r := install(t, crd)
 	_, name := startByHand(t, documents, "--register=false")
 	equal(t, "the strategy", any("None"), at(r.definition(), "spec.conversion.strategy"))
-	if _, err := client.Resource(validatingConfigurations).Get(ctx, name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+	_, err := client.Resource(validatingConfigurations).Get(ctx, name, metav1.GetOptions{})
+	if !apierrors.IsNotFound(err) {
 		t.Errorf("getting the webhook configuration: %v", err)
 	}
 }

@@ -19,10 +19,16 @@ type unit [][3]string
 
 // units don't overlap, so that each can have either manager, though many share a parent or an item.
 var units = []unit{
-	{{"image: a", "runner: {image: a}", "container: {image: a}"}, {"image: b", "runner: {image: b}", "container: {image: b}"}},
+	{
+		{"image: a", "runner: {image: a}", "container: {image: a}"},
+		{"image: b", "runner: {image: b}", "container: {image: b}"},
+	},
 	{{"", "runner: {gpus: 1}", "container: {gpus: 1}"}, {"", "runner: {gpus: 0}", "container: {gpus: 0}"}},
 	{{"retries: 1", "retries: 1", "retries: 1"}, {"retries: 0", "retries: 0", "retries: 0"}},
-	{{"timeout: 90s", "timeoutSeconds: 90", "timeoutSeconds: 90"}, {"timeout: 5s", "timeoutSeconds: 5", "timeoutSeconds: 5"}},
+	{
+		{"timeout: 90s", "timeoutSeconds: 90", "timeoutSeconds: 90"},
+		{"timeout: 5s", "timeoutSeconds: 5", "timeoutSeconds: 5"},
+	},
 	{{"sizeMiB: 125", "sizeBytes: 131072000", "sizeKB: 131072"}, {"sizeMiB: 0", "sizeBytes: 0", "sizeKB: 0"}},
 	{{"legacyFlags: {a: x}", "", ""}, {"legacyFlags: {a: ''}", "", ""}},
 	{{"legacyFlags: {b: x}", "", ""}, {"legacyFlags: {b: z}", "", ""}},
@@ -36,7 +42,10 @@ var units = []unit{
 	},
 	{{"ports: [{name: a, note: x}]", "", ""}, {"ports: [{name: a, note: z}]", "", ""}},
 	{{"ports: [{name: b, note: x}]", "", ""}, {"ports: [{name: b, note: z}]", "", ""}},
-	{{"", "ports: [{name: b, secure: true}]", "ports: [{name: b, secure: true}]"}, {"", "ports: [{name: b, secure: false}]", "ports: [{name: b, secure: false}]"}},
+	{
+		{"", "ports: [{name: b, secure: true}]", "ports: [{name: b, secure: true}]"},
+		{"", "ports: [{name: b, secure: false}]", "ports: [{name: b, secure: false}]"},
+	},
 	{
 		{"targets: [{dir: /a}]", "targets: [{path: /a}]", "targets: [{path: /a}]"},
 		{"targets: [{dir: /b}, {dir: /a}]", "targets: [{path: /b}, {path: /a}]", "targets: [{path: /b}, {path: /a}]"},
@@ -46,12 +55,19 @@ var units = []unit{
 
 // hookUnits are a list with keys in v1 and a map in v2. In v3 they are one atomic list, which is a limit.
 var hookUnits = []unit{
-	{{"hooks: [{name: z, command: x}]", "hooks: {z: {command: x}}"}, {"hooks: [{name: z, command: w}]", "hooks: {z: {command: w}}"}},
-	{{"hooks: [{name: c, delay: 5s}]", "hooks: {c: {delaySeconds: 5}}"}, {"hooks: [{name: c, delay: 6s}]", "hooks: {c: {delaySeconds: 6}}"}},
+	{
+		{"hooks: [{name: z, command: x}]", "hooks: {z: {command: x}}"},
+		{"hooks: [{name: z, command: w}]", "hooks: {z: {command: w}}"},
+	},
+	{
+		{"hooks: [{name: c, delay: 5s}]", "hooks: {c: {delaySeconds: 5}}"},
+		{"hooks: [{name: c, delay: 6s}]", "hooks: {c: {delaySeconds: 6}}"},
+	},
 	{{"hooks: [{name: z, shell: sh}]", ""}, {"hooks: [{name: z, shell: ash}]", ""}},
 }
 
-var applySeeds = flag.Int("apply.seeds", 4, "how many random histories TestApplyWithTwoManagers plays for each pair of versions")
+var applySeeds = flag.Int("apply.seeds", 4,
+	"how many random histories TestApplyWithTwoManagers plays for each pair of versions")
 
 func keyed(field string) bool { return field == "ports" || field == "hooks" || field == "sidecars" }
 
@@ -63,7 +79,8 @@ func mergeInto(into, from object) {
 			mergeInto(have, value.(object))
 		case []any:
 			item := value.([]any)[0].(object)
-			if i := slices.IndexFunc(have, func(other any) bool { return other.(object)["name"] == item["name"] }); i >= 0 {
+			i := slices.IndexFunc(have, func(other any) bool { return other.(object)["name"] == item["name"] })
+			if i >= 0 {
 				mergeInto(have[i].(object), item)
 			} else {
 				into[name] = append(have, item)
@@ -129,7 +146,8 @@ func applyAtRandom(t *testing.T, r *resource, pair [2]int, seed uint64) {
 	}
 	owner := make([]int, len(all))
 	for i, u := range all {
-		if owner[i] = pair[random.IntN(2)]; u[0][owner[i]] == "" {
+		owner[i] = pair[random.IntN(2)]
+		if u[0][owner[i]] == "" {
 			owner[i] = pair[0] + pair[1] - owner[i]
 		}
 	}
@@ -163,7 +181,8 @@ func applyAtRandom(t *testing.T, r *resource, pair [2]int, seed uint64) {
 		for _, view := range views {
 			got := r.get(fmt.Sprint("v", view+1), name)
 			equal(t, fmt.Sprintf("after\n%s\nv%d shows", strings.Join(history, "\n"), view+1),
-				leaves("", spec(view, func(int) bool { return true }), map[string]string{}), leaves("", got["spec"], map[string]string{}))
+				leaves("", spec(view, func(int) bool { return true }),
+					map[string]string{}), leaves("", got["spec"], map[string]string{}))
 		}
 	}
 }
@@ -210,7 +229,12 @@ func TestApplyOfTheLastVisibleFieldOfAParent(t *testing.T) {
 func TestLimitDroppingAPartOfAPackedValue(t *testing.T) {
 	r := serveJobs(t, "v2")
 	for name, c := range map[string]struct{ whole, rest, path, stays string }{
-		"split": {`{schedule: {minute: "5", hour: "3"}}`, `{schedule: {hour: "3"}}`, "spec.schedule", `{minute: "5", hour: "3"}`},
+		"split": {
+			`{schedule: {minute: "5", hour: "3"}}`,
+			`{schedule: {hour: "3"}}`,
+			"spec.schedule",
+			`{minute: "5", hour: "3"}`,
+		},
 		"keyby": {`{env: {a: x, b: z}}`, `{env: {a: x}}`, "spec.env", `{a: x, b: z}`},
 	} {
 		r.apply("new", "v2", name+"-alone", c.whole)

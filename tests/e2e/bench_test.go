@@ -30,14 +30,20 @@ func report(b *testing.B, peer, own string, peerTime, ownTime float64) {
 	b.ReportMetric(ownTime/peerTime, "ratio")
 }
 
-// BenchmarkRefusal compares the median time to refuse a CRD's deletion with 10,000 instances to that with 10. The target is 2.
+// BenchmarkRefusal compares the median time to refuse a CRD's deletion with 10,000 instances to that with 10.
+// The target is 2.
 func BenchmarkRefusal(b *testing.B) {
 	group := newGroup()
 	var refuse [2]func(int) error
 	for side, instances := range []int{10, 10_000} {
 		r := install(b, simpleCRD(group, fmt.Sprint("n", instances, "s"), "Namespaced"))
-		inParallel(b, instances, 16, func(i int) error { _, err := r.tryCreate("v1", fmt.Sprint("i", i), `{size: 1}`); return err })
-		refuse[side] = func(int) error { return refusal(r.deleteCRD("All"), fmt.Sprintf("has %d instances", instances)) }
+		inParallel(b, instances, 16, func(i int) error {
+			_, err := r.tryCreate("v1", fmt.Sprint("i", i), `{size: 1}`)
+			return err
+		})
+		refuse[side] = func(int) error {
+			return refusal(r.deleteCRD("All"), fmt.Sprintf("has %d instances", instances))
+		}
 	}
 	startFerry(b, protection(allOf(group)))
 	eventually(b, func() error { return refuse[0](0) })
@@ -46,11 +52,12 @@ func BenchmarkRefusal(b *testing.B) {
 	report(b, "with-10", "with-10000", median(times[0]), median(times[1]))
 }
 
-// BenchmarkStrictCreates compares the mean time of a create under strict to that behind a webhook that allows everything.
-// The mean, so that the creates that renew a window count. The target is 1.1.
+// BenchmarkStrictCreates compares the mean time of a create under strict to that behind a webhook that allows
+// everything. The mean, so that the creates that renew a window count. The target is 1.1.
 func BenchmarkStrictCreates(b *testing.B) {
 	group := newGroup()
-	peer, strict := install(b, simpleCRD(group, "peers", "Namespaced")), install(b, simpleCRD(group, "stricts", "Namespaced"))
+	peer := install(b, simpleCRD(group, "peers", "Namespaced"))
+	strict := install(b, simpleCRD(group, "stricts", "Namespaced"))
 	var calls atomic.Int64
 	slowWebhook(b, func(*admissionv1.AdmissionRequest) { calls.Add(1) }).register("CREATE", group, "peers")
 	strict.ferry = startFerry(b, protection("strict: true, crds: ["+strict.name+"]"))

@@ -35,7 +35,9 @@ func handWritten(calls *atomic.Int64, convert func(*unstructured.Unstructured)) 
 			converted = append(converted, o.Object)
 		}
 		w.Header().Set("Content-Type", "application/json")
-		response := object{"uid": review.Request.UID, "result": object{"status": "Success"}, "convertedObjects": converted}
+		response := object{
+			"uid": review.Request.UID, "result": object{"status": "Success"}, "convertedObjects": converted,
+		}
 		_ = json.NewEncoder(w).Encode(
 			object{"apiVersion": "apiextensions.k8s.io/v1", "kind": "ConversionReview", "response": response})
 	}

@@ -38,7 +38,8 @@ func awaitRenewal(t *testing.T, pods []*controlplane.Ferry, change func()) (befo
 	change()
 	eventually(t, func() error {
 		for _, pod := range pods {
-			if after = servedBy(pod); after.Equal(before) {
+			after = servedBy(pod)
+			if after.Equal(before) {
 				return errors.New("a pod still serves the old certificate")
 			}
 		}
@@ -50,7 +51,8 @@ func awaitRenewal(t *testing.T, pods []*controlplane.Ferry, change func()) (befo
 func rotate(t *testing.T, what string, pods []*controlplane.Ferry) {
 	t.Helper()
 	before, after := awaitRenewal(t, pods, func() {
-		check(t, command(plane.Kubectl, "annotate", "-n", home, "secret", ferryName+"-certs", "crdferry.io/rotate="+what))
+		check(t,
+			command(plane.Kubectl, "annotate", "-n", home, "secret", ferryName+"-certs", "crdferry.io/rotate="+what))
 	})
 	equal(t, "whether the issuer has changed", what == "ca", before.Issuer.CommonName != after.Issuer.CommonName)
 }
@@ -72,7 +74,8 @@ func TestFiveReplicasStartedAtOnceAgreeOnOneCA(t *testing.T) {
 	crd, documents := backup("conversion")
 	r := install(t, crd)
 	useShared(t, documents)
-	_ = client.Resource(secrets).Namespace(home).Delete(ctx, ferryName+"-certs", metav1.DeleteOptions{}) // an earlier test's
+	// an earlier test's
+	_ = client.Resource(secrets).Namespace(home).Delete(ctx, ferryName+"-certs", metav1.DeleteOptions{})
 	var pods []*controlplane.Ferry
 	for range 5 {
 		pods = append(pods, newPod(t, shared, quickly))
@@ -81,7 +84,9 @@ func TestFiveReplicasStartedAtOnceAgreeOnOneCA(t *testing.T) {
 	awaitDocuments(t)
 	check(t, r.trustsOneCA())
 	for _, pod := range pods {
-		must(servedBy(pod).Verify(x509.VerifyOptions{Roots: must(certutil.NewPoolFromBytes(r.caBundle())), DNSName: "ferry.ferry-system.svc"}))
+		must(servedBy(pod).Verify(x509.VerifyOptions{
+			Roots: must(certutil.NewPoolFromBytes(r.caBundle())), DNSName: "ferry.ferry-system.svc",
+		}))
 		if strings.Contains(pod.Log(), "PRIVATE KEY") {
 			t.Error("a key is in the log")
 		}
@@ -90,7 +95,8 @@ func TestFiveReplicasStartedAtOnceAgreeOnOneCA(t *testing.T) {
 
 // startCertManager runs its real controllers and its cainjector, without its own webhook.
 func startCertManager(t *testing.T) {
-	module := strings.TrimSpace(string(must(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/cert-manager/cert-manager").Output())))
+	module := strings.TrimSpace(string(must(exec.Command("go", "list",
+		"-m", "-f", "{{.Dir}}", "github.com/cert-manager/cert-manager").Output())))
 	for _, file := range must(filepath.Glob(filepath.Join(module, "deploy", "crds", "cert-manager.io_*.yaml"))) {
 		install(t, read(file))
 	}
@@ -113,9 +119,12 @@ func TestCertManagerIssuesInjectsAndRenews(t *testing.T) {
 	pods := []*controlplane.Ferry{v.start(), v.start()}
 	check(t, refusal(errors.New(pods[0].Log()), `"certificates":"cert-manager"`))
 	injected := func() {
-		for resource, name := range map[schema.GroupVersionResource]string{crds: v.name, validatingConfigurations: v.install.Name, mutatingConfigurations: v.install.Name} {
+		for resource, name := range map[schema.GroupVersionResource]string{
+			crds: v.name, validatingConfigurations: v.install.Name, mutatingConfigurations: v.install.Name,
+		} {
 			var writers []string
-			for _, entry := range must(client.Resource(resource).Get(ctx, name, metav1.GetOptions{})).GetManagedFields() {
+			written := must(client.Resource(resource).Get(ctx, name, metav1.GetOptions{}))
+			for _, entry := range written.GetManagedFields() {
 				if strings.Contains(entry.FieldsV1.String(), "caBundle") {
 					writers = append(writers, entry.Manager)
 				}
@@ -128,16 +137,23 @@ func TestCertManagerIssuesInjectsAndRenews(t *testing.T) {
 	injected()
 
 	l := startLoad(v.resource)
-	certificates := client.Resource(schema.GroupVersionResource{Group: "cert-manager.io", Version: "v1", Resource: "certificates"}).Namespace(v.install.Namespace)
+	certificates := client.Resource(schema.GroupVersionResource{
+		Group: "cert-manager.io", Version: "v1", Resource: "certificates",
+	}).Namespace(v.install.Namespace)
 	renew := func(name string) { // as cmctl renew does
-		must(certificates.Patch(ctx, name, types.JSONPatchType, toJSON(`[{op: add, path: /status/conditions/-, value: {type: Issuing, status: "True", reason: ManuallyTriggered, lastTransitionTime: "`+
-			time.Now().UTC().Format(time.RFC3339)+`"}}]`), metav1.PatchOptions{}, "status"))
+		must(certificates.Patch(ctx, name, types.JSONPatchType,
+			toJSON(
+				`[{op: add, path: /status/conditions/-, `+
+					`value: {type: Issuing, status: "True", reason: ManuallyTriggered, lastTransitionTime: "`+
+					time.Now().UTC().Format(time.RFC3339)+`"}}]`), metav1.PatchOptions{}, "status"))
 	}
 	awaitRenewal(t, pods, func() { renew(v.install.Name + "-tls") })
 	bundle := string(v.caBundle())
 	renew(v.install.Name + "-tls-ca")
 	eventually(t, func() error {
-		return refusal(fmt.Errorf("revision %v", at(must(certificates.Get(ctx, v.install.Name+"-tls-ca", metav1.GetOptions{})).Object, "status.revision")), "revision 2")
+		return refusal(fmt.Errorf("revision %v",
+			at(must(certificates.Get(ctx, v.install.Name+"-tls-ca", metav1.GetOptions{})).Object,
+				"status.revision")), "revision 2")
 	})
 	awaitRenewal(t, pods, func() { renew(v.install.Name + "-tls") })
 	eventually(t, func() error {
@@ -156,7 +172,8 @@ func TestMountedCertificatesChangeTheirCAWithNoFailure(t *testing.T) {
 		dir := t.TempDir()
 		check(t, certs.Files{Dir: dir, Hosts: []string{namespace + "-ferry." + namespace + ".svc"}}.Fill())
 		check(t, command(plane.Kubectl, "apply", "-n", namespace, "-f", writeTemp(t, fmt.Sprintf(
-			`{apiVersion: v1, kind: Secret, metadata: {name: mine}, stringData: {ca.crt: %q, tls.crt: %q, tls.key: %q}}`, read(dir+"/ca.crt"), read(dir+"/tls.crt"), read(dir+"/tls.key")))))
+			`{apiVersion: v1, kind: Secret, metadata: {name: mine}, stringData: {ca.crt: %q, tls.crt: %q, `+
+				`tls.key: %q}}`, read(dir+"/ca.crt"), read(dir+"/tls.crt"), read(dir+"/tls.key")))))
 	}
 	store()
 	v := newVendorIn(t, namespace, `certificates: {source: files, secret: mine, overlap: 5s}`)
@@ -182,7 +199,8 @@ func TestOnlyHandshakesThatFailOverACertificateAreLogged(t *testing.T) {
 	for range 20 {
 		check(t, must(net.Dial("tcp", address)).Close())
 	}
-	_, err := tls.Dial("tcp", address, &tls.Config{InsecureSkipVerify: true, MinVersion: tls.VersionTLS10, MaxVersion: tls.VersionTLS11})
+	_, err := tls.Dial("tcp", address,
+		&tls.Config{InsecureSkipVerify: true, MinVersion: tls.VersionTLS10, MaxVersion: tls.VersionTLS11})
 	check(t, refusal(err, "protocol version"))
 	await("abandoned", 21)
 	equal(t, "lines on handshakes", 0, strings.Count(r.ferry.Log(), "handshake"))

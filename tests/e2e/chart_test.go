@@ -37,12 +37,16 @@ func objectsIn(t *testing.T, text string) map[string]object {
 }
 
 func template(t *testing.T, args ...string) string {
-	return output(t, must(controlplane.Program(ctx, "helm", os.Stderr)), append([]string{"template", ferryName, chart, "-n", home, "--no-hooks"}, args...)...)
+	return output(t, must(controlplane.Program(ctx, "helm", os.Stderr)),
+		append([]string{"template", ferryName, chart, "-n", home, "--no-hooks"}, args...)...)
 }
 
-const everyOption = `{crds: [backups.example.com], apiGroups: [apps], extraRules: [{apiGroups: [""], resources: [services], verbs: [get]}], rules: "a: '{{ b }}'\n",
-certificates: {source: files, secret: mine, clientCAConfigMap: callers}, podLabels: {a: "1"}, podAnnotations: {b: "c: d"}, extraArgs: [--max-in-flight-bytes=1Gi],
-networkPolicy: {enabled: true, webhookFrom: [{ipBlock: {cidr: 192.0.2.0/24}}]}, monitoring: {serviceMonitor: true, prometheusRule: true, dashboard: true}}`
+const everyOption = `{crds: [backups.example.com], apiGroups: [apps],
+  extraRules: [{apiGroups: [""], resources: [services], verbs: [get]}], rules: "a: '{{ b }}'\n",
+certificates: {source: files, secret: mine, clientCAConfigMap: callers},
+  podLabels: {a: "1"}, podAnnotations: {b: "c: d"}, extraArgs: [--max-in-flight-bytes=1Gi],
+networkPolicy: {enabled: true, webhookFrom: [{ipBlock: {cidr: 192.0.2.0/24}}]},
+  monitoring: {serviceMonitor: true, prometheusRule: true, dashboard: true}}`
 
 // Field report: kubernetes 125569.
 func TestTheChartTheBaseAndTheCommandAgree(t *testing.T) {
@@ -51,10 +55,16 @@ func TestTheChartTheBaseAndTheCommandAgree(t *testing.T) {
 	if strings.Contains(rendered, "caBundle") {
 		t.Error("the chart ships a caBundle")
 	}
-	equal(t, "the kustomize base (run make generate)", objectsIn(t, rendered), objectsIn(t, output(t, plane.Kubectl, "kustomize", "../../manifests/base")))
-	for _, values := range []string{"{}", everyOption, "{register: false, lookups: false, certificates: {source: cert-manager, issuer: ClusterIssuer/ours}}"} {
+	equal(t, "the kustomize base (run make generate)", objectsIn(t, rendered),
+		objectsIn(t, output(t, plane.Kubectl, "kustomize", "../../manifests/base")))
+	for _, values := range []string{
+		"{}",
+		everyOption,
+		"{register: false, lookups: false, certificates: {source: cert-manager, issuer: ClusterIssuer/ours}}",
+	} {
 		file := writeTemp(t, values)
-		equal(t, "webhook manifests with "+values, objectsIn(t, template(t, "-f", file)), objectsIn(t, webhook(t, "manifests", "--values", file)))
+		equal(t, "webhook manifests with "+values, objectsIn(t, template(t, "-f", file)),
+			objectsIn(t, webhook(t, "manifests", "--values", file)))
 	}
 	check(t, refusal(helm("template", chart, "--set", "replica=3"), "replica"))
 	check(t, helm("lint", "--strict", chart))
@@ -64,8 +74,11 @@ func TestThePodsMeetTheRestrictedProfile(t *testing.T) {
 	namespace := newNamespace(t, "pod-security.kubernetes.io/warn: restricted")
 	values := strings.NewReplacer("serviceMonitor: true, prometheusRule: true, ", "").Replace(everyOption)
 	for _, args := range [][]string{{"--set", "installCRDs=false"}, {"-f", writeTemp(t, values)}} {
-		rendered := output(t, must(controlplane.Program(ctx, "helm", os.Stderr)), append([]string{"template", namespace, chart, "-n", namespace}, args...)...)
-		if said := output(t, plane.Kubectl, "create", "--dry-run=server", "--warnings-as-errors", "-f", writeTemp(t, rendered)); !strings.Contains(said, "job.batch/") {
+		rendered := output(t, must(controlplane.Program(ctx, "helm", os.Stderr)),
+			append([]string{"template", namespace, chart, "-n", namespace}, args...)...)
+		said := output(t, plane.Kubectl, "create", "--dry-run=server",
+			"--warnings-as-errors", "-f", writeTemp(t, rendered))
+		if !strings.Contains(said, "job.batch/") {
 			t.Error(said)
 		}
 	}
@@ -75,7 +88,8 @@ func TestWhatManifestsPrintsForDocumentsIsEnoughForThem(t *testing.T) {
 	crd, documents := backup("conversion", "policy", "protection")
 	r, namespace, dir := install(t, crd), newNamespace(t, ""), t.TempDir()
 	check(t, os.WriteFile(filepath.Join(dir, "all.yaml"), []byte(crd+documents), 0o600))
-	printed := writeTemp(t, webhook(t, "manifests", "-f", dir, "--config-map", "--name", namespace, "-n", namespace, "--values", writeTemp(t, "servicePort: "+controlplane.FreePort())))
+	printed := writeTemp(t, webhook(t, "manifests", "-f", dir, "--config-map", "--name", namespace,
+		"-n", namespace, "--values", writeTemp(t, "servicePort: "+controlplane.FreePort())))
 	check(t, command(plane.Kubectl, "apply", "-f", printed))
 	of := must(plane.FindInstall(ctx, namespace, namespace+"-ferry"))
 	t.Cleanup(func() { check(t, errors.Join(command(plane.Kubectl, "delete", "-f", printed), of.Close())) })

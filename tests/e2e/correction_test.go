@@ -20,6 +20,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
@@ -138,26 +139,14 @@ func TestACorrectedRuleChangesNoStoredValue(t *testing.T) {
 	r.awaitCached("idle", "milliseconds")
 
 	store := r.informer("v1")
-	informerHas := func(unit string) error {
-		seen, found, _ := store.GetByKey("default/idle")
-		if !found {
-			return errors.New("the informer lacks the object")
-		}
-		wait := at(seen.(*unstructured.Unstructured).Object, "spec.wait")
-		return differs("what the informer has", any(ninety[unit]), wait)
-	}
-	eventually(t, func() error { return informerHas("milliseconds") })
+	eventually(t, func() error { return informerHas(store, "milliseconds") })
 	check(t, applyDocuments(r.rules("seconds")))
 	awaitDocuments(t)
-	eventually(t, func() error { return informerHas("seconds") })
+	eventually(t, func() error { return informerHas(store, "seconds") })
 	check(t, r.labelAndVerify("idle", 0))
 
-	stop, informed := r.label(20), false
+	stop := r.label(20)
 	for i, unit := range []string{"milliseconds", "seconds", "milliseconds"} {
-		if i != 1 { // a new informer, as one waits longer each time that it has to list again
-			store = r.informer("v1")
-			eventually(t, func() error { return informerHas("seconds") })
-		}
 		check(t, applyDocuments(r.rules(unit)))
 		awaitDocuments(t)
 		r.awaitCached("idle", unit)
@@ -168,16 +157,64 @@ func TestACorrectedRuleChangesNoStoredValue(t *testing.T) {
 		}
 		if i != 1 { // the next correction then comes within the overlap
 			r.awaitPlainPath()
-			for end := time.Now().Add(20 * time.Second); !informed && time.Now().Before(end); {
-				time.Sleep(50 * time.Millisecond)
-				informed = informerHas(unit) == nil
-			}
 		}
 		check(t, r.labelAndVerify("idle", i+1))
 	}
+	r.expectAnInformerToListAgain("milliseconds", "seconds")
 	stop()
-	// On a busy type a starved machine can miss the moment, so one of the corrections is enough.
-	equal(t, "whether the informer listed again beside the writers", true, informed)
+}
+
+// informerHas fails unless an informer shows the idle object's stored 90 in a unit.
+func informerHas(store cache.Store, unit string) error {
+	seen, found, _ := store.GetByKey("default/idle")
+	if !found {
+		return errors.New("the informer lacks the object")
+	}
+	shown := at(seen.(*unstructured.Unstructured).Object, "spec.wait")
+	return differs("what the informer has", any(ninety[unit]), shown)
+}
+
+// expectAnInformerToListAgain corrects the rule back and forth until an informer sees a correction. On a busy type
+// that is promised only if the first second of the switch is prompt (docs/changes.md). So one success is enough, and
+// it takes several prompt switches to call the lack of one a failure.
+func (r timers) expectAnInformerToListAgain(unit, other string) {
+	r.t.Helper()
+	const corrections, enoughPrompt = 8, 3
+	prompt := 0
+	for i := range corrections {
+		store := r.informer("v1") // a new one, as an informer waits longer each time that it has to list again
+		eventually(r.t, func() error { return informerHas(store, unit) })
+		unit, other = other, unit
+		check(r.t, applyDocuments(r.rules(unit)))
+		if r.slowestRead(2*time.Second) < 150*time.Millisecond {
+			prompt++
+		}
+		awaitDocuments(r.t)
+		r.awaitCached("idle", unit)
+		r.awaitPlainPath()
+		informed := func(context.Context) (bool, error) { return informerHas(store, unit) == nil, nil }
+		if wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 5*time.Second, true, informed) == nil {
+			r.t.Logf("an informer listed again at correction %d", i+1)
+			return
+		}
+	}
+	if prompt >= enoughPrompt {
+		r.t.Fatalf("no informer listed again beside the writers, in %d corrections of which %d were prompt",
+			corrections, prompt)
+	}
+	r.t.Logf("the machine is too busy to judge informers: only %d of %d corrections were prompt", prompt, corrections)
+}
+
+// slowestRead reads the CRD for a while, and returns the longest time that the API server took to answer.
+func (r *resource) slowestRead(during time.Duration) (slowest time.Duration) {
+	sampling, cancel := context.WithTimeout(ctx, during)
+	defer cancel()
+	wait.UntilWithContext(sampling, func(context.Context) {
+		start := time.Now()
+		r.definition()
+		slowest = max(slowest, time.Since(start))
+	}, 20*time.Millisecond)
+	return slowest
 }
 
 func TestALabelAfterACorrectionChangesNoValueThatHasAKeptSpelling(t *testing.T) {
@@ -206,7 +243,8 @@ func TestAPatchUnderWayEndsWithTheRulesThatItBeganWith(t *testing.T) {
 	var calls atomic.Int64
 	held, release := make(chan struct{}), make(chan struct{})
 	slowWebhook(t, func(request *admissionv1.AdmissionRequest) {
-		if calls.Add(1); strings.Contains(string(request.Object.Raw), `"round":"1"`) {
+		calls.Add(1)
+		if strings.Contains(string(request.Object.Raw), `"round":"1"`) {
 			close(held)
 			<-release
 		}

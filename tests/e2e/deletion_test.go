@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/yaml"
@@ -18,7 +17,9 @@ import (
 	"github.com/crdferry/ferry/tests/controlplane"
 )
 
-var clusterRoles = schema.GroupVersionResource{Group: "rbac.authorization.k8s.io", Version: "v1", Resource: "clusterroles"}
+var clusterRoles = schema.GroupVersionResource{
+	Group: "rbac.authorization.k8s.io", Version: "v1", Resource: "clusterroles",
+}
 
 // A way installs a CRD, and returns what deletes it.
 type way func(t *testing.T, ferry *controlplane.Ferry, crd string) (r *resource, remove func() error)
@@ -33,9 +34,12 @@ func directly(remove func(*resource) error) way {
 // byItsOwner is how a package manager's CRDs were erased in the field.
 func byItsOwner(t *testing.T, ferry *controlplane.Ferry, crd string) (*resource, func() error) {
 	r := install(t, crd)
-	owner := must(client.Resource(clusterRoles).Create(ctx, &unstructured.Unstructured{Object: parse(
-		`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: ` + r.name + `}}`)}, metav1.CreateOptions{}))
-	r.patchCRD(fmt.Sprintf(`metadata: {ownerReferences: [{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, name: %s, uid: %s}]}`, r.name, owner.GetUID()))
+	owner := mustCreate(clusterRoles,
+		`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: `+r.name+`}}`)
+	r.patchCRD(
+		fmt.Sprintf(
+			`metadata: {ownerReferences: [{apiVersion: rbac.authorization.k8s.io/v1, `+
+				`kind: ClusterRole, name: %s, uid: %s}]}`, r.name, owner.GetUID()))
 	return r, func() (refused error) {
 		if client.Resource(clusterRoles).Delete(ctx, r.name, metav1.DeleteOptions{}) != nil {
 			return nil // the owner is gone already, and the collector retries by itself
@@ -56,7 +60,8 @@ func byItsOwner(t *testing.T, ferry *controlplane.Ferry, crd string) (*resource,
 func helmChart(t *testing.T, crd string) (chart, release string) {
 	chart, release = t.TempDir(), fmt.Sprint("r", serial.Add(1))
 	check(t, os.Mkdir(filepath.Join(chart, "templates"), 0o700))
-	check(t, os.WriteFile(filepath.Join(chart, "Chart.yaml"), []byte("{apiVersion: v2, name: operator, version: 1.0.0}"), 0o600))
+	check(t, os.WriteFile(filepath.Join(chart, "Chart.yaml"),
+		[]byte("{apiVersion: v2, name: operator, version: 1.0.0}"), 0o600))
 	// In block style, as Helm would take }} for a template's.
 	check(t, os.WriteFile(filepath.Join(chart, "templates", "crd.yaml"), must(yaml.Marshal(parse(crd))), 0o600))
 	check(t, helm("install", release, chart))
@@ -74,7 +79,8 @@ func TestEveryWayToDelete(t *testing.T) {
 	for name, way := range map[string]way{
 		"a DELETE": directly(func(r *resource) error { return r.deleteCRD() }),
 		"a collection delete": directly(func(r *resource) error {
-			return client.Resource(crds).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{FieldSelector: "metadata.name=" + r.name})
+			return client.Resource(crds).DeleteCollection(ctx, metav1.DeleteOptions{},
+				metav1.ListOptions{FieldSelector: "metadata.name=" + r.name})
 		}),
 		"a dry run first": directly(func(r *resource) error {
 			if err := r.deleteCRD(metav1.DryRunAll); err != nil {
@@ -143,15 +149,18 @@ func TestARefusalCountsAndNamesInstances(t *testing.T) {
 
 func TestNotKnowingIsARefusal(t *testing.T) {
 	group, forbidden := newGroup(), newGroup()
-	unserved := install(t, strings.Replace(simpleCRD(group, "unserveds", "Cluster"), "served: true", "served: false", 1))
+	unserved := install(t,
+		strings.Replace(simpleCRD(group, "unserveds", "Cluster"), "served: true", "served: false", 1))
 	secret := install(t, simpleCRD(forbidden, "secrets", "Cluster"))
 	stuck := install(t, simpleCRD(group, "stucks", "Cluster"))
 	stuck.create("v1", "a", `{}`)
 	dead := slowWebhook(t, nil)
 	dead.server.Close()
 	const schema = "schema: {openAPIV3Schema: {type: object}}"
-	stuck.patchCRD(`spec: {versions: [{name: v1, served: false, storage: true, ` + schema + `}, {name: v2, served: true, storage: false, ` + schema + `}],
-conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: "` + dead.server.URL + `"}}}}`)
+	stuck.patchCRD(`spec: {versions: [{name: v1, served: false, storage: true, ` +
+		schema + `}, {name: v2, served: true, storage: false, ` + schema + `}],
+conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: "` +
+		dead.server.URL + `"}}}}`)
 
 	startAllowed(t, protection(`crds: ["*.`+group+`", "*.`+forbidden+`"], timeoutSeconds: 2`), group)
 	eventually(t, func() error {
@@ -169,21 +178,27 @@ func TestOnlyChosenCRDsReachFerry(t *testing.T) {
 	types := map[string]*resource{}
 	for plural, labels := range map[string]string{
 		"names": "{}", "globs": "{}", "globexcepteds": "{}", "labels": "{guard: " + group + ", tier: gold}",
-		"otherlabels": "{guard: " + group + ", tier: tin}", "labelexcepteds": "{guard: " + group + "}", "others": "{}", "optionals": "{}",
+		"otherlabels":    "{guard: " + group + ", tier: tin}",
+		"labelexcepteds": "{guard: " + group + "}",
+		"others":         "{}",
+		"optionals":      "{}",
 	} {
 		types[plural] = install(t, simpleCRD(group, plural, "Cluster"))
 		types[plural].patchCRD("metadata: {labels: " + labels + "}")
 		types[plural].create("v1", "a", `{}`)
 	}
-	ferry := startFerry(t, protection(fmt.Sprintf(`crds: [names.%[1]s, "glob*.%[1]s"], exclude: ["*excepteds.*"]`, group))+
-		protection(fmt.Sprintf(`exclude: [labelexcepteds.%[1]s], selector: {matchLabels: {guard: %[1]s},
+	ferry := startFerry(t,
+		protection(fmt.Sprintf(`crds: [names.%[1]s, "glob*.%[1]s"], exclude: ["*excepteds.*"]`, group))+
+			protection(fmt.Sprintf(`exclude: [labelexcepteds.%[1]s], selector: {matchLabels: {guard: %[1]s},
 matchExpressions: [{key: tier, operator: NotIn, values: [tin]}, {key: absent, operator: DoesNotExist}]}`, group))+
-		protection(fmt.Sprintf(`failurePolicy: Ignore, crds: [optionals.%[1]s, names.%[1]s]`, group)))
+			protection(fmt.Sprintf(`failurePolicy: Ignore, crds: [optionals.%[1]s, names.%[1]s]`, group)))
 	eventually(t, func() error { return refusal(types["names"].deleteCRD(metav1.DryRunAll), "1 instance") })
 
 	for _, want := range []string{"1 instance", "failed calling webhook"} {
 		for plural, r := range types {
-			if err := r.deleteCRD(metav1.DryRunAll); slices.Contains([]string{"names", "globs", "labels"}, plural) || plural == "optionals" && want == "1 instance" {
+			err := r.deleteCRD(metav1.DryRunAll)
+			chosen := slices.Contains([]string{"names", "globs", "labels"}, plural)
+			if chosen || plural == "optionals" && want == "1 instance" {
 				check(t, refusal(err, want))
 			} else {
 				check(t, err)
@@ -203,20 +218,29 @@ func TestModesAreCountedLoggedAndAudited(t *testing.T) {
 	for _, c := range []struct {
 		plural, outcome string
 		allowed, warned bool
-	}{{"denys", "refused", false, false}, {"warns", "warned", true, true}, {"audits", "audited", true, false}, {"denyothers", "overridden", true, false}} {
+	}{
+		{"denys", "refused", false, false},
+		{"warns", "warned", true, true},
+		{"audits", "audited", true, false},
+		{"denyothers", "overridden", true, false},
+	} {
 		r := install(t, simpleCRD(group, c.plural, "Cluster"))
 		r.ferry = ferry
 		r.create("v1", "a", `{}`)
 		if c.outcome == "overridden" {
 			r.patchCRD(`metadata: {annotations: {crdferry.io/allow-delete: ` + r.name + `}}`)
 		}
-		warned, err := warningsOf(func(c dynamic.Interface) error { return c.Resource(crds).Delete(ctx, r.name, metav1.DeleteOptions{}) })
+		warned, err := warningsOf(func(c dynamic.Interface) error {
+			return c.Resource(crds).Delete(ctx, r.name, metav1.DeleteOptions{})
+		})
 		equal(t, c.outcome+": allowed, warned and counted", []any{c.allowed, c.warned, 1},
 			[]any{err == nil, strings.Contains(warned, "1 instance (a)"), r.decisions("crd-delete", c.outcome)})
-		check(t, refusal(errors.New(ferry.Log()), fmt.Sprintf(`"outcome":%q,"subject":%q,"user":"admin"`, c.outcome, r.name)))
+		check(t, refusal(errors.New(ferry.Log()),
+			fmt.Sprintf(`"outcome":%q,"subject":%q,"user":"admin"`, c.outcome, r.name)))
 		eventually(t, func() error {
 			for line := range strings.Lines(read(plane.AuditLog)) {
-				if strings.Contains(line, r.name) && strings.Contains(line, `"crds.protection.crdferry.io/outcome":"`+c.outcome) {
+				hasOutcome := strings.Contains(line, `"crds.protection.crdferry.io/outcome":"`+c.outcome)
+				if hasOutcome && strings.Contains(line, r.name) {
 					return nil
 				}
 			}

@@ -32,9 +32,12 @@ func TestDoctorNamesWhatIsWrongWithAConverter(t *testing.T) {
 	says("exit 1", r.name+": its converter at 127.0.0.1 doesn't answer", "garbage collector")
 	r.ferry.Args = append(r.ferry.Args, "--register=false")
 	check(t, r.ferry.Start())
-	other, _, err := certutil.GenerateSelfSignedCertKeyWithOptions(certutil.SelfSignedCertKeyOptions{Host: "other", MaxAge: 48 * time.Hour})
+	other, _, err := certutil.GenerateSelfSignedCertKeyWithOptions(certutil.SelfSignedCertKeyOptions{
+		Host: "other", MaxAge: 48 * time.Hour,
+	})
 	check(t, err)
-	r.patchCRD(`spec: {conversion: {webhook: {clientConfig: {caBundle: ` + base64.StdEncoding.EncodeToString(other) + `}}}}`)
+	r.patchCRD(`spec: {conversion: {webhook: {clientConfig: {caBundle: ` +
+		base64.StdEncoding.EncodeToString(other) + `}}}}`)
 	says("exit 1", "can't trust its converter", "the last CA in its caBundle expires at")
 }
 
@@ -42,7 +45,10 @@ func TestDoctorFindsAMissingServiceOfATypeWithNoObjects(t *testing.T) {
 	crd, _ := backup()
 	r := install(t, crd)
 	ca, _, err := certutil.GenerateSelfSignedCertKey("ca", nil, nil)
-	r.patchCRD(fmt.Sprintf(`spec: {conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {caBundle: %s, service: {namespace: default, name: gone}}}}}`,
-		base64.StdEncoding.EncodeToString(must(ca, err))))
+	r.patchCRD(
+		fmt.Sprintf(
+			`spec: {conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], `+
+				`clientConfig: {caBundle: %s, service: {namespace: default, name: gone}}}}}`,
+			base64.StdEncoding.EncodeToString(must(ca, err))))
 	check(t, refusal(inCluster("doctor", r.name), "exit 1", "gone.default.svc", "its Service doesn't exist"))
 }

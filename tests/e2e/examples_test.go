@@ -1,10 +1,11 @@
 package e2e
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/crdferry/ferry/internal/testing/schematest"
 )
 
 func example(paths ...string) (text string) {
@@ -19,7 +20,8 @@ func kubectlCreate(t *testing.T, namespace, text string) error {
 }
 
 func TestExampleExternalController(t *testing.T) {
-	r := serve(t, read("../../examples/external-controller/crd.yaml"), example("external-controller/conversion", "external-controller/policy"), "v1beta1")
+	r := serve(t, read("../../examples/external-controller/crd.yaml"),
+		example("external-controller/conversion", "external-controller/policy"), "v1beta1")
 	r.create("v1beta1", "plain", `{strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1}}}`)
 	r.expect("v1", "plain", "spec.managedBy", "apps.example.com/built-in")
 	check(t, refusal(r.tryPatch("v1", "plain", `spec: {managedBy: other}`), "spec.managedBy", "immutable"))
@@ -29,9 +31,11 @@ func TestExampleExternalController(t *testing.T) {
 	r.expect("v1beta1", "shop", "spec", `{image: "shop:2", replicas: 3, strategy: {}}`)
 	r.patch("v1beta1", "shop", `spec: {image: "shop:3"}`)
 	r.patch("v1beta1", "shop", `spec: {replicas: 4}`, "scale")
-	r.expect("v1", "shop", "spec", `{image: "shop:3", replicas: 4, managedBy: rollouts.example.com/canary, strategy: {type: External}}`)
+	r.expect("v1", "shop", "spec",
+		`{image: "shop:3", replicas: 4, managedBy: rollouts.example.com/canary, strategy: {type: External}}`)
 	for _, version := range []string{"v1beta1", "v1"} {
-		check(t, refusal(r.tryPatch(version, "shop", `spec: {strategy: {rollingUpdate: {maxSurge: 1}}}`), "means nothing with External"))
+		check(t, refusal(r.tryPatch(version, "shop", `spec: {strategy: {rollingUpdate: {maxSurge: 1}}}`),
+			"means nothing with External"))
 		check(t, refusal(r.tryPatch(version, "shop", `spec: {strategy: {type: Recreate}}`), "goes with a managedBy"))
 		status := `status: {rollout: {phase: ` + version + `}}`
 		check(t, refusal(r.tryPatch(version, "shop", status, "status"), "only the service account rollouts/canary"))
@@ -42,7 +46,8 @@ func TestExampleExternalController(t *testing.T) {
 
 func TestExampleServiceLoadBalancer(t *testing.T) {
 	namespace := newNamespace(t, "")
-	balancers, services := install(t, read("../../examples/service-load-balancer/crd.yaml")).within(namespace), builtIn(t, "Service", "services", namespace)
+	balancers := install(t, read("../../examples/service-load-balancer/crd.yaml")).within(namespace)
+	services := builtIn(t, "Service", "services", namespace)
 	startFerry(t, example("service-load-balancer/policy"))
 	const ofTheClass = `{type: LoadBalancer, loadBalancerClass: net.example.com/provider, ports: [{port: 80}]}`
 	eventually(t, func() error { return refusal(services.tryDry("v1", ofTheClass), namespace+"/dry does not exist") })
@@ -86,17 +91,16 @@ func TestExampleExternalAPI(t *testing.T) {
 }
 
 func TestExampleOAMTraits(t *testing.T) {
-	if os.Getenv("FERRY_CORPUS") == "" {
-		t.Skip("FERRY_CORPUS doesn't name a folder of real CRDs")
-	}
+	folder := schematest.Corpus(t, "oam")
 	const version = "v1alpha2"
 	of := map[string]*resource{}
-	for _, file := range must(filepath.Glob(filepath.Join(os.Getenv("FERRY_CORPUS"), "oam", "*.yaml"))) {
+	for _, file := range must(filepath.Glob(filepath.Join(folder, "*.yaml"))) {
 		r := install(t, read(file))
 		of[r.kind] = r
 	}
 	startFerry(t, example("oam-traits/policy"))
-	const scaler = `{replicaCount: 1, workloadRef: {apiVersion: core.oam.dev/v1alpha2, kind: ContainerizedWorkload, name: web}}`
+	const scaler = `{replicaCount: 1, ` +
+		`workloadRef: {apiVersion: core.oam.dev/v1alpha2, kind: ContainerizedWorkload, name: web}}`
 	eventually(t, func() error {
 		return refusal(of["ManualScalerTrait"].tryDry(version, scaler), "default/web does not exist")
 	})
@@ -105,25 +109,31 @@ func TestExampleOAMTraits(t *testing.T) {
 
 	check(t, kubectlCreate(t, "default", example("oam-traits/samples/shop")))
 	traits := of["TraitDefinition"]
-	traits.create(version, "hpas.autoscaling.example.com", `{definitionRef: {name: hpas.autoscaling.example.com}, appliesToWorkloads: ["*.core.oam.dev"]}`)
-	traits.create(version, "backup", `{definitionRef: {name: backups.example.com}, appliesToWorkloads: [statefulsets.apps]}`)
+	traits.create(version, "hpas.autoscaling.example.com",
+		`{definitionRef: {name: hpas.autoscaling.example.com}, appliesToWorkloads: ["*.core.oam.dev"]}`)
+	traits.create(version, "backup",
+		`{definitionRef: {name: backups.example.com}, appliesToWorkloads: [statefulsets.apps]}`)
 	const (
 		manual = `{trait: {apiVersion: core.oam.dev/v1alpha2, kind: ManualScalerTrait}}`
 		auto   = `{trait: {apiVersion: autoscaling.example.com/v1, kind: HPA}}`
 		backup = `{trait: {apiVersion: example.com/v1, kind: Backup, metadata: {labels: {trait.oam.dev/type: backup}}}}`
 	)
 	with := func(component, traits string) error {
-		return of["ApplicationConfiguration"].tryDry(version, `{components: [{componentName: `+component+`, traits: [`+traits+`]}]}`)
+		return of["ApplicationConfiguration"].tryDry(version,
+			`{components: [{componentName: `+component+`, traits: [`+traits+`]}]}`)
 	}
 	check(t, with("web", ""))
 	check(t, with("web", auto))
 	check(t, refusal(with("web", auto+", "+backup), "doesn't apply", "traitdefinitions.core.oam.dev backup"))
 	check(t, refusal(with("web", auto+", "+manual), "conflicts", "manualscalertraits.core.oam.dev"))
-	check(t, refusal(with("web", `{trait: {apiVersion: example.com/v1, kind: Route}}`), "routes.example.com does not exist"))
+	check(t,
+		refusal(with("web", `{trait: {apiVersion: example.com/v1, kind: Route}}`), "routes.example.com does not exist"))
 	check(t, refusal(with("db", manual), "default/db does not exist"))
 
-	check(t, refusal(traits.tryDelete(version, "manualscalertraits.core.oam.dev"), "applicationconfigurations.core.oam.dev (default/shop)"))
-	check(t, refusal(of["WorkloadDefinition"].tryDelete(version, "containerizedworkloads.core.oam.dev"), "components.core.oam.dev (default/web)"))
+	check(t, refusal(traits.tryDelete(version, "manualscalertraits.core.oam.dev"),
+		"applicationconfigurations.core.oam.dev (default/shop)"))
+	check(t, refusal(of["WorkloadDefinition"].tryDelete(version, "containerizedworkloads.core.oam.dev"),
+		"components.core.oam.dev (default/web)"))
 	check(t, traits.tryDelete(version, "backup"))
 	check(t, of["ApplicationConfiguration"].tryDelete(version, "shop"))
 	check(t, traits.tryDelete(version, "manualscalertraits.core.oam.dev"))

@@ -23,7 +23,8 @@ func TestALiveEditBeatsASavedCopy(t *testing.T) {
 
 func TestListItemsKeepTheirOwnValues(t *testing.T) {
 	r := serveJobs(t, "v2")
-	r.create("v1", "j", `{targets: [{dir: a, weight: 1}, {dir: b, weight: 2}], ports: [{name: a, note: one}, {name: b, note: two}]}`)
+	r.create("v1", "j",
+		`{targets: [{dir: a, weight: 1}, {dir: b, weight: 2}], ports: [{name: a, note: one}, {name: b, note: two}]}`)
 	r.patch("v2", "j", `spec: {targets: [{path: c}, {path: b}], ports: [{name: c}, {name: b}]}`)
 	r.expect("v1", "j", "spec.targets", `[{dir: c}, {dir: b, weight: 2}]`)
 	r.expect("v1", "j", "spec.ports", `[{name: c}, {name: b, note: two}]`)
@@ -85,7 +86,8 @@ func TestUnrelatedPatchesKeepEverything(t *testing.T) {
 
 func TestZeroValuesStayAndGitOpsSettles(t *testing.T) {
 	r := serveJobs(t, "v2")
-	const spec = `{paused: false, retries: 0, image: "", tags: [], env: [], legacyFlags: {}, comment: null, tuning: {turbo: false}, mode: full, sizeMiB: 0}`
+	const spec = `{paused: false, retries: 0, image: "", tags: [], env: [], ` +
+		`legacyFlags: {}, comment: null, tuning: {turbo: false}, mode: full, sizeMiB: 0}`
 	r.apply("gitops", "v1", "j", spec)
 	r.expect("v1", "j", "spec", spec)
 	settled := at(r.get("v1", "j"), "metadata.resourceVersion")

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,7 +33,9 @@ func helm(args ...string) error {
 
 // installShared gives the Service a port of its own, as 443 would need root.
 func installShared() (err error) {
-	if err = helm("install", ferryName, chart, "-n", home, "--create-namespace", "--set", "servicePort="+controlplane.FreePort()); err == nil {
+	err = helm("install", ferryName, chart, "-n", home,
+		"--create-namespace", "--set", "servicePort="+controlplane.FreePort())
+	if err == nil {
 		err = command(plane.Kubectl, "wait", "--for=condition=Established", "crd", "--all")
 	}
 	if err == nil {
@@ -68,7 +69,9 @@ func startPod(t testing.TB, of *controlplane.Install, args ...string) *controlpl
 }
 
 func documentsOf(kind string) dynamic.ResourceInterface {
-	return client.Resource(schema.GroupVersionResource{Group: "crdferry.io", Version: "v1alpha1", Resource: config.Plurals[kind]})
+	return client.Resource(schema.GroupVersionResource{
+		Group: "crdferry.io", Version: "v1alpha1", Resource: config.Plurals[kind],
+	})
 }
 
 // applyDocuments passes over other kinds.
@@ -81,7 +84,9 @@ func applyDocuments(text string) error {
 		if config.Plurals[doc.Kind] == "" {
 			continue
 		}
-		if _, err := documentsOf(doc.Kind).Patch(ctx, doc.Name, types.ApplyPatchType, doc.JSON, metav1.PatchOptions{FieldManager: "author"}); err != nil {
+		_, err := documentsOf(doc.Kind).Patch(ctx, doc.Name, types.ApplyPatchType,
+			doc.JSON, metav1.PatchOptions{FieldManager: "author"})
+		if err != nil {
 			return err
 		}
 	}
@@ -102,7 +107,8 @@ func condition(document *unstructured.Unstructured, name string) string {
 func awaitCondition(t testing.TB, kind, name, which string, parts ...string) {
 	t.Helper()
 	eventually(t, func() error {
-		return refusal(errors.New(condition(must(documentsOf(kind).Get(ctx, name, metav1.GetOptions{})), which)), parts...)
+		return refusal(errors.New(condition(must(documentsOf(kind).Get(ctx, name, metav1.GetOptions{})), which)),
+			parts...)
 	})
 }
 
@@ -121,7 +127,8 @@ func awaitDocuments(t testing.TB) {
 				}
 			}
 		}
-		_, err := documentsOf("Protection").Create(ctx, &unstructured.Unstructured{Object: parse(protection("typo: 1"))}, metav1.CreateOptions{DryRun: dryRun})
+		_, err := documentsOf("Protection").Create(ctx, parseObject(protection("typo: 1")),
+			metav1.CreateOptions{DryRun: dryRun})
 		return refusal(err, "denied the request")
 	})
 }
@@ -129,12 +136,14 @@ func awaitDocuments(t testing.TB) {
 // allow gives the shared install the right to read API groups, through its aggregated role.
 func allow(t testing.TB, groups ...string) {
 	name := fmt.Sprint("types-", serial.Add(1))
-	must(client.Resource(clusterRoles).Create(ctx, &unstructured.Unstructured{Object: parse(fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole,
-metadata: {name: %s, labels: {crdferry.io/aggregate-to: %s}}, rules: [{apiGroups: [%[1]s, "%[3]s"], resources: ["*"], verbs: [get, list, watch]}]}`,
-		name, ferryName, strings.Join(append(groups, name), `", "`)))}, metav1.CreateOptions{}))
+	mustCreate(clusterRoles, fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole,
+metadata: {name: %s, labels: {crdferry.io/aggregate-to: %s}},
+  rules: [{apiGroups: [%[1]s, "%[3]s"], resources: ["*"], verbs: [get, list, watch]}]}`,
+		name, ferryName, strings.Join(append(groups, name), `", "`)))
 	aggregated := func(want bool) {
 		eventually(t, func() error {
-			if strings.Contains(fmt.Sprint(must(client.Resource(clusterRoles).Get(ctx, ferryName+"-types", metav1.GetOptions{}))), name+" ") != want {
+			role := must(client.Resource(clusterRoles).Get(ctx, ferryName+"-types", metav1.GetOptions{}))
+			if strings.Contains(fmt.Sprint(role), name+" ") != want {
 				return errors.New("the roles aren't aggregated")
 			}
 			return nil
@@ -151,17 +160,19 @@ metadata: {name: %s, labels: {crdferry.io/aggregate-to: %s}}, rules: [{apiGroups
 func useShared(t testing.TB, documents string) {
 	t.Cleanup(func() {
 		for _, configurations := range []schema.GroupVersionResource{validatingConfigurations, mutatingConfigurations} {
-			must(client.Resource(configurations).Patch(ctx, ferryName, types.MergePatchType, toJSON("webhooks: null"), metav1.PatchOptions{}))
+			must(client.Resource(configurations).Patch(ctx, ferryName,
+				types.MergePatchType, toJSON("webhooks: null"), metav1.PatchOptions{}))
 		}
 		for kind := range config.Plurals {
 			eventually(t, func() error {
 				return documentsOf(kind).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
 			})
 		}
-		if err := leaseClient().Delete(ctx, ferryName, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) { // a killed leader's
+		err := leaseClient().Delete(ctx, ferryName, metav1.DeleteOptions{}) // a killed leader's
+		if !apierrors.IsNotFound(err) {
 			check(t, err)
 		}
-		time.Sleep(100 * time.Millisecond) // for the API server to see that
+		awaitWebhookConfigurations(t)
 	})
 	eventually(t, func() error { return applyDocuments(documents) })
 }
@@ -188,26 +199,30 @@ func startFerry(t testing.TB, documents string) *controlplane.Ferry {
 	for _, crd := range must(metadataClient.Resource(crds).List(ctx, metav1.ListOptions{})).Items {
 		groups = append(groups, schema.ParseGroupResource(crd.Name).Group)
 	}
-	return startAllowed(t, documents, slices.DeleteFunc(groups, func(group string) bool { return group == "crdferry.io" })...)
+	return startAllowed(t, documents,
+		slices.DeleteFunc(groups, func(group string) bool { return group == "crdferry.io" })...)
 }
 
-// startByHand serves a file at a URL, with an administrator's kubeconfig. Its webhook configurations are returned by name.
+// startByHand serves a file at a URL, with an administrator's kubeconfig.
+// Its webhook configurations are returned by name.
 func startByHand(t testing.TB, documents string, args ...string) (*controlplane.Ferry, string) {
 	t.Helper()
 	name := fmt.Sprint("ferry-", serial.Add(1))
-	ferry, err := plane.StartFerry(append([]string{"-f", writeTemp(t, documents), "--name", name, "--namespace", home}, args...)...)
+	ferry, err := plane.StartFerry(append([]string{"-f", writeTemp(t, documents), "--name", name, "--namespace", home},
+		args...)...)
 	check(t, err)
 	t.Cleanup(func() {
 		stopped := ferry.Stop()
-		unregister(name)
+		unregister(t, name)
 		check(t, stopped)
 	})
 	return ferry, name
 }
 
-func unregister(name string) {
+func unregister(t testing.TB, name string) {
 	for _, configurations := range []schema.GroupVersionResource{validatingConfigurations, mutatingConfigurations} {
-		_ = client.Resource(configurations).Delete(ctx, name, metav1.DeleteOptions{}) // there are none with --register=false
+		// there are none with --register=false
+		_ = client.Resource(configurations).Delete(ctx, name, metav1.DeleteOptions{})
 	}
-	time.Sleep(100 * time.Millisecond) // for the API server to see that
+	awaitWebhookConfigurations(t)
 }

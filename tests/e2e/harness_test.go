@@ -32,10 +32,14 @@ type object = map[string]any
 
 var (
 	ctx  = context.Background()
-	crds = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+	crds = schema.GroupVersionResource{
+		Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions",
+	}
 
-	validatingConfigurations = schema.GroupVersionResource{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingwebhookconfigurations"}
-	mutatingConfigurations   = validatingConfigurations.GroupVersion().WithResource("mutatingwebhookconfigurations")
+	validatingConfigurations = schema.GroupVersionResource{
+		Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingwebhookconfigurations",
+	}
+	mutatingConfigurations = validatingConfigurations.GroupVersion().WithResource("mutatingwebhookconfigurations")
 )
 
 func must[T any](value T, err error) T {
@@ -92,6 +96,15 @@ func parse(text string) object {
 	return must(o, err)
 }
 
+func parseObject(text string) *unstructured.Unstructured {
+	return &unstructured.Unstructured{Object: parse(text)}
+}
+
+// mustCreate creates an object of a cluster-scoped resource from its YAML.
+func mustCreate(resource schema.GroupVersionResource, text string) *unstructured.Unstructured {
+	return must(client.Resource(resource).Create(ctx, parseObject(text), metav1.CreateOptions{}))
+}
+
 func read(path string) string { return string(must(os.ReadFile(path))) }
 
 func writeTemp(t testing.TB, text string) string {
@@ -131,7 +144,8 @@ func install(t testing.TB, crdText string) *resource {
 	if at(crd, "spec.scope") == "Namespaced" {
 		r.namespace = "default"
 	}
-	must(client.Resource(crds).Apply(ctx, r.name, &unstructured.Unstructured{Object: crd}, metav1.ApplyOptions{FieldManager: "author", Force: true}))
+	must(client.Resource(crds).Apply(ctx, r.name, &unstructured.Unstructured{Object: crd},
+		metav1.ApplyOptions{FieldManager: "author", Force: true}))
 	// A CRD whose converter has gone would hold up the garbage collector in later tests.
 	t.Cleanup(func() { _ = r.deleteCRD() })
 	eventually(t, func() error {
@@ -160,7 +174,8 @@ func (r *resource) awaitConversion(unstoredVersion string) {
 	r.t.Helper()
 	eventually(r.t, func() error {
 		before := r.metric("ferry_conversion_objects_total")
-		_, err := r.in(unstoredVersion).Create(ctx, r.object(unstoredVersion, "probe", "{}"), metav1.CreateOptions{DryRun: []string{"All"}})
+		_, err := r.in(unstoredVersion).Create(ctx, r.object(unstoredVersion, "probe", "{}"),
+			metav1.CreateOptions{DryRun: []string{"All"}})
 		if err == nil && r.metric("ferry_conversion_objects_total") == before {
 			return errors.New("the API server doesn't call Ferry")
 		}
@@ -178,7 +193,8 @@ func serveJobs(t testing.TB, stored string) *resource {
 	crd, conversion := read("../../convert/testdata/crd.yaml"), read("../../convert/testdata/conversion.yaml")
 	ownGroup("test.example.com", &crd, &conversion)
 	crd = strings.ReplaceAll(crd, "storage: true", "storage: false")
-	crd = strings.Replace(crd, stored+"\n    served: true\n    storage: false", stored+"\n    served: true\n    storage: true", 1)
+	crd = strings.Replace(crd, stored+"\n    served: true\n    storage: false",
+		stored+"\n    served: true\n    storage: true", 1)
 	return serve(t, crd, conversion, map[string]string{"v1": "v2", "v2": "v1"}[stored])
 }
 
@@ -199,13 +215,18 @@ func (r *resource) in(version string) dynamic.ResourceInterface {
 	if c == nil {
 		c = client
 	}
-	return c.Resource(schema.GroupVersionResource{Group: r.group, Version: version, Resource: r.plural}).Namespace(r.namespace)
+	return c.Resource(schema.GroupVersionResource{
+		Group: r.group, Version: version, Resource: r.plural,
+	}).Namespace(r.namespace)
 }
 
 // object makes an object from the YAML of its spec.
 func (r *resource) object(version, name, spec string) *unstructured.Unstructured {
 	return &unstructured.Unstructured{Object: object{
-		"apiVersion": strings.TrimPrefix(r.group+"/"+version, "/"), "kind": r.kind, "metadata": object{"name": name}, "spec": parse(spec),
+		"apiVersion": strings.TrimPrefix(r.group+"/"+version, "/"),
+		"kind":       r.kind,
+		"metadata":   object{"name": name},
+		"spec":       parse(spec),
 	}}
 }
 
@@ -251,7 +272,8 @@ func (r *resource) apply(manager, version, name, spec string) {
 // expect compares a field of an object, as a version shows it, with YAML.
 func (r *resource) expect(version, name, path, want string) {
 	r.t.Helper()
-	equal(r.t, fmt.Sprintf("%s of %s in %s", path, name, version), parse("value: " + want)["value"], at(r.get(version, name), path))
+	equal(r.t, fmt.Sprintf("%s of %s in %s", path, name, version),
+		parse("value: " + want)["value"], at(r.get(version, name), path))
 }
 
 // nextEvent is for a watch from resourceVersion 0: with an old etcd, one from the newest fails while its type is quiet.

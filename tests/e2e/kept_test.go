@@ -24,7 +24,8 @@ func forged(from object, old, next string) string {
 func TestAForgedEntryCarriesNothingPast(t *testing.T) {
 	a := appsWith(t, `validations: [{path: spec.tier, rule: self != "gold", message: no gold}]`)
 	a.create("v1", "a", `{legacy: short}`)
-	check(t, refusal(a.tryPatch("v2", "a", forged(a.get("v2", "a"), "short", "far too long")), "break the schema of v1", "spec.legacy"))
+	check(t, refusal(a.tryPatch("v2", "a", forged(a.get("v2", "a"), "short", "far too long")),
+		"break the schema of v1", "spec.legacy"))
 	a.patch("v2", "a", forged(a.get("v2", "a"), "short", "valid")) // as a restore from a backup does
 	a.expect("v1", "a", "spec.legacy", "valid")
 
@@ -36,17 +37,21 @@ func TestAForgedEntryCarriesNothingPast(t *testing.T) {
 	a.patch("v1", "c", `status: {state: Up, note: true note}`, "status")
 	want := at(a.get("v1", "c"), "status")
 	for _, version := range []string{"v1", "v2"} {
-		_ = a.tryPatch(version, "c", forged(a.withKeptStatus("false note"), "", "")) // refused, or put back as status itself is
+		// refused, or put back as status itself is
+		_ = a.tryPatch(version, "c", forged(a.withKeptStatus("false note"), "", ""))
 		equal(t, "the status after a write through "+version, want, at(a.get("v1", "c"), "status"))
 	}
 }
 
 // withKeptStatus returns an object in v2 whose entry holds a note.
 func (a *apps) withKeptStatus(note string) object {
-	text := fmt.Sprintf(`{"apiVersion": "%s/v1", "kind": "App", "metadata": {"name": "c"}, "spec": {}, "status": {"state": "Up", "note": %q}}`, a.group, note)
+	text := fmt.Sprintf(
+		`{"apiVersion": "%s/v1", "kind": "App", "metadata": {"name": "c"}, `+
+			`"spec": {}, "status": {"state": "Up", "note": %q}}`, a.group, note)
 	var stdout strings.Builder
 	crd := must((&unstructured.Unstructured{Object: a.definition()}).MarshalJSON())
-	cli.Run(ctx, []string{"convert", "-f", writeTemp(a.t, string(crd)+"\n---\n"+a.conversion), "--to", "v2", "-"}, strings.NewReader(text), &stdout, &stdout)
+	cli.Run(ctx, []string{"convert", "-f", writeTemp(a.t, string(crd)+"\n---\n"+a.conversion), "--to", "v2", "-"},
+		strings.NewReader(text), &stdout, &stdout)
 	converted := parse(stdout.String())
 	equal(a.t, "the entries", 1, len(keptIn(converted)))
 	return converted
@@ -70,8 +75,11 @@ func TestAReplaceThatOmitsEntriesIsWarned(t *testing.T) {
 		return a.warnings(func(r *resource) error { return r.tryReplace(version, name, edit) })
 	}
 	omit := func(o *unstructured.Unstructured) { o.SetAnnotations(nil) }
-	equal(t, "the warning", "", replace("v2", "a", func(o *unstructured.Unstructured) { o.SetLabels(map[string]string{"a": "b"}) }))
-	equal(t, "the warning", "this write leaves out annotations under kept.crdferry.io/, and so loses spec.legacy (v1)", replace("v2", "a", omit))
-	equal(t, "the warning", "this write leaves out annotations under kept.crdferry.io/, and so loses spec.tier (v2)", replace("v1", "b", omit))
+	equal(t, "the warning", "",
+		replace("v2", "a", func(o *unstructured.Unstructured) { o.SetLabels(map[string]string{"a": "b"}) }))
+	equal(t, "the warning", "this write leaves out annotations under kept.crdferry.io/, and so loses spec.legacy (v1)",
+		replace("v2", "a", omit))
+	equal(t, "the warning", "this write leaves out annotations under kept.crdferry.io/, and so loses spec.tier (v2)",
+		replace("v1", "b", omit))
 	a.expect("v1", "a", "spec", "{}")
 }

@@ -17,7 +17,8 @@ import (
 // moduleDir returns the folder of a Go module, given with its version, or as tests/peers requires it.
 func moduleDir(module string) string {
 	download := exec.Command("go", "mod", "download", "-json", module)
-	if download.Dir = "../peers"; strings.Contains(module, "@") {
+	download.Dir = "../peers"
+	if strings.Contains(module, "@") {
 		download.Dir = plane.Dir // outside any module, so that no go.sum changes
 	}
 	var downloaded struct{ Dir string }
@@ -27,7 +28,8 @@ func moduleDir(module string) string {
 
 // kueueCRD reads the CRD, unchanged, from Kueue's own module.
 func kueueCRD() string {
-	return read(filepath.Join(moduleDir("sigs.k8s.io/kueue"), "config/components/crd/bases/kueue.x-k8s.io_clusterqueues.yaml"))
+	return read(filepath.Join(moduleDir("sigs.k8s.io/kueue"),
+		"config/components/crd/bases/kueue.x-k8s.io_clusterqueues.yaml"))
 }
 
 // queue is one ClusterQueue as each version shows it, defaults included.
@@ -38,17 +40,24 @@ func newQueue(cohort string, pending int, old bool) queue {
 preemption: {borrowWithinCohort: {policy: Never}, reclaimWithinCohort: Never, withinClusterQueue: Never},
 admissionScope: {admissionMode: NoAdmissionFairSharing},
 resourceGroups: [{coveredResources: [cpu], flavors: [{name: spot, resources: [{name: cpu, nominalQuota: 9}]}]}], `
-	current := `admissionChecksStrategy: {admissionChecks: [{name: b}, {name: a}]}, flavorFungibility: {whenCanBorrow: MayStopSearch, whenCanPreempt: MayStopSearch}`
+	current := `admissionChecksStrategy: {admissionChecks: [{name: b}, {name: a}]}, ` +
+		`flavorFungibility: {whenCanBorrow: MayStopSearch, whenCanPreempt: MayStopSearch}`
 	status := fmt.Sprintf("pendingWorkloads: %d, admittedWorkloads: 0", pending)
 	oldSpec, oldStatus := current, status+", fairSharing: {weightedShare: 0}"
 	if old { // what only v1beta1 can say
 		oldSpec = `admissionChecks: [b, a], flavorFungibility: {whenCanBorrow: Borrow, whenCanPreempt: Preempt}`
-		oldStatus = status + `, pendingWorkloadsStatus: {lastChangeTime: "2026-01-02T03:04:05Z", clusterQueuePendingWorkload: [{name: w, namespace: ns}]},
-fairSharing: {weightedShare: 0, admissionFairSharingStatus: {consumedResources: {cpu: 2}, lastUpdate: "2026-01-02T03:04:05Z"}}`
+		oldStatus = status +
+			`, pendingWorkloadsStatus: {lastChangeTime: "2026-01-02T03:04:05Z",
+  clusterQueuePendingWorkload: [{name: w, namespace: ns}]},
+fairSharing: {weightedShare: 0,
+  admissionFairSharingStatus: {consumedResources: {cpu: 2}, lastUpdate: "2026-01-02T03:04:05Z"}}`
 	}
 	return queue{
 		"v1beta1": {"{" + shared + "cohort: " + cohort + ", " + oldSpec + "}", "{" + oldStatus + "}"},
-		"v1beta2": {"{" + shared + "cohortName: " + cohort + ", " + current + "}", "{" + status + ", fairSharing: {weightedShare: 0}}"},
+		"v1beta2": {
+			"{" + shared + "cohortName: " + cohort + ", " + current + "}",
+			"{" + status + ", fairSharing: {weightedShare: 0}}",
+		},
 	}
 }
 
@@ -80,7 +89,8 @@ func TestKueue(t *testing.T) {
 		home, old := versions[0], versions[0] == "v1beta1"
 		q := queueTest{r, "made-in-" + home, map[string]watch.Interface{}}
 		for _, version := range versions {
-			q.watches[version] = must(r.in(version).Watch(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + q.name, ResourceVersion: "0"}))
+			q.watches[version] = must(r.in(version).Watch(ctx,
+				metav1.ListOptions{FieldSelector: "metadata.name=" + q.name, ResourceVersion: "0"}))
 			defer q.watches[version].Stop()
 		}
 		cohort, pending := "first", 1
@@ -93,7 +103,9 @@ func TestKueue(t *testing.T) {
 		q.shows("first status", now(), true)
 
 		for _, version := range versions {
-			current := func() *unstructured.Unstructured { return &unstructured.Unstructured{Object: r.get(version, q.name)} }
+			current := func() *unstructured.Unstructured {
+				return &unstructured.Unstructured{Object: r.get(version, q.name)}
+			}
 			partial := func(field, text string) *unstructured.Unstructured {
 				o := r.object(version, q.name, "{}")
 				delete(o.Object, "spec")
@@ -110,7 +122,10 @@ func TestKueue(t *testing.T) {
 					check(t, unstructured.SetNestedField(o.Object, cohort, "spec", cohortField[version]))
 					must(r.in(version).Update(ctx, o, metav1.UpdateOptions{}))
 				}},
-				{"patch", func() { r.patch(version, q.name, fmt.Sprintf("spec: {%s: %s}", cohortField[version], cohort)) }},
+				{
+					"patch",
+					func() { r.patch(version, q.name, fmt.Sprintf("spec: {%s: %s}", cohortField[version], cohort)) },
+				},
 				{"apply", func() {
 					must(r.in(version).Apply(ctx, q.name, partial("spec", cohortField[version]+": "+cohort), force))
 				}},
@@ -119,9 +134,15 @@ func TestKueue(t *testing.T) {
 					check(t, unstructured.SetNestedField(o.Object, int64(pending), "status", "pendingWorkloads"))
 					must(r.in(version).UpdateStatus(ctx, o, metav1.UpdateOptions{}))
 				}},
-				{"status-patch", func() { r.patch(version, q.name, fmt.Sprintf("status: {pendingWorkloads: %d}", pending), "status") }},
+				{
+					"status-patch",
+					func() {
+						r.patch(version, q.name, fmt.Sprintf("status: {pendingWorkloads: %d}", pending), "status")
+					},
+				},
 				{"status-apply", func() {
-					must(r.in(version).ApplyStatus(ctx, q.name, partial("status", fmt.Sprint("pendingWorkloads: ", pending)), force))
+					must(r.in(version).ApplyStatus(ctx, q.name,
+						partial("status", fmt.Sprint("pendingWorkloads: ", pending)), force))
 				}},
 			} {
 				if strings.HasPrefix(step.verb, "status") {

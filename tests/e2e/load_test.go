@@ -12,7 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// load reads and writes Backups through both versions. Each client has an object of its own, with values that only one version shows.
+// load reads and writes Backups through both versions.
+// Each client has an object of its own, with values that only one version shows.
 type load struct {
 	r        *resource
 	clients  sync.WaitGroup
@@ -89,14 +90,16 @@ func (c *loadClient) verify() {
 		}
 		if !slices.ContainsFunc(want.possible, shows) {
 			c.mutex.Lock()
-			c.wrong = append(c.wrong, fmt.Errorf("%s in %s is %v, and not of the writes %v", c.name, version, got.Object["spec"], want.possible))
+			c.wrong = append(c.wrong, fmt.Errorf("%s in %s is %v, and not of the writes %v",
+				c.name, version, got.Object["spec"], want.possible))
 			c.mutex.Unlock()
 		}
 	}
 }
 
 func (l *load) count(err error) (succeeded bool) {
-	if l.requests.Add(1); err != nil {
+	l.requests.Add(1)
+	if err != nil {
 		l.mutex.Lock()
 		defer l.mutex.Unlock()
 		l.failures = append(l.failures, fmt.Errorf("%s: %w", time.Now().Format(time.StampMilli), err))

@@ -26,7 +26,8 @@ func TestMain(m *testing.M) {
 	controlplane.RunChild()
 	ctrllog.SetLogger(logr.Discard())
 	var err error
-	if plane, err = controlplane.Start(context.Background(), os.Stderr, true); err != nil {
+	plane, err = controlplane.Start(context.Background(), os.Stderr, true)
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}

@@ -28,7 +28,8 @@ func (r *resource) markAndAwait(name string) {
 	r.t.Helper()
 	r.patch("v1", name, mark)
 	eventually(r.t, func() error {
-		return refusal(r.in("v1").Delete(ctx, name, metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}}), "has the label crdferry.io/protect=true")
+		return refusal(r.in("v1").Delete(ctx, name, metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}}),
+			"has the label crdferry.io/protect=true")
 	})
 }
 
@@ -63,7 +64,8 @@ func TestNamespaces(t *testing.T) {
 
 	refused := marked.deleteNamespace()
 	check(t, refusal(refused, "1 instance ("+marked.namespace+"/b) of "+r.name))
-	equal(t, "the phase", any("Active"), at(must(client.Resource(namespaces).Get(ctx, marked.namespace, metav1.GetOptions{})).Object, "status.phase"))
+	equal(t, "the phase", any("Active"),
+		at(must(client.Resource(namespaces).Get(ctx, marked.namespace, metav1.GetOptions{})).Object, "status.phase"))
 	equal(t, "instances", 2, marked.count())
 	check(t, plain.deleteNamespace())
 	follow(t, refused)
@@ -76,8 +78,12 @@ func TestNamespaces(t *testing.T) {
 	check(t, late.in("v1").Delete(ctx, "a", metav1.DeleteOptions{}))
 	check(t, ferry.Stop()) // not even an outage wedges them, whichever user the controller runs as
 	shared := rest.CopyConfig(plane.Config)
-	shared.Impersonate = rest.ImpersonationConfig{UserName: "system:kube-controller-manager", Groups: []string{"system:masters"}}
-	asController := dynamic.NewForConfigOrDie(shared).Resource(schema.GroupVersionResource{Group: group, Version: "v1", Resource: r.plural}).Namespace(late.namespace)
+	shared.Impersonate = rest.ImpersonationConfig{
+		UserName: "system:kube-controller-manager", Groups: []string{"system:masters"},
+	}
+	asController := dynamic.NewForConfigOrDie(shared).Resource(schema.GroupVersionResource{
+		Group: group, Version: "v1", Resource: r.plural,
+	}).Namespace(late.namespace)
 	dryRun := metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}}
 	check(t, asController.DeleteCollection(ctx, dryRun, metav1.ListOptions{}))
 	check(t, refusal(asController.Delete(ctx, "b", dryRun))) // as the garbage collector would

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/crdferry/ferry/internal/command/cli"
 	"github.com/crdferry/ferry/tests/controlplane"
@@ -29,11 +28,13 @@ func inCluster(args ...string) error {
 // storingV1 serves Backups, and returns the text of the CRD that stores v2.
 func storingV1(t *testing.T, documents ...string) (*resource, string) {
 	crd, text := backup(append(documents, "conversion")...)
-	return serve(t, strings.NewReplacer("storage: true", "storage: false", "storage: false", "storage: true").Replace(crd), text, "v2"), crd
+	return serve(t, strings.NewReplacer("storage: true", "storage: false",
+		"storage: false", "storage: true").Replace(crd), text, "v2"), crd
 }
 
 func (r *resource) removeV1() error {
-	return command(plane.Kubectl, "patch", "crd", r.name, "--type=json", "-p", `[{"op": "remove", "path": "/spec/versions/0"}]`)
+	return command(plane.Kubectl, "patch", "crd", r.name, "--type=json",
+		"-p", `[{"op": "remove", "path": "/spec/versions/0"}]`)
 }
 
 func (r *resource) storedAsV1() (n int) {
@@ -58,10 +59,12 @@ func TestAMigrationBesideAWriterIsKilledAndFinishes(t *testing.T) {
 	r, next := storingV1(t)
 	n, name := *objectsToMigrate, func(i int) string { return fmt.Sprintf("b%05d", i) }
 	inParallel(t, n, 8, func(i int) error {
-		return r.tryApply("gitops", r.object("v1", name(i), `{image: x, timeout: 90s, hooks: [{name: a, command: c}], legacyFlags: [`+strings.Repeat("f", 2000)+`]}`))
+		return r.tryApply("gitops", r.object("v1", name(i),
+			`{image: x, timeout: 90s, hooks: [{name: a, command: c}], legacyFlags: [`+strings.Repeat("f", 2000)+`]}`))
 	})
 	install(t, next)
-	check(t, refusal(inCluster("migrate", r.name, "--dry-run"), "exit 0", fmt.Sprint(n, " objects would be stored as v2"), "gitops", "spec.legacyFlags"))
+	check(t, refusal(inCluster("migrate", r.name, "--dry-run"), "exit 0",
+		fmt.Sprint(n, " objects would be stored as v2"), "gitops", "spec.legacyFlags"))
 	equal(t, "the objects in v1 after a dry run", n, r.storedAsV1())
 
 	written, stop := map[string]int64{}, make(chan struct{})
@@ -73,7 +76,8 @@ func TestAMigrationBesideAWriterIsKilledAndFinishes(t *testing.T) {
 				return
 			case <-time.After(5 * time.Millisecond):
 			}
-			if target := name(i * 7919 % n); r.tryPatch("v2", target, fmt.Sprint("spec: {retentionDays: ", i, "}")) == nil {
+			target := name(i * 7919 % n)
+			if r.tryPatch("v2", target, fmt.Sprint("spec: {retentionDays: ", i, "}")) == nil {
 				written[target] = int64(i)
 			}
 		}
@@ -94,13 +98,17 @@ func TestAMigrationBesideAWriterIsKilledAndFinishes(t *testing.T) {
 	late := peakUntil(second, func() bool { return false })
 	close(stop)
 	writer.Wait()
-	check(t, errors.Join(second.Wait(), refusal(errors.New(second.Log()), "going on after", fmt.Sprint(n, " objects stored as v2"), "v1 can be removed", "spec.legacyFlags")))
-	t.Logf("peak memory: %d KiB for the first %d objects, and %d KiB for the rest of %d; %d were written meanwhile", early, max(300, n/10), late, n, len(written))
+	check(t, errors.Join(second.Wait(), refusal(errors.New(second.Log()), "going on after",
+		fmt.Sprint(n, " objects stored as v2"), "v1 can be removed", "spec.legacyFlags")))
+	t.Logf("peak memory: %d KiB for the first %d objects, and %d KiB for the rest of %d; %d were written meanwhile",
+		early, max(300, n/10), late, n, len(written))
 	equal(t, "whether memory has grown by half", false, 2*late > 3*early)
-	equal(t, "the objects in etcd, and those in v1", []int{n, 0}, []int{len(must(plane.Stored(r.group + "/" + r.plural))), r.storedAsV1()})
+	equal(t, "the objects in etcd, and those in v1", []int{n, 0},
+		[]int{len(must(plane.Stored(r.group + "/" + r.plural))), r.storedAsV1()})
 	for _, o := range must(r.in("v1").List(ctx, metav1.ListOptions{})).Items {
 		days, _ := at(o.Object, "spec.retentionDays").(int64)
-		equal(t, o.GetName(), []any{written[o.GetName()], "90s", true}, []any{days, at(o.Object, "spec.timeout"), at(o.Object, "spec.legacyFlags") != nil})
+		equal(t, o.GetName(), []any{written[o.GetName()], "90s", true},
+			[]any{days, at(o.Object, "spec.timeout"), at(o.Object, "spec.legacyFlags") != nil})
 	}
 
 	check(t, r.removeV1())
@@ -118,13 +126,17 @@ func TestAnObjectThatFailsLeavesStoredVersions(t *testing.T) {
 	r.create("v1", "locked", `{}`)
 	r.patch("v1", "locked", `metadata: {labels: {locked: "yes"}}`)
 	install(t, next)
-	must(client.Resource(validatingConfigurations).Create(ctx, &unstructured.Unstructured{Object: parse(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration,
-metadata: {name: lock}, webhooks: [{name: lock.example.org, sideEffects: None, admissionReviewVersions: [v1], objectSelector: {matchLabels: {locked: "yes"}},
-clientConfig: {url: "` + r.ferry.URL + `"}, rules: [{apiGroups: [` + r.group + `], apiVersions: ["*"], resources: [backups], operations: [UPDATE]}]}]}`)}, metav1.CreateOptions{}))
+	mustCreate(validatingConfigurations,
+		`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration,
+metadata: {name: lock}, webhooks: [{name: lock.example.org, sideEffects: None,
+  admissionReviewVersions: [v1], objectSelector: {matchLabels: {locked: "yes"}},
+clientConfig: {url: "`+r.ferry.URL+`"}, rules: [{apiGroups: [`+r.group+
+			`], apiVersions: ["*"], resources: [backups], operations: [UPDATE]}]}]}`)
 	eventually(t, func() error { return refusal(r.tryPatch("v2", "locked", `{}`), "lock.example.org") })
-	check(t, refusal(inCluster("migrate", r.name, "--settle=1s"), "exit 1", "default/locked", "lock.example.org", "still [v1 v2]"))
+	check(t, refusal(inCluster("migrate", r.name, "--settle=1s"),
+		"exit 1", "default/locked", "lock.example.org", "still [v1 v2]"))
 	check(t, refusal(r.removeV1(), "storedVersions"))
-	unregister("lock")
+	unregister(t, "lock")
 	eventually(t, func() error { return refusal(inCluster("migrate", r.name, "--settle=1s"), "exit 0") })
 }
 
@@ -133,8 +145,11 @@ func TestManagedFieldsOfARemovedVersionAreFoundAndRepaired(t *testing.T) {
 	r := serve(t, crd, documents, "v1")
 	r.apply("gitops", "v1", "a", `{image: x, retentionDays: 3, legacyFlags: [f]}`)
 	check(t, r.removeV1())
-	eventually(t, func() error { return refusal(r.tryApply("gitops", r.object("v2", "a", `{retentionDays: 3}`)), "v1") })
-	check(t, refusal(inCluster("doctor", r.name), "exit 1", "name v1, which is removed, for gitops", "webhook migrate", "that version is removed"))
+	eventually(t, func() error {
+		return refusal(r.tryApply("gitops", r.object("v2", "a", `{retentionDays: 3}`)), "v1")
+	})
+	check(t, refusal(inCluster("doctor", r.name), "exit 1",
+		"name v1, which is removed, for gitops", "webhook migrate", "that version is removed"))
 	check(t, refusal(inCluster("migrate", r.name), "exit 0"))
 	r.apply("gitops", "v2", "a", `{runner: {image: x}}`)
 	r.expect("v2", "a", "spec", `{runner: {image: x}}`)
@@ -142,10 +157,13 @@ func TestManagedFieldsOfARemovedVersionAreFoundAndRepaired(t *testing.T) {
 
 func TestAMigrationWithNoConverterIsRefused(t *testing.T) {
 	crd, _ := backup()
-	r := install(t, strings.NewReplacer("storage: true", "storage: false", "storage: false", "storage: true").Replace(crd))
+	r := install(t,
+		strings.NewReplacer("storage: true", "storage: false", "storage: false", "storage: true").Replace(crd))
 	r.create("v1", "a", `{image: x}`)
 	install(t, crd)
 	check(t, refusal(inCluster("migrate", r.name), "exit 2", "would lose data"))
-	check(t, refusal(inCluster("doctor", r.name), "exit 1", "the strategy is None", "storedVersions still has v1", "nothing guards its deletion"))
-	check(t, refusal(inCluster("diff", "-f", writeTemp(t, strings.Replace(crd, "Namespaced", "Cluster", 1))), "exit 1", "the scope changes"))
+	check(t, refusal(inCluster("doctor", r.name), "exit 1", "the strategy is None",
+		"storedVersions still has v1", "nothing guards its deletion"))
+	check(t, refusal(inCluster("diff", "-f", writeTemp(t, strings.Replace(crd, "Namespaced", "Cluster", 1))),
+		"exit 1", "the scope changes"))
 }

@@ -64,7 +64,9 @@ func agree(t *testing.T, written object, offline offlineResult, stored *unstruct
 		fields = append(fields, e.Field)
 	}
 	named := func(fields []string) []string {
-		return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(fields))), func(f string) bool { return f == "" || f == "<nil>" })
+		return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(fields))), func(f string) bool {
+			return f == "" || f == "<nil>"
+		})
 	}
 	if apierrors.IsInvalid(err) {
 		equal(t, "the fields refused in "+what, fmt.Sprint(named(causes(err))), fmt.Sprint(named(fields)))
@@ -97,15 +99,21 @@ func spoil(random *rand.Rand, value any) any {
 			return v
 		}
 	}
-	return []any{nil, "", "Not Valid!", strings.Repeat("x", 300), int64(-1), int64(1 << 40), 1.5, true, []any{}, object{}}[random.IntN(10)]
+	return []any{
+		nil, "", "Not Valid!", strings.Repeat("x", 300), int64(-1), int64(1 << 40), 1.5, true, []any{}, object{},
+	}[random.IntN(10)]
 }
 
 func TestValidateAgreesWithTheAPIServer(t *testing.T) {
 	var files []string
-	for _, kind := range []string{"gatewayclasses", "gateways", "httproutes", "grpcroutes", "referencegrants", "backendtlspolicies"} {
-		files = append(files, filepath.Join(moduleDir(gatewayAPI), "config/crd/standard/gateway.networking.k8s.io_"+kind+".yaml"))
+	for _, kind := range []string{
+		"gatewayclasses", "gateways", "httproutes", "grpcroutes", "referencegrants", "backendtlspolicies",
+	} {
+		files = append(files,
+			filepath.Join(moduleDir(gatewayAPI), "config/crd/standard/gateway.networking.k8s.io_"+kind+".yaml"))
 	}
-	files = append(files, must(filepath.Glob(filepath.Join(moduleDir(certManager), "deploy/crds/*cert-manager.io_*.yaml")))...)
+	files = append(files,
+		must(filepath.Glob(filepath.Join(moduleDir(certManager), "deploy/crds/*cert-manager.io_*.yaml")))...)
 	tally := map[string]int{}
 	for i, file := range files {
 		text := read(file)
@@ -124,11 +132,14 @@ func TestValidateAgreesWithTheAPIServer(t *testing.T) {
 		}
 		var old, updates, statuses []object
 		for j, offline := range validateOffline(t, text, objects, nil) {
-			created, err := r.in(version.Name).Create(ctx, &unstructured.Unstructured{Object: objects[j]}, metav1.CreateOptions{FieldValidation: "Strict"})
+			created, err := r.in(version.Name).Create(ctx, &unstructured.Unstructured{Object: objects[j]},
+				metav1.CreateOptions{FieldValidation: "Strict"})
 			agree(t, objects[j], offline, created, err)
-			if tally[fmt.Sprint("create allowed=", err == nil)]++; err == nil && len(old) < 20 {
+			tally[fmt.Sprint("create allowed=", err == nil)]++
+			if err == nil && len(old) < 20 {
 				update, status := created.DeepCopy().Object, created.DeepCopy().Object
-				update["spec"], status["status"] = spoil(random, update["spec"]), generator.Object(crd, version)["status"]
+				update["spec"] = spoil(random, update["spec"])
+				status["status"] = generator.Object(crd, version)["status"]
 				old, updates, statuses = append(old, created.Object), append(updates, update), append(statuses, status)
 			}
 		}
@@ -136,18 +147,21 @@ func TestValidateAgreesWithTheAPIServer(t *testing.T) {
 			t.Fatalf("only %d generated %s are valid", len(old), r.name)
 		}
 		try := func(written []object, subresource ...string) {
-			for j, offline := range validateOffline(t, text, written, old, "--subresource="+strings.Join(subresource, "")) {
+			for j, offline := range validateOffline(t, text, written,
+				old, "--subresource="+strings.Join(subresource, "")) {
 				updated, err := r.in(version.Name).Update(ctx, &unstructured.Unstructured{Object: written[j]},
 					metav1.UpdateOptions{FieldValidation: "Strict", DryRun: []string{metav1.DryRunAll}}, subresource...)
 				agree(t, written[j], offline, updated, err)
 				tally[fmt.Sprint("update", subresource, " allowed=", err == nil)]++
 			}
 		}
-		if try(updates); version.Status {
+		try(updates)
+		if version.Status {
 			try(statuses, "status")
 		}
 	}
-	if t.Log(len(files), "CRDs:", tally); tally["create allowed=true"] < 300 || tally["create allowed=false"] < 300 {
+	t.Log(len(files), "CRDs:", tally)
+	if tally["create allowed=true"] < 300 || tally["create allowed=false"] < 300 {
 		t.Error("the objects are too one-sided")
 	}
 }
@@ -155,17 +169,21 @@ func TestValidateAgreesWithTheAPIServer(t *testing.T) {
 func TestValidateRatchetsAsTheAPIServerDoes(t *testing.T) {
 	loose, _ := backup()
 	tight := strings.NewReplacer("retentionDays: {type: integer}", "retentionDays: {type: integer, maximum: 10}",
-		"path: {type: string}", `path: {type: string, maxLength: 99, x-kubernetes-validations: [{rule: 'self != "/"'}]}`).Replace(loose)
+		"path: {type: string}", `path: {type: string, maxLength: 99, `+
+			`x-kubernetes-validations: [{rule: 'self != "/"'}]}`).Replace(loose)
 	r := install(t, loose)
 	old := r.create("v2", "b", `{retentionDays: 11, targets: [{path: /}]}`)
 	install(t, tight)
 	eventually(t, func() error { return refusal(r.tryDry("v2", `{retentionDays: 11}`), "less than or equal to 10") })
 	for spec, allowed := range map[string]bool{
-		`{retentionDays: 11, targets: [{path: /}], sizeBytes: 1}`: true, `{retentionDays: 12}`: false, `{targets: [{path: /}, {path: /}]}`: false,
+		`{retentionDays: 11, targets: [{path: /}], sizeBytes: 1}`: true,
+		`{retentionDays: 12}`:               false,
+		`{targets: [{path: /}, {path: /}]}`: false,
 	} {
 		update := runtime.DeepCopyJSON(old)
 		update["spec"] = parse(spec)
-		updated, err := r.in("v2").Update(ctx, &unstructured.Unstructured{Object: update}, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}})
+		updated, err := r.in("v2").Update(ctx, &unstructured.Unstructured{Object: update},
+			metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}})
 		equal(t, "the verdict on "+spec, allowed, err == nil)
 		agree(t, update, validateOffline(t, tight, []object{update}, []object{old})[0], updated, err)
 	}

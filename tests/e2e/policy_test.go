@@ -37,15 +37,19 @@ func appsWith(t *testing.T, spec string) *apps {
 
 func TestRulesAndSchemas(t *testing.T) {
 	a := appsWith(t, `validations: [
-{path: spec.timeoutSeconds, rule: self <= 60, messageExpression: '"%d is too long for %s".format([self, request.userInfo.username])'},
+{path: spec.timeoutSeconds, rule: self <= 60,
+  messageExpression: '"%d is too long for %s".format([self, request.userInfo.username])'},
 {path: spec.replicas, rule: self >= oldSelf, message: only grows, when: '!has(oldObject.spec.managedBy)'},
 {path: spec.options, schema: {dependentRequired: {user: [password]}, properties: {hosts: {items: {format: ipv4}}}}},
 {path: spec.config, text: yaml, schema: {properties: {level: {enum: [info, debug]}}}}]`)
 	err := a.as("ann").tryDry("v1", `{timeout: 2m, opts: {user: a, hosts: [192.0.2.1, x]}, conf: "level: loud"}`)
 	check(t, refusal(err, "120 is too long for ann", "at level in the text", "named as in v2"))
-	equal(t, "the fields", []string{"spec.timeoutSeconds", "spec.options", "spec.options.hosts[1]", "spec.config"}, causes(err))
-	check(t, refusal(kubectlCreate(t, "default", string(must(a.object("v1", "b", `{timeout: 2m, conf: "{"}`).MarshalJSON()))),
-		"\n* spec.timeoutSeconds: Invalid value: 120", "\n* spec.config: Invalid value: not valid YAML"))
+	equal(t, "the fields",
+		[]string{"spec.timeoutSeconds", "spec.options", "spec.options.hosts[1]", "spec.config"}, causes(err))
+	check(t,
+		refusal(kubectlCreate(t, "default",
+			string(must(a.object("v1", "b", `{timeout: 2m, conf: "{"}`).MarshalJSON()))),
+			"\n* spec.timeoutSeconds: Invalid value: 120", "\n* spec.config: Invalid value: not valid YAML"))
 
 	a.create("v1", "a", `{size: 2, timeout: 1m, conf: "level: info"}`)
 	check(t, refusal(a.tryPatch("v1", "a", `spec: {size: 1}`), "only grows"))
@@ -58,10 +62,14 @@ func TestRulesAndSchemas(t *testing.T) {
 
 func TestAValueThatThePolicyCantSeeIsNoWayAroundIt(t *testing.T) {
 	a := installApps(t)
-	a.enforce(a.policy("v2", "objectSelector: {matchLabels: {by: when}}", `validations: [{rule: has(self.spec.managedBy), when: 'object.spec.?timeoutSeconds.orValue(0) > 60'}]`) +
-		a.policy("v2", "objectSelector: {matchLabels: {by: value}}", `mutations: [{path: spec.timeoutSeconds, value: "60", when: self > 60}]`))
-	check(t, refusal(a.tryCreateWhole("v1", `{metadata: {name: a, labels: {by: when}}, spec: {timeout: 2m0.5s}}`), "can't be checked"))
-	check(t, refusal(a.tryCreateWhole("v1", `{metadata: {name: a, labels: {by: value}}, spec: {timeout: 2m0.5s}}`), "can't be mutated"))
+	a.enforce(a.policy("v2", "objectSelector: {matchLabels: {by: when}}",
+		`validations: [{rule: has(self.spec.managedBy), when: 'object.spec.?timeoutSeconds.orValue(0) > 60'}]`) +
+		a.policy("v2", "objectSelector: {matchLabels: {by: value}}",
+			`mutations: [{path: spec.timeoutSeconds, value: "60", when: self > 60}]`))
+	check(t, refusal(a.tryCreateWhole("v1", `{metadata: {name: a, labels: {by: when}}, spec: {timeout: 2m0.5s}}`),
+		"can't be checked"))
+	check(t, refusal(a.tryCreateWhole("v1", `{metadata: {name: a, labels: {by: value}}, spec: {timeout: 2m0.5s}}`),
+		"can't be mutated"))
 }
 
 func TestAnotherVersionsDefaultIsNobodysChange(t *testing.T) {
@@ -81,11 +89,16 @@ func TestScaleIsRefusedWhileAPolicyHasAnError(t *testing.T) {
 }
 
 func TestImmutableFields(t *testing.T) {
-	a := appsWith(t, `validations: [{path: spec.managedBy, immutable: true}, {path: spec.storeName, setOnce: true}, {path: "spec.ports[*].port", immutable: true}]`)
+	a := appsWith(t,
+		`validations: [{path: spec.managedBy, immutable: true}, `+
+			`{path: spec.storeName, setOnce: true}, {path: "spec.ports[*].port", immutable: true}]`)
 	a.create("v1", "a", `{owner: me, listeners: [{name: a, port: 1}, {name: b, port: 2}]}`)
 	a.patch("v1", "a", `spec: {store: s, listeners: [{name: c, port: 3}, {name: b, port: 2}]}`)
 	for patch, field := range map[string]string{
-		`owner: you`: "spec.managedBy", `owner: null`: "spec.managedBy", `store: t`: "spec.storeName", `store: null`: "spec.storeName",
+		`owner: you`:                      "spec.managedBy",
+		`owner: null`:                     "spec.managedBy",
+		`store: t`:                        "spec.storeName",
+		`store: null`:                     "spec.storeName",
 		`listeners: [{name: b, port: 3}]`: "spec.ports[0].port",
 	} {
 		equal(t, patch, []string{field}, causes(a.tryPatch("v1", "a", "spec: {"+patch+"}")))
@@ -93,13 +106,16 @@ func TestImmutableFields(t *testing.T) {
 }
 
 func TestWriters(t *testing.T) {
-	a := appsWith(t, `validations: [{path: spec.replicas, writers: {users: [scaler], groups: [sre]}}, {path: status, writers: {serviceAccounts: ["ops/*"]}}]`)
+	a := appsWith(t,
+		`validations: [{path: spec.replicas, writers: {users: [scaler], groups: [sre]}}, `+
+			`{path: status, writers: {serviceAccounts: ["ops/*"]}}]`)
 	check(t, refusal(a.tryDry("v1", `{size: 1}`), "only scaler or the group sre"))
 	a.as("scaler").create("v1", "a", `{size: 1}`)
 	a.patch("v1", "a", `spec: {owner: me}`)
 	check(t, refusal(a.tryPatch("v1", "a", `spec: {size: null}`), "only scaler"))
 	for _, replicas := range []string{"2", "0"} {
-		check(t, refusal(a.tryPatch("v1", "a", `spec: {replicas: `+replicas+`}`, "scale"), "spec.replicas", "only scaler"))
+		check(t,
+			refusal(a.tryPatch("v1", "a", `spec: {replicas: `+replicas+`}`, "scale"), "spec.replicas", "only scaler"))
 		a.as("ann", "sre", "system:masters").patch("v1", "a", `spec: {replicas: `+replicas+`}`, "scale")
 	}
 	check(t, refusal(a.tryPatch("v1", "a", `status: {state: Up}`, "status"), "only the service account ops/*"))
@@ -111,11 +127,16 @@ func TestWriters(t *testing.T) {
 func TestActionsAndMatches(t *testing.T) {
 	a := installApps(t)
 	a.enforce(a.policy("v2", "", `action: Warn, validations: [
-{path: spec.replicas, rule: self < 3, message: many}, {path: spec.replicas, rule: self < 9, action: Deny}, {path: spec.managedBy, rule: "false", action: Audit, message: owned}]`) +
-		a.policy("v2", "namespaceSelector: {matchLabels: {stage: prod}}", `validations: [{path: spec.replicas, rule: self > 1, message: too few}]`) +
-		a.policy("v2", "objectSelector: {matchLabels: {strict: 'yes'}}", `validations: [{rule: has(self.spec.storeName), message: no store}]`) +
-		a.policy("v2", "operations: [DELETE]", `validations: [{path: spec.replicas, rule: self == 0, message: scale down first}]`))
-	equal(t, "the warning", "spec.replicas: Invalid value: 3: many (the field is named as in v2)", a.warnings(func(r *resource) error { return r.tryDry("v1", `{size: 3, owner: me}`) }))
+{path: spec.replicas, rule: self < 3, message: many}, {path: spec.replicas, rule: self < 9, action: Deny},
+  {path: spec.managedBy, rule: "false", action: Audit, message: owned}]`) +
+		a.policy("v2", "namespaceSelector: {matchLabels: {stage: prod}}",
+			`validations: [{path: spec.replicas, rule: self > 1, message: too few}]`) +
+		a.policy("v2", "objectSelector: {matchLabels: {strict: 'yes'}}",
+			`validations: [{rule: has(self.spec.storeName), message: no store}]`) +
+		a.policy("v2", "operations: [DELETE]",
+			`validations: [{path: spec.replicas, rule: self == 0, message: scale down first}]`))
+	equal(t, "the warning", "spec.replicas: Invalid value: 3: many (the field is named as in v2)",
+		a.warnings(func(r *resource) error { return r.tryDry("v1", `{size: 3, owner: me}`) }))
 	eventually(t, func() error {
 		return refusal(errors.New(read(plane.AuditLog)), `/violations":"p`, "spec.managedBy: owned")
 	})
@@ -132,9 +153,13 @@ func TestActionsAndMatches(t *testing.T) {
 // Field reports: ome 846, dynamo 13254.
 func TestATightenedPolicyRefusesOnlyWhatAnUpdateIntroduces(t *testing.T) {
 	a := installApps(t)
-	check(t, a.tryCreateWhole("v2", `{metadata: {name: a, finalizers: [example.org/hold]}, spec: {replicas: 9, managedBy: me, storeName: gone, config: "{"}}`))
+	check(t,
+		a.tryCreateWhole("v2",
+			`{metadata: {name: a, finalizers: [example.org/hold]}, `+
+				`spec: {replicas: 9, managedBy: me, storeName: gone, config: "{"}}`))
 	a.enforce(a.policy("v2", "", `mutations: [{path: metadata.finalizers, append: example.org/hold}], validations: [
-{path: spec.replicas, rule: self < 5}, {path: spec, rule: '!has(self.replicas) || has(self.timeoutSeconds)'}, {path: spec.managedBy, immutable: true},
+{path: spec.replicas, rule: self < 5}, {path: spec, rule: '!has(self.replicas) || has(self.timeoutSeconds)'},
+  {path: spec.managedBy, immutable: true},
 {path: spec.config, text: json, schema: {}}, {path: spec.storeName, reference: {version: v1, resource: configmaps}}]`))
 	check(t, a.tryReplace("v1", "a", func(*unstructured.Unstructured) {})) // as a storage migration does
 	a.patch("v1", "a", `status: {state: Up}`, "status")
@@ -160,15 +185,21 @@ func TestMutations(t *testing.T) {
 {path: "spec.ports[*].port", default: 80},
 {path: spec.ports, append: {name: metrics, port: 9090}},
 {path: metadata.finalizers, append: example.org/hold, when: has(object.spec.managedBy)},
-{path: metadata.ownerReferences, reference: {version: v1, resource: configmaps, name: 'object.spec.?storeName.orValue("")'},
- appendExpression: '{"apiVersion": "v1", "kind": "ConfigMap", "name": referent.metadata.name, "uid": referent.metadata.uid}'},
+{path: metadata.ownerReferences,
+  reference: {version: v1, resource: configmaps, name: 'object.spec.?storeName.orValue("")'},
+ appendExpression: '{"apiVersion": "v1", "kind": "ConfigMap",
+  "name": referent.metadata.name, "uid": referent.metadata.uid}'},
 {path: status.phase, default: Pending}]`))
-	a.as("ann").create("v1", "a", `{owner: me, legacy: x, store: `+a.group+`, opts: {debug: true, unknown: [1, {a: null}]}, listeners: [{name: web}]}`)
-	want := `{owner: me, legacy: x, store: ` + a.group + `, timeout: 90s, opts: {unknown: [1, {a: null}]}, listeners: [{name: web, port: 80}, {name: metrics, port: 9090}]}`
+	a.as("ann").create("v1", "a", `{owner: me, legacy: x, store: `+a.group+
+		`, opts: {debug: true, unknown: [1, {a: null}]}, listeners: [{name: web}]}`)
+	want := `{owner: me, legacy: x, store: ` + a.group +
+		`, timeout: 90s, opts: {unknown: [1, {a: null}]}, ` +
+		`listeners: [{name: web, port: 80}, {name: metrics, port: 9090}]}`
 	a.expect("v1", "a", "spec", want)
 	a.expect("v2", "a", "spec.tier", "plain")
 	a.expect("v1", "a", "metadata.labels", `{example.org/by: ann}`)
-	a.expect("v1", "a", "metadata.ownerReferences", `[{apiVersion: v1, kind: ConfigMap, name: `+a.group+`, uid: `+at(owner.get("v1", a.group), "metadata.uid").(string)+`}]`)
+	a.expect("v1", "a", "metadata.ownerReferences", `[{apiVersion: v1, kind: ConfigMap, name: `+
+		a.group+`, uid: `+at(owner.get("v1", a.group), "metadata.uid").(string)+`}]`)
 	a.expect("v1", "a", "metadata.finalizers", `[example.org/hold]`)
 
 	before := a.get("v1", "a")

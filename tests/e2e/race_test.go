@@ -13,12 +13,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/crdferry/ferry/tests/controlplane"
 )
 
-var raceRounds = flag.Int("race.rounds", 60, "how many CRDs TestCreatesRacingDeletions races on, with strict and again without")
+var raceRounds = flag.Int("race.rounds", 60,
+	"how many CRDs TestCreatesRacingDeletions races on, with strict and again without")
 
 // replicas starts two, behind their Service.
 func replicas(t *testing.T, documents string) [2]*controlplane.Ferry {
@@ -33,14 +33,17 @@ type tally struct {
 }
 
 func (c *tally) String() string {
-	return fmt.Sprintf("%d deleted, %d refused, %d creates acknowledged, %d lost, %d kills", c.deleted.Load(), c.refused.Load(), c.created.Load(), c.lost.Load(), c.kills.Load())
+	return fmt.Sprintf("%d deleted, %d refused, %d creates acknowledged, %d lost, %d kills",
+		c.deleted.Load(), c.refused.Load(), c.created.Load(), c.lost.Load(), c.kills.Load())
 }
 
 func TestCreatesRacingDeletions(t *testing.T) {
 	t.Run("strict", func(t *testing.T) {
 		result := race(t, true)
 		t.Log(result)
-		if least := int64(*raceRounds / 5); result.lost.Load() > 0 || result.deleted.Load() < least || result.refused.Load() < least || result.created.Load() == 0 || result.kills.Load() == 0 {
+		least := int64(*raceRounds / 5)
+		bothOutcomes := result.deleted.Load() >= least && result.refused.Load() >= least
+		if result.lost.Load() > 0 || !bothOutcomes || result.created.Load() == 0 || result.kills.Load() == 0 {
 			t.Errorf("want none lost, and at least %d deleted and %[1]d refused", least)
 		}
 	})
@@ -48,7 +51,8 @@ func TestCreatesRacingDeletions(t *testing.T) {
 		for range 5 { // about one round in 14 loses one, so a short run may see none
 			var result *tally
 			t.Run("a try", func(t *testing.T) { result = race(t, false) })
-			if t.Log(result); t.Failed() || result.lost.Load() > 0 {
+			t.Log(result)
+			if t.Failed() || result.lost.Load() > 0 {
 				return
 			}
 		}
@@ -62,7 +66,8 @@ func race(t *testing.T, strict bool) *tally {
 	inParallel(t, len(rounds), 20, func(i int) error {
 		plural := fmt.Sprint("r", i, "s")
 		rounds[i] = &resource{t: t, name: plural + "." + group, group: group, kind: "K" + plural, plural: plural}
-		_, err := client.Resource(crds).Create(ctx, &unstructured.Unstructured{Object: parse(simpleCRD(group, plural, "Cluster"))}, metav1.CreateOptions{})
+		_, err := client.Resource(crds).Create(ctx, parseObject(simpleCRD(group, plural, "Cluster")),
+			metav1.CreateOptions{})
 		return err
 	})
 	t.Cleanup(func() {
@@ -72,8 +77,8 @@ func race(t *testing.T, strict bool) *tally {
 		}
 	})
 	ferries := replicas(t, protection(fmt.Sprintf("strict: %t, %s", strict, allOf(group))))
-	time.Sleep(3 * time.Second) // the API server holds up creates of a type that is under 2 s old
 	for _, r := range rounds {
+		eventually(t, r.pastItsFirstSeconds)
 		eventually(t, r.dryCreate)
 		if strict {
 			eventually(t, func() error {
@@ -104,6 +109,19 @@ func race(t *testing.T, strict bool) *tally {
 	return result
 }
 
+// pastItsFirstSeconds fails while the API server holds up creates, as it does for 2 s after a CRD is established.
+func (r *resource) pastItsFirstSeconds() error {
+	conditions, _ := at(r.definition(), "status.conditions").([]any)
+	for _, c := range conditions {
+		c := c.(object)
+		age := time.Since(must(time.Parse(time.RFC3339, c["lastTransitionTime"].(string))))
+		if c["type"] == "Established" && c["status"] == "True" && age > 2*time.Second {
+			return nil
+		}
+	}
+	return errors.New("the CRD hasn't been established for long enough")
+}
+
 // round times a create around the moment when the deletion is judged.
 func round(r *resource, random *rand.Rand, result *tally) error {
 	start := time.Now()
@@ -122,7 +140,8 @@ func round(r *resource, random *rand.Rand, result *tally) error {
 		return err
 	}
 	if createErr == nil {
-		if result.created.Add(1); !r.holdsInstance() {
+		result.created.Add(1)
+		if !r.holdsInstance() {
 			result.lost.Add(1)
 		}
 	}

@@ -21,7 +21,8 @@ func withStores(t *testing.T, spec string) (*apps, *resource) {
 func installStores(t *testing.T, spec string) (_ *apps, _ *resource, policy string) {
 	a := installApps(t)
 	stores := install(t, simpleCRD(a.group, "stores", "Namespaced"))
-	return a, stores, a.policy("v2", "", strings.ReplaceAll(spec, "STORES", "group: "+a.group+", version: v1, resource: stores"))
+	return a, stores, a.policy("v2", "",
+		strings.ReplaceAll(spec, "STORES", "group: "+a.group+", version: v1, resource: stores"))
 }
 
 func TestReferences(t *testing.T) {
@@ -30,7 +31,8 @@ func TestReferences(t *testing.T) {
 {path: spec.storeName, reference: {STORES, rule: referent.spec.open, message: is closed,
   then: [{version: v1, resource: secrets, name: 'referent.spec.?secret.orValue("")'}]}},
 {path: spec.peerRef, reference: {}},
-{path: 'metadata.annotations["example.org/mirrors"]', reference: {STORES, separator: ",", rule: 'referents.map(s, int(s.spec.size)).sum() <= 10', message: too large together}},
+{path: 'metadata.annotations["example.org/mirrors"]', reference: {STORES, separator: ",",
+  rule: 'referents.map(s, int(s.spec.size)).sum() <= 10', message: too large together}},
 {path: metadata.name, when: has(object.spec.managedBy), reference: {STORES}},
 {path: spec.ports, reference: {STORES, name: 'self.map(p, "for-" + p.name)'}}]`)
 	stores.create("v1", "open", `{open: true, size: 6}`)
@@ -38,11 +40,18 @@ func TestReferences(t *testing.T) {
 	stores.create("v1", "keyed", `{open: true, secret: absent}`)
 	stores.create("v1", "for-a", `{}`)
 	for spec, want := range map[string]string{
-		`store: open`: "", `store: closed`: "is closed", `store: absent`: "default/absent does not exist", `store: keyed`: "secrets default/absent does not exist",
+		`store: open`:      "",
+		`store: closed`:    "is closed",
+		`store: absent`:    "default/absent does not exist",
+		`store: keyed`:     "secrets default/absent does not exist",
 		`store: "../open"`: "does not exist", `store: "open?x"`: "does not exist",
-		`peer: {apiVersion: v1, kind: Namespace, name: default}`: "", `peer: {apiVersion: apps/v1, kind: Deployment, name: a}`: "deployments.apps default/a does not exist",
-		`peer: {apiVersion: v1, kind: Nothing, name: a}`: "could not be looked up: the cluster serves no Nothing",
-		`owner: me`: "default/dry does not exist", `listeners: [{name: a}]`: "", `listeners: [{name: a}, {name: b}]`: "default/for-b does not exist",
+		`peer: {apiVersion: v1, kind: Namespace, name: default}`: "",
+		`peer: {apiVersion: apps/v1, kind: Deployment, name: a}`: "deployments.apps default/a does not exist",
+		`peer: {apiVersion: v1, kind: Nothing, name: a}`: "could not be looked up: " +
+			"the cluster serves no Nothing",
+		`owner: me`:                         "default/dry does not exist",
+		`listeners: [{name: a}]`:            "",
+		`listeners: [{name: a}, {name: b}]`: "default/for-b does not exist",
 	} {
 		if err := a.tryDry("v1", "{"+spec+"}"); want == "" {
 			check(t, err)
@@ -51,8 +60,10 @@ func TestReferences(t *testing.T) {
 		}
 	}
 	check(t, refusal(a.within(newNamespace(t, "")).tryDry("v1", `{store: open}`), "/open does not exist"))
-	check(t, a.tryCreateWhole("v1", `{metadata: {name: open, annotations: {example.org/mirrors: closed}}, spec: {owner: me}}`))
-	check(t, refusal(a.tryPatch("v1", "open", `metadata: {annotations: {example.org/mirrors: "open, closed"}}`), "too large together"))
+	check(t, a.tryCreateWhole("v1",
+		`{metadata: {name: open, annotations: {example.org/mirrors: closed}}, spec: {owner: me}}`))
+	check(t, refusal(a.tryPatch("v1", "open", `metadata: {annotations: {example.org/mirrors: "open, closed"}}`),
+		"too large together"))
 }
 
 func TestRestrictNeverWedgesANamespace(t *testing.T) {
@@ -72,7 +83,8 @@ func TestRestrictNeverWedgesANamespace(t *testing.T) {
 }
 
 func TestAFailedLookupIsARefusalWithItsCause(t *testing.T) {
-	a, stores, policy := installStores(t, `validations: [{path: spec.storeName, reference: {STORES, optional: true, onDelete: Restrict}}]`)
+	a, stores, policy := installStores(t,
+		`validations: [{path: spec.storeName, reference: {STORES, optional: true, onDelete: Restrict}}]`)
 	startAllowed(t, a.conversion+policy)
 	stores.create("v1", "s", `{}`)
 	check(t, refusal(a.tryDry("v1", `{store: s}`), "could not be looked up", "forbidden"))
@@ -95,7 +107,8 @@ func TestMessagesShowNothingThatTheUserMayNotRead(t *testing.T) {
 		"still referred to": func(_, stores *resource) error { return stores.tryDelete("v1", "used") },
 	} {
 		check(t, refusal(try(a.resource, stores), want, "confidential"))
-		if err := try(a.as(a.group, "none"), stores.as(a.group, "none")); refusal(err, want) != nil || strings.Contains(err.Error(), "confidential") {
+		err := try(a.as(a.group, "none"), stores.as(a.group, "none"))
+		if refusal(err, want) != nil || strings.Contains(err.Error(), "confidential") {
 			t.Errorf("want %q and no secret, got %v", want, err)
 		}
 	}
@@ -104,14 +117,16 @@ func TestMessagesShowNothingThatTheUserMayNotRead(t *testing.T) {
 // gets counts the API server's answers to reads of one object of r.
 func (r *resource) gets() (n int) {
 	metrics := must(kubernetes.NewForConfigOrDie(plane.Config).RESTClient().Get().AbsPath("/metrics").DoRaw(ctx))
-	for _, match := range regexp.MustCompile(`apiserver_request_total\{.*group="`+r.group+`",resource="`+r.plural+`".*verb="GET".* (\d+)`).FindAllSubmatch(metrics, -1) {
+	for _, match := range regexp.MustCompile(`apiserver_request_total\{.*group="`+r.group+
+		`",resource="`+r.plural+`".*verb="GET".* (\d+)`).FindAllSubmatch(metrics, -1) {
 		n += must(strconv.Atoi(string(match[1])))
 	}
 	return n
 }
 
 func TestACachedReferenceCostsNoCall(t *testing.T) {
-	a, stores := withStores(t, `validations: [{path: spec.storeName, reference: {STORES, rule: referent.spec.open, message: is closed}}]`)
+	a, stores := withStores(t,
+		`validations: [{path: spec.storeName, reference: {STORES, rule: referent.spec.open, message: is closed}}]`)
 	refers := func() error { return a.tryDry("v1", `{store: s}`) }
 	stores.create("v1", "s", `{open: true}`)
 	eventually(t, func() error {

@@ -9,7 +9,8 @@ import (
 	"github.com/crdferry/ferry/tests/controlplane"
 )
 
-var fullRollouts = flag.Bool("rollouts.full", false, "run TestNoRequestFails... at its full length, with the chart's own shutdown delay")
+var fullRollouts = flag.Bool("rollouts.full", false,
+	"run TestNoRequestFails... at its full length, with the chart's own shutdown delay")
 
 // servedByTwo returns the Backups, under a Conversion and a Policy, and two replicas.
 func servedByTwo(t *testing.T, args ...string) (r *resource, documents string, pods []*controlplane.Ferry) {
@@ -46,11 +47,14 @@ func TestNoRequestFailsInRolloutsRotationsAndChangesOfRules(t *testing.T) {
 	for i := range changes {
 		changed := strings.Replace(documents, "a year at most", fmt.Sprint("a year, says rule ", i), 1)
 		if i%2 == 0 { // so that the plan and the webhooks change too
-			changed = strings.NewReplacer("keep: false", "keep: true", "  mutations:", "  timeoutSeconds: 20\n  mutations:").Replace(changed)
+			changed = strings.NewReplacer("keep: false", "keep: true",
+				"  mutations:", "  timeoutSeconds: 20\n  mutations:").Replace(changed)
 		}
 		check(t, applyDocuments(changed))
 		awaitDocuments(t)
-		eventually(t, func() error { return refusal(r.tryDry("v1", `{retentionDays: 999}`), fmt.Sprint("says rule ", i)) })
+		eventually(t, func() error {
+			return refusal(r.tryDry("v1", `{retentionDays: 999}`), fmt.Sprint("says rule ", i))
+		})
 	}
 	l.expectNoFailure()
 }
@@ -77,7 +81,9 @@ func TestEverythingRecoversFromCrashes(t *testing.T) {
 func TestAReplicaGetsReadyWhileItsTypeCantBeRead(t *testing.T) {
 	crd, documents := backup("conversion", "protection")
 	r := install(t, crd)
-	r.ferry = startFerry(t, documents+r.policy("v1", "", `validations: [{path: spec.image, reference: {group: `+r.group+`, version: v1, resource: backups}}]`))
+	r.ferry = startFerry(t,
+		documents+r.policy("v1", "",
+			`validations: [{path: spec.image, reference: {group: `+r.group+`, version: v1, resource: backups}}]`))
 	r.create("v1", "a", `{}`)
 	check(t, r.ferry.Stop())
 	check(t, refusal(r.tryDry("v1", `{}`)))

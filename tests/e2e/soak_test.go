@@ -29,7 +29,8 @@ var soakTime = flag.Duration("soak.time", 20*time.Second, "how long TestSoak run
 // view is where a version shows a fact of the model, and how it spells the fact's number.
 type view struct{ path, format string }
 
-// facts are independent of each other. A version that doesn't list one hides it, or shows it in a form that isn't checked.
+// facts are independent of each other. A version that doesn't list one hides it, or shows it in a form that isn't
+// checked.
 var facts = []map[string]view{
 	{"v1": {"spec.image", "i%d"}, "v2": {"spec.runner.image", "i%d"}, "v3": {"spec.container.image", "i%d"}},
 	{"v1": {"spec.retries", "%d"}, "v2": {"spec.retries", "%d"}, "v3": {"spec.retries", "%d"}},
@@ -40,7 +41,10 @@ var facts = []map[string]view{
 	{"v1": {"spec.legacyFlags.a", "f%d"}},
 	{"v1": {"spec.legacyFlags.b", "g%d"}},
 	{"v2": {"spec.sizeBytes", "%d7"}},
-	{"v2": {"spec.ports", "[{name: a, number: %d, secure: true}]"}, "v3": {"spec.ports", "[{name: a, number: %d, secure: true}]"}},
+	{
+		"v2": {"spec.ports", "[{name: a, number: %d, secure: true}]"},
+		"v3": {"spec.ports", "[{name: a, number: %d, secure: true}]"},
+	},
 	{"v3": {"spec.tags", "[{name: t%d, pinned: true}]"}},
 	{"v1": {"status.phase", "p%d"}, "v2": {"status.phase", "p%d"}, "v3": {"status.phase", "p%d"}},
 }
@@ -91,7 +95,8 @@ func (c *soakClient) step(versions []string) (what string, err error) {
 		_, err = c.in(version).Create(ctx, c.holding(version, v, n), metav1.CreateOptions{})
 	case isStatus:
 		what, err = "status", c.tryPatch(version, c.name, fmt.Sprintf("status: {phase: %s}", v.value(n)), "status")
-	case applied == version && choice%2 == 0 && !strings.Contains(v.format, "{"): // an earlier writer may own parts of an object too
+	// an earlier writer may own parts of an object too
+	case applied == version && choice%2 == 0 && !strings.Contains(v.format, "{"):
 		what, n = "apply without", 0
 		_, err = c.in(version).Apply(ctx, c.name, c.object(version, c.name, "{}"), force)
 	case choice == 0 && c.sharers == 1 && c.random.IntN(5) == 0:
@@ -102,7 +107,8 @@ func (c *soakClient) step(versions []string) (what string, err error) {
 		what = "update"
 		for again := true; again; again = apierrors.IsConflict(err) {
 			o, getErr := c.in(version).Get(ctx, c.name, metav1.GetOptions{})
-			if err = getErr; err == nil {
+			err = getErr
+			if err == nil {
 				must(0, unstructured.SetNestedField(o.Object, v.value(n), strings.Split(v.path, ".")...))
 				_, err = c.in(version).Update(ctx, o, metav1.UpdateOptions{})
 			}
@@ -130,7 +136,8 @@ func (c *soakClient) verify(versions []string) error {
 		}
 		for fact, n := range c.model {
 			v, shown := facts[fact][version]
-			if defaulted := n == 0 && v.path == "spec.timeout" && at(got.Object, v.path) == "77s"; shown && fact%c.sharers == c.place && !defaulted && !cmp.Equal(v.value(n), at(got.Object, v.path)) {
+			defaulted := n == 0 && v.path == "spec.timeout" && at(got.Object, v.path) == "77s"
+			if shown && fact%c.sharers == c.place && !defaulted && !cmp.Equal(v.value(n), at(got.Object, v.path)) {
 				return fmt.Errorf("%s in %s should be %v: %s", v.path, version, v.value(n), must(got.MarshalJSON()))
 			}
 		}
@@ -141,7 +148,8 @@ func (c *soakClient) verify(versions []string) error {
 func gauge(pod *controlplane.Ferry, name string) float64 {
 	response := must(http.Get(pod.OpsURL + "/metrics"))
 	defer response.Body.Close()
-	return must(strconv.ParseFloat(string(regexp.MustCompile(`(?m)^` + name + ` (.*)`).FindSubmatch(must(io.ReadAll(response.Body)))[1]), 64))
+	return must(strconv.ParseFloat(
+		string(regexp.MustCompile(`(?m)^` + name + ` (.*)`).FindSubmatch(must(io.ReadAll(response.Body)))[1]), 64))
 }
 
 func TestSoak(t *testing.T) {
@@ -152,7 +160,8 @@ func TestSoak(t *testing.T) {
 	r.ferry = startPod(t, shared, args...)
 	awaitDocuments(t)
 	r.awaitConversion("v1")
-	pods := []*controlplane.Ferry{r.ferry, startPod(t, shared, args...)} // the first is never restarted, so that a leak would show
+	// the first is never restarted, so that a leak would show
+	pods := []*controlplane.Ferry{r.ferry, startPod(t, shared, args...)}
 
 	var stop atomic.Bool
 	var writes atomic.Int64
@@ -171,7 +180,13 @@ func TestSoak(t *testing.T) {
 	}
 	r.create("v2", "shared", "{}")
 	for i := range 5 {
-		c := &soakClient{resource: r, name: fmt.Sprint("soak-", i), random: rand.New(rand.NewPCG(uint64(i), 0)), applied: map[int]string{}, sharers: 1}
+		c := &soakClient{
+			resource: r,
+			name:     fmt.Sprint("soak-", i),
+			random:   rand.New(rand.NewPCG(uint64(i), 0)),
+			applied:  map[int]string{},
+			sharers:  1,
+		}
 		if i < 3 {
 			c.name, c.model, c.sharers, c.place = "shared", make([]int, len(facts)), 3, i
 		}
@@ -180,7 +195,8 @@ func TestSoak(t *testing.T) {
 			for what == "nothing" {
 				what, err = c.step(versions)
 			}
-			if writes.Add(1); err == nil {
+			writes.Add(1)
+			if err == nil {
 				err = c.verify(versions)
 			}
 			if err != nil {
@@ -211,7 +227,8 @@ func TestSoak(t *testing.T) {
 		served.all(r, crd)
 		for range 5 {
 			time.Sleep(max(time.Second/2, *soakTime/400))
-			heap, goroutines = append(heap, gauge(pods[0], "go_memstats_next_gc_bytes")/2/(1<<20)), append(goroutines, gauge(pods[0], "go_goroutines"))
+			heap = append(heap, gauge(pods[0], "go_memstats_next_gc_bytes")/2/(1<<20))
+			goroutines = append(goroutines, gauge(pods[0], "go_goroutines"))
 		}
 	}
 	thirds := func(samples []float64) (first, last float64) {
@@ -222,8 +239,10 @@ func TestSoak(t *testing.T) {
 	first, last := thirds(goroutines)
 	t.Logf("%d writes, each read back, through %d rounds of a corrected rule, a version that isn't served, "+
 		"two replacements of the CRD, a restart and a rotation", writes.Load(), rounds)
-	t.Logf("medians of the first third and the last: %.1f and %.1f MiB of live heap, %.0f and %.0f goroutines", heapFirst, heapLast, first, last)
+	t.Logf("medians of the first third and the last: %.1f and %.1f MiB of live heap, %.0f and %.0f goroutines",
+		heapFirst, heapLast, first, last)
 	if *soakTime > 5*time.Minute { // until then, the API server's idle connections add up
-		equal(t, "whether the heap and the goroutines stay flat", []bool{true, true}, []bool{heapLast < heapFirst+2, last < first+10})
+		equal(t, "whether the heap and the goroutines stay flat",
+			[]bool{true, true}, []bool{heapLast < heapFirst+2, last < first+10})
 	}
 }

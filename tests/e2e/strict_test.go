@@ -6,7 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,11 +33,14 @@ func (r *resource) age(ferry string) {
 }
 
 // holdFirst registers a webhook that holds the first real request that it gets, until release.
-func holdFirst(t *testing.T, operation, group, plural string, probe func() error) (held <-chan struct{}, release func()) {
+func holdFirst(
+	t *testing.T, operation, group, plural string, probe func() error,
+) (held <-chan struct{}, release func()) {
 	arrived, released := make(chan struct{}), make(chan struct{})
 	var live, taken atomic.Bool
 	slowWebhook(t, func(req *admissionv1.AdmissionRequest) {
-		if live.Store(true); !*req.DryRun && !taken.Swap(true) {
+		live.Store(true)
+		if !*req.DryRun && !taken.Swap(true) {
 			close(arrived)
 			<-released
 		}
@@ -61,7 +63,8 @@ func inBackground(call func() error) <-chan error {
 }
 
 func (r *resource) dryCreate() error {
-	_, err := r.in("v1").Create(ctx, r.object("v1", "probe", "{}"), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	_, err := r.in("v1").Create(ctx, r.object("v1", "probe", "{}"),
+		metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	return err
 }
 
@@ -88,20 +91,26 @@ func TestStrictCoversACreateThatBeganBeforeItsHook(t *testing.T) {
 func TestStrictCoversADeletionThatWasAllowedAndIsStillUnderWay(t *testing.T) {
 	group := newGroup()
 	r := install(t, simpleCRD(group, "disks", "Namespaced"))
-	startAllowed(t, protection("strict: true, "+allOf(group)), group)
+	r.ferry = startAllowed(t, protection("strict: true, "+allOf(group)), group)
 	const name = ferryName
 	r.awaitArmed()
 	r.age(name)
-	held, release := holdFirst(t, "DELETE", crds.Group, crds.Resource, func() error { return r.deleteCRD(metav1.DryRunAll) })
+	held, release := holdFirst(t, "DELETE", crds.Group, crds.Resource, func() error {
+		return r.deleteCRD(metav1.DryRunAll)
+	})
+	const answers = `ferry_requests_total{code="200",route="/validate"}`
+	answered := r.series(answers)
 	deleted := inBackground(func() error { return r.deleteCRD() })
 	<-held
 	eventually(t, func() error {
-		if at(must(leaseClient().Get(ctx, r.leaseName(name), metav1.GetOptions{})).Object, "spec.holderIdentity") == nil {
+		lease := must(leaseClient().Get(ctx, r.leaseName(name), metav1.GetOptions{}))
+		if at(lease.Object, "spec.holderIdentity") == nil {
 			return errors.New("the Lease isn't sealed")
 		}
 		return nil
 	})
-	time.Sleep(500 * time.Millisecond) // for the second list: were the create before it, this would pass without the fence
+	// Ferry answers after its second list. Were the create before that list, this would pass without the fence.
+	eventually(t, func() error { return differs("whether Ferry has answered", true, r.series(answers) > answered) })
 
 	r.create("v1", "late", `{}`)
 	release()
@@ -151,7 +160,8 @@ func TestAnOldReplicaNeitherUndoesNorBypassesNewDocuments(t *testing.T) {
 	old, name := startByHand(t, protection(allOf(group)))
 	check(t, old.Stop())
 	// The new replica leads, and every call goes to the old one, which has never heard of the added group.
-	startByHand(t, protection(`strict: true, crds: ["*.`+group+`", "*.`+added+`"]`), "--name", name, "--advertise-url", old.URL, "--cert-dir", old.CertDir)
+	startByHand(t, protection(`strict: true, crds: ["*.`+group+`", "*.`+added+`"]`),
+		"--name", name, "--advertise-url", old.URL, "--cert-dir", old.CertDir)
 	check(t, old.Start())
 	known.patchCRD(`metadata: {labels: {wake: up}}`)
 
@@ -169,6 +179,6 @@ func TestADeletedWebhookConfigurationIsMadeAgain(t *testing.T) {
 	_, name := startByHand(t, protection("strict: true, "+allOf(group)))
 	r.awaitArmed()
 	r.age(name)
-	unregister(name)
+	unregister(t, name)
 	r.awaitArmed() // with a new first window
 }

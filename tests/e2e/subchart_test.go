@@ -15,7 +15,8 @@ import (
 	"github.com/crdferry/ferry/tests/controlplane"
 )
 
-// vendor is an operator whose chart has Ferry's as a subchart, for its own Backups. Its release is named as its namespace.
+// vendor is an operator whose chart has Ferry's as a subchart, for its own Backups.
+// Its release is named as its namespace.
 type vendor struct {
 	*resource
 	install   *controlplane.Install
@@ -31,9 +32,14 @@ func newVendorIn(t *testing.T, namespace, values string) *vendor {
 	crd, documents := backup("conversion", "policy")
 	v := &vendor{resource: install(t, crd), chart: t.TempDir(), documents: documents}
 	check(t, os.CopyFS(filepath.Join(v.chart, "charts", "ferry"), os.DirFS(chart)))
-	v.write("Chart.yaml", "{apiVersion: v2, name: operator, version: 1.0.0, dependencies: [{name: ferry, version: '*'}]}")
-	v.write("values.yaml", fmt.Sprintf(`ferry: {rulesConfigMap: "{{ .Release.Name }}-rules", crds: [%s], servicePort: %s, %s}`, v.name, controlplane.FreePort(), values))
-	v.write("templates/rules.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}-rules\ndata:\n  rules.yaml: {{ .Files.Get \"rules.yaml\" | quote }}\n")
+	v.write("Chart.yaml",
+		"{apiVersion: v2, name: operator, version: 1.0.0, dependencies: [{name: ferry, version: '*'}]}")
+	v.write("values.yaml",
+		fmt.Sprintf(`ferry: {rulesConfigMap: "{{ .Release.Name }}-rules", crds: [%s], servicePort: %s, %s}`,
+			v.name, controlplane.FreePort(), values))
+	v.write("templates/rules.yaml",
+		"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}-rules\n"+
+			"data:\n  rules.yaml: {{ .Files.Get \"rules.yaml\" | quote }}\n")
 	v.write("rules.yaml", documents)
 	check(t, helm("install", namespace, v.chart, "-n", namespace))
 	v.install = must(plane.FindInstall(ctx, namespace, namespace+"-ferry"))
@@ -73,7 +79,8 @@ func writesOf(of *controlplane.Install, offset int) map[string]bool {
 			User      struct{ Username string }
 			ObjectRef struct{ Resource, Name string }
 		}
-		if json.Unmarshal([]byte(line), &event) == nil && event.User.Username == "system:serviceaccount:"+of.Namespace+":"+of.Name {
+		account := "system:serviceaccount:" + of.Namespace + ":" + of.Name
+		if json.Unmarshal([]byte(line), &event) == nil && event.User.Username == account {
 			writes[event.ObjectRef.Resource+"/"+event.ObjectRef.Name] = true
 		}
 	}
@@ -89,26 +96,46 @@ func TestTwoVendorsAndAClusterWideInstallKeepToTheirOwnAndThenIdle(t *testing.T)
 	own := serve(t, crd, documents, "v1")
 	startPod(t, shared, quickly)
 
-	for r, of := range map[*resource]*controlplane.Install{first.resource: first.install, second.resource: second.install, own: shared} {
+	for r, of := range map[*resource]*controlplane.Install{
+		first.resource: first.install, second.resource: second.install, own: shared,
+	} {
 		r.create("v1", "a", `{image: x}`)
 		r.expect("v2", "a", "spec", `{runner: {image: x}, retentionDays: 7}`)
 		equal(t, "the converter", any(of.Name), at(r.definition(), "spec.conversion.webhook.clientConfig.service.name"))
 		for written := range writesOf(of, start) {
 			resource, name, _ := strings.Cut(written, "/")
-			if !strings.HasPrefix(name, of.Name) && name != r.name && written != "leases/" && (of != shared || resource != "policies" && resource != "protections") {
+			itsOwn := strings.HasPrefix(name, of.Name) || name == r.name || written == "leases/"
+			itsDocument := of == shared && (resource == "policies" || resource == "protections")
+			if !itsOwn && !itsDocument {
 				t.Errorf("%s wrote %s", of.Name, written)
 			}
 		}
 	}
 	may := func(args ...string) bool {
-		return command(plane.Kubectl, append([]string{"auth", "can-i", "--as", "system:serviceaccount:" + first.install.Namespace + ":" + first.install.Name}, args...)...) == nil
+		return command(plane.Kubectl, append([]string{
+			"auth", "can-i", "--as", "system:serviceaccount:" + first.install.Namespace + ":" + first.install.Name,
+		}, args...)...) == nil
 	}
-	equal(t, "a vendor's rights to its CRD, another's, another's objects and another Secret", []bool{true, false, false, false},
-		[]bool{may("patch", "crd/"+first.name), may("patch", "crd/"+second.name), may("list", second.name), may("get", "secret/other", "-n", first.install.Namespace)})
+	equal(t, "a vendor's rights to its CRD, another's, another's objects and another Secret",
+		[]bool{true, false, false, false},
+		[]bool{
+			may("patch", "crd/"+first.name),
+			may("patch", "crd/"+second.name),
+			may("list", second.name),
+			may("get", "secret/other", "-n", first.install.Namespace),
+		})
 
 	start = len(read(plane.AuditLog))
-	time.Sleep(12 * time.Second) // past each periodic look at certificates and rights
-	for _, of := range []*controlplane.Install{first.install, second.install, shared} {
+	idleUntil := time.Now().Add(12 * time.Second) // past each periodic look at certificates and rights
+	installs := []*controlplane.Install{first.install, second.install, shared}
+	for _, of := range installs {
+		eventually(t, func() error {
+			lease := must(client.Resource(leases).Namespace(of.Namespace).Get(ctx, of.Name, metav1.GetOptions{}))
+			renewed := must(time.Parse(time.RFC3339, at(lease.Object, "spec.renewTime").(string)))
+			return differs("whether "+of.Name+" has led for long enough", true, renewed.After(idleUntil))
+		})
+	}
+	for _, of := range installs {
 		equal(t, "what an idle Ferry writes", map[string]bool{"leases/" + of.Name: true}, writesOf(of, start))
 	}
 }
@@ -126,8 +153,9 @@ func TestAMountedConfigMapIsReloadedAndABadEditChangesNothing(t *testing.T) {
 	says("a twelvemonth")
 	_, policyAlone, _ := strings.Cut(changed[len("\n---\n"):], "\n---\n")
 	for logged, bad := range map[string]string{
-		"keyedBy": strings.Replace(changed, "keyBy:", "keyedBy:", 1), "Syntax error": strings.Replace(changed, "<= 365", "<=", 1),
-		"YAML": changed + "\n\t{", "still needs this Conversion": policyAlone,
+		"keyedBy":      strings.Replace(changed, "keyBy:", "keyedBy:", 1),
+		"Syntax error": strings.Replace(changed, "<= 365", "<=", 1),
+		"YAML":         changed + "\n\t{", "still needs this Conversion": policyAlone,
 	} {
 		v.upgrade(bad)
 		eventually(t, func() error { return refusal(errors.New(v.ferry.Log()), logged) })
@@ -153,24 +181,34 @@ func TestABrokenPolicyStallsARolloutAndStopsNoReadAfterACrash(t *testing.T) {
 
 func TestUninstallingStopsBehindAnExistingServiceToo(t *testing.T) {
 	v := newVendor(t, "register: false, existingService: theirs")
-	v.patchCRD(`spec: {conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {service: {namespace: ` + v.install.Namespace + `, name: theirs, path: /convert}}}}}`)
-	check(t, refusal(v.install.RunHook(t.Context(), func() error { return helm("uninstall", v.install.Namespace, "-n", v.install.Namespace) }), v.name+" (v1, v2) calls"))
+	v.patchCRD(
+		`spec: {conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], ` +
+			`clientConfig: {service: {namespace: ` + v.install.Namespace + `, name: theirs, path: /convert}}}}}`)
+	check(t, refusal(v.install.RunHook(t.Context(), func() error {
+		return helm("uninstall", v.install.Namespace, "-n", v.install.Namespace)
+	}), v.name+" (v1, v2) calls"))
 }
 
 func TestUninstallingStopsWhileACRDDependsOnFerry(t *testing.T) {
 	v := newVendor(t, "")
 	v.start()
 	uninstall := func() error {
-		return v.install.RunHook(t.Context(), func() error { return helm("uninstall", v.install.Namespace, "-n", v.install.Namespace) })
+		return v.install.RunHook(t.Context(), func() error {
+			return helm("uninstall", v.install.Namespace, "-n", v.install.Namespace)
+		})
 	}
 	check(t, refusal(uninstall(), "no-crd-depends-on-it", v.name+" (v1, v2) calls"))
 	v.create("v1", "a", `{}`)
-	warned := builtIn(t, "Service", "services", v.install.Namespace).warnings(func(r *resource) error { return r.tryDelete("v1", v.install.Name, metav1.DryRunAll) })
+	warned := builtIn(t, "Service", "services", v.install.Namespace).warnings(func(r *resource) error {
+		return r.tryDelete("v1", v.install.Name, metav1.DryRunAll)
+	})
 	check(t, refusal(errors.New(warned), v.name+" can't be read without this Service"))
 
-	check(t, command(plane.Kubectl, "patch", "crd", v.name, "--type=json", "-p", `[{"op": "remove", "path": "/spec/versions/0"}]`))
+	check(t, command(plane.Kubectl, "patch", "crd", v.name, "--type=json",
+		"-p", `[{"op": "remove", "path": "/spec/versions/0"}]`))
 	_, policyAlone, _ := strings.Cut(v.documents[len("\n---\n"):], "\n---\n")
-	check(t, command(plane.Kubectl, "patch", "-n", v.install.Namespace, "configmap", v.install.Namespace+"-rules", "-p", fmt.Sprintf(`{"data": {"rules.yaml": %q}}`, policyAlone)))
+	check(t, command(plane.Kubectl, "patch", "-n", v.install.Namespace, "configmap",
+		v.install.Namespace+"-rules", "-p", fmt.Sprintf(`{"data": {"rules.yaml": %q}}`, policyAlone)))
 	eventually(t, func() error {
 		return refusal(fmt.Errorf("%v", at(v.definition(), "spec.conversion")), "map[strategy:None]")
 	})

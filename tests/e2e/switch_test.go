@@ -68,14 +68,21 @@ func TestAHandWrittenWebhookIsReplacedUnderLoadAndPutBack(t *testing.T) {
 	var calls atomic.Int64
 	theirs := httptest.NewTLSServer(byHand(&calls))
 	t.Cleanup(theirs.Close)
-	crd := strings.NewReplacer("storage: true", "storage: false", "storage: false", "storage: true").Replace(schematest.CRD("count: {type: integer}", "size: {type: integer}, secret: {type: string}"))
-	crd = strings.Replace(crd, "secret: {type: string}}}", "secret: {type: string}}}, extra: {type: string}", 1) // which the old webhook drops
-	rules := `{apiVersion: crdferry.io/v1alpha1, kind: Conversion, metadata: {name: ks.example.com}, spec: {takeOver: true, steps: [{from: v1, to: v2,
-legacy: {annotation: ` + copyAnnotation + `, version: v2, path: spec}, rules: [{from: spec.count, to: spec.size}, {to: spec.secret}, {to: extra}]}]}}`
+	crd := strings.NewReplacer("storage: true", "storage: false", "storage: false", "storage: true").
+		Replace(schematest.CRD("count: {type: integer}", "size: {type: integer}, secret: {type: string}"))
+	// which the old webhook drops
+	crd = strings.Replace(crd, "secret: {type: string}}}", "secret: {type: string}}}, extra: {type: string}", 1)
+	rules := `{apiVersion: crdferry.io/v1alpha1, kind: Conversion,
+  metadata: {name: ks.example.com}, spec: {takeOver: true, steps: [{from: v1, to: v2,
+legacy: {annotation: ` + copyAnnotation +
+		`, version: v2, path: spec}, rules: [{from: spec.count, to: spec.size}, {to: spec.secret}, {to: extra}]}]}}`
 	ownGroup("example.com", &crd, &rules)
 	r := install(t, crd)
 	putBack := func(bundle []byte) {
-		r.patchCRD(`spec: {conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {service: null, url: "` + theirs.URL + `", caBundle: ` + base64.StdEncoding.EncodeToString(bundle) + `}}}}`)
+		r.patchCRD(
+			`spec: {conversion: {strategy: Webhook, ` +
+				`webhook: {conversionReviewVersions: [v1], clientConfig: {service: null, url: "` +
+				theirs.URL + `", caBundle: ` + base64.StdEncoding.EncodeToString(bundle) + `}}}}`)
 	}
 	putBack(caOf(theirs))
 	eventually(t, func() error {
@@ -88,9 +95,13 @@ legacy: {annotation: ` + copyAnnotation + `, version: v2, path: spec}, rules: [{
 	})
 	r.patch("v1", "idle-0", `spec: {count: 2}`)
 
-	forgetful := writeTemp(t, strings.Replace(rules, "legacy: {annotation: "+copyAnnotation+", version: v2, path: spec}, ", "", 1))
-	check(t, refusal(inCluster("check", "--live", "-f", forgetful), "exit 1", "spec.secret, from v1 to v2, in 250 objects", `the webhook gives "old"`))
-	check(t, refusal(inCluster("check", "--live", "-f", forgetful, "--ignore", "spec.secret", "--ignore", "metadata.annotations"), "exit 0"))
+	forgetful := writeTemp(t,
+		strings.Replace(rules, "legacy: {annotation: "+copyAnnotation+", version: v2, path: spec}, ", "", 1))
+	check(t, refusal(inCluster("check", "--live", "-f", forgetful), "exit 1",
+		"spec.secret, from v1 to v2, in 250 objects", `the webhook gives "old"`))
+	check(t,
+		refusal(inCluster("check", "--live", "-f", forgetful,
+			"--ignore", "spec.secret", "--ignore", "metadata.annotations"), "exit 0"))
 	check(t, refusal(inCluster("check", "--live", "-f", writeTemp(t, rules)), "exit 0", "250 objects compared"))
 
 	var stop atomic.Bool

@@ -28,10 +28,17 @@ func TestTheTutorial(t *testing.T) {
 			}
 			continue
 		}
-		shell := exec.Command("bash", "-eo", "pipefail", "-c", strings.ReplaceAll(block[2], "  # exits 1", " && exit 9 || test $? = 1"))
-		shell.Dir, shell.Env = dir, []string{"KUBECONFIG=" + plane.Kubeconfig, "HOME=" + bin, "PATH=" + bin + ":" + filepath.Dir(plane.Kubectl) + ":" + os.Getenv("PATH")}
+		shell := exec.Command("bash", "-eo", "pipefail",
+			"-c", strings.ReplaceAll(block[2], "  # exits 1", " && exit 9 || test $? = 1"))
+		shell.Dir = dir
+		shell.Env = []string{
+			"KUBECONFIG=" + plane.Kubeconfig,
+			"HOME=" + bin,
+			"PATH=" + bin + ":" + filepath.Dir(plane.Kubectl) + ":" + os.Getenv("PATH"),
+		}
 		var err error
-		if output, err = shell.CombinedOutput(); err != nil {
+		output, err = shell.CombinedOutput()
+		if err != nil {
 			t.Fatalf("%s%v:\n%s", block[2], err, output)
 		}
 	}

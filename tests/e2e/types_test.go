@@ -27,14 +27,19 @@ func newGroup() string { return fmt.Sprintf("g%d.example.org", serial.Add(1)) }
 
 // simpleCRD has one version, whose spec may hold anything.
 func simpleCRD(group, plural, scope string) string {
-	return fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %[2]s.%[1]s},
+	return fmt.Sprintf(
+		`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %[2]s.%[1]s},
 spec: {group: %[1]s, scope: %[3]s, names: {kind: K%[2]s, plural: %[2]s}, versions: [
-{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`, group, plural, scope)
+{name: v1, served: true, storage: true,
+  schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`,
+		group, plural, scope)
 }
 
 // protection returns a document with the given spec, in flow style without its braces.
 func protection(spec string) string {
-	return fmt.Sprintf("\n---\n{apiVersion: crdferry.io/v1alpha1, kind: Protection, metadata: {name: p%d}, spec: {%s}}\n", serial.Add(1), spec)
+	return fmt.Sprintf(
+		"\n---\n{apiVersion: crdferry.io/v1alpha1, kind: Protection, metadata: {name: p%d}, spec: {%s}}\n",
+		serial.Add(1), spec)
 }
 
 func allOf(group string) string { return `crds: ["*.` + group + `"]` }

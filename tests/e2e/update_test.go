@@ -7,15 +7,15 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 )
 
 // applyCRD returns the warnings, too.
 func applyCRD(text string, dryRun ...string) (string, error) {
-	crd := &unstructured.Unstructured{Object: parse(text)}
+	crd := parseObject(text)
 	return warningsOf(func(c dynamic.Interface) error {
-		_, err := c.Resource(crds).Apply(ctx, crd.GetName(), crd, metav1.ApplyOptions{FieldManager: "author", Force: true, DryRun: dryRun})
+		_, err := c.Resource(crds).Apply(ctx, crd.GetName(), crd,
+			metav1.ApplyOptions{FieldManager: "author", Force: true, DryRun: dryRun})
 		return err
 	})
 }
@@ -47,7 +47,8 @@ spec:
               extra: {type: object, x-kubernetes-preserve-unknown-fields: true}
 `
 
-const thinVersion = `  - {name: v2, served: true, storage: false, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object}}}}}
+const thinVersion = `  - {name: v2, served: true, storage: false,
+      schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object}}}}}
 `
 
 // change is an edit of a CRD's text, with what Ferry must say of it.
@@ -81,31 +82,69 @@ func TestTheGuardOnUpdates(t *testing.T) {
 	r.ferry = startAllowed(t, protection(allOf(group)), group)
 	const free = "x-kubernetes-preserve-unknown-fields: true}\n"
 	removeSize := []string{"size: {type: integer}", ""}
-	tryChanges(t, crd, map[string]change{"anything, with no instances": {replace: append([]string{"served: true", "served: false"}, removeSize...)}})
+	tryChanges(t, crd, map[string]change{
+		"anything, with no instances": {replace: append([]string{"served: true", "served: false"}, removeSize...)},
+	})
 	r.occupy()
-	r.create("v1", "full", `{size: 1, note: null, mounts: [{path: /a}, {mode: ro}], rows: [{a: 1}], extra: {known: 1, other: {deep: 2}}}`)
+	r.create("v1", "full",
+		`{size: 1, note: null, mounts: [{path: /a}, {mode: ro}], rows: [{a: 1}], extra: {known: 1, other: {deep: 2}}}`)
 
 	tryChanges(t, crd, map[string]change{
-		"the same CRD":               {},
-		"a new field":                {replace: []string{"unused:", "added: {type: string}\n              unused:"}},
-		"a description and a bound":  {replace: []string{"size: {", "size: {description: GiB, minimum: 0, "}},
-		"a wider type":               {replace: []string{"size: {type: integer}", "size: {x-kubernetes-int-or-string: true}"}},
+		"the same CRD":              {},
+		"a new field":               {replace: []string{"unused:", "added: {type: string}\n              unused:"}},
+		"a description and a bound": {replace: []string{"size: {", "size: {description: GiB, minimum: 0, "}},
+		"a wider type": {
+			replace: []string{"size: {type: integer}", "size: {x-kubernetes-int-or-string: true}"},
+		},
 		"removing what nobody holds": {replace: []string{"unused: {type: string}", ""}},
-		"declaring what is held":     {replace: []string{free, "properties: {known: {type: integer}, other: {type: object, properties: {deep: {type: integer}}}}}\n"}},
-		"a new version":              {replace: []string{free, free + thinVersion}},
+		"declaring what is held": {
+			replace: []string{
+				free,
+				"properties: {known: {type: integer}, other: {type: object, properties: {deep: {type: integer}}}}}\n",
+			},
+		},
+		"a new version": {replace: []string{free, free + thinVersion}},
 
-		"a field removed":                {replace: removeSize, refusal: "in v1, spec.size is removed, and full holds a value there"},
-		"a field of an item removed":     {replace: []string{", mode: {type: string}", ""}, refusal: "spec.mounts[*].mode is removed"},
-		"pruning turned on":              {replace: []string{free, "properties: {known: {type: integer}}}\n"}, refusal: "spec.extra has its undeclared fields pruned"},
-		"pruning turned on in a list":    {replace: []string{"x-kubernetes-preserve-unknown-fields: true, type: array", "type: array"}, refusal: "spec.rows has its undeclared fields pruned"},
-		"pruning turned on a level down": {replace: []string{free, "additionalProperties: true}\n"}, refusal: "spec.extra has its undeclared fields pruned"},
-		"pruning turned on with no type": {replace: []string{"type: object, " + free, "properties: {other: {type: object}}, " + free}, refusal: "spec.extra has its undeclared fields pruned"},
-		"null no longer allowed":         {replace: []string{", nullable: true", ""}, refusal: "spec.note can no longer be null"},
-		"a type changed":                 {replace: []string{"size: {type: integer}", "size: {type: string}"}, refusal: "spec.size changes type from integer to string"},
-		"a free field given a type":      {replace: []string{free, "properties: {known: {type: string}}, " + free}, refusal: "spec.extra.known changes type"},
-		"no version served":              {replace: []string{"served: true", "served: false"}, refusal: "no version would be served"},
+		"a field removed": {
+			replace: removeSize, refusal: "in v1, spec.size is removed, and full holds a value there",
+		},
+		"a field of an item removed": {
+			replace: []string{", mode: {type: string}", ""}, refusal: "spec.mounts[*].mode is removed",
+		},
+		"pruning turned on": {
+			replace: []string{free, "properties: {known: {type: integer}}}\n"},
+			refusal: "spec.extra has its undeclared fields pruned",
+		},
+		"pruning turned on in a list": {
+			replace: []string{"x-kubernetes-preserve-unknown-fields: true, type: array", "type: array"},
+			refusal: "spec.rows has its undeclared fields pruned",
+		},
+		"pruning turned on a level down": {
+			replace: []string{free, "additionalProperties: true}\n"},
+			refusal: "spec.extra has its undeclared fields pruned",
+		},
+		"pruning turned on with no type": {
+			replace: []string{"type: object, " + free, "properties: {other: {type: object}}, " + free},
+			refusal: "spec.extra has its undeclared fields pruned",
+		},
+		"null no longer allowed": {
+			replace: []string{", nullable: true", ""}, refusal: "spec.note can no longer be null",
+		},
+		"a type changed": {
+			replace: []string{"size: {type: integer}", "size: {type: string}"},
+			refusal: "spec.size changes type from integer to string",
+		},
+		"a free field given a type": {
+			replace: []string{free, "properties: {known: {type: string}}, " + free},
+			refusal: "spec.extra.known changes type",
+		},
+		"no version served": {
+			replace: []string{"served: true", "served: false"}, refusal: "no version would be served",
+		},
 		"a thinner storage version with no converter": {
-			replace: []string{"storage: true", "storage: false", free, free + strings.Replace(thinVersion, "false", "true", 1)},
+			replace: []string{
+				"storage: true", "storage: false", free, free + strings.Replace(thinVersion, "false", "true", 1),
+			},
 			refusal: "in v2, spec.extra is removed",
 		},
 	})
@@ -124,13 +163,26 @@ func TestTheGuardOnUpdatesOfAConvertedCRD(t *testing.T) {
 	crd, documents := backup("conversion", "protection")
 	r := serve(t, crd, documents, "v1")
 	r.occupy()
-	const versions, v3 = "  versions:\n", "  versions:\n  - {name: v3, served: true, storage: %t, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}\n"
+	const versions, v3 = "  versions:\n", "  versions:\n  - {name: v3, served: true, storage: %t, " +
+		"schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}\n"
 	tryChanges(t, crd, map[string]change{
-		"the same CRD":                      {},
-		"a storage version that is reached": {replace: []string{"storage: true", "storage: false", "storage: false", "storage: true"}},
-		"a field with no rule yet":          {replace: []string{"keyName: {type: string}}}", "keyName: {type: string}}}\n              added: {type: string}"}, warning: "spec.added"},
-		"a version with no step yet":        {replace: []string{versions, fmt.Sprintf(v3, false)}, warning: "no step reaches version v3"},
-		"a storage version with no step":    {replace: []string{"storage: true", "storage: false", versions, fmt.Sprintf(v3, true)}, refusal: "no step of the Conversion reaches it from v2"},
+		"the same CRD": {},
+		"a storage version that is reached": {
+			replace: []string{"storage: true", "storage: false", "storage: false", "storage: true"},
+		},
+		"a field with no rule yet": {
+			replace: []string{
+				"keyName: {type: string}}}", "keyName: {type: string}}}\n              added: {type: string}",
+			},
+			warning: "spec.added",
+		},
+		"a version with no step yet": {
+			replace: []string{versions, fmt.Sprintf(v3, false)}, warning: "no step reaches version v3",
+		},
+		"a storage version with no step": {
+			replace: []string{"storage: true", "storage: false", versions, fmt.Sprintf(v3, true)},
+			refusal: "no step of the Conversion reaches it from v2",
+		},
 	})
 	toNone := toJSON(`{metadata: {annotations: {crdferry.io/release: "true"}}, spec: {conversion: {strategy: None}}}`)
 	_, err := client.Resource(crds).Patch(ctx, r.name, "application/merge-patch+json", toNone, metav1.PatchOptions{})
@@ -145,12 +197,19 @@ func TestRealUpgradesPassSilently(t *testing.T) {
 		releases   []string
 		file, spec string
 	}{
-		{gatewayReleases, "config/crd/standard/gateway.networking.k8s.io_httproutes.yaml", `{hostnames: [example.com], parentRefs: [{name: g}], rules: [
-{matches: [{path: {value: /a}, headers: [{name: h, value: v}]}], backendRefs: [{name: s, port: 80}], timeouts: {request: 5s},
+		{gatewayReleases, "config/crd/standard/gateway.networking.k8s.io_httproutes.yaml", `{hostnames: [example.com],
+  parentRefs: [{name: g}], rules: [
+{matches: [{path: {value: /a}, headers: [{name: h, value: v}]}],
+  backendRefs: [{name: s, port: 80}], timeouts: {request: 5s},
 filters: [{type: RequestHeaderModifier, requestHeaderModifier: {add: [{name: a, value: b}]}}]}]}`},
 		{gatewayReleases, "config/crd/standard/gateway.networking.k8s.io_gateways.yaml",
-			`{gatewayClassName: c, listeners: [{name: l, port: 443, protocol: HTTPS, tls: {certificateRefs: [{name: s}]}}]}`},
-		{gatewayReleases, "config/crd/standard/gateway.networking.k8s.io_grpcroutes.yaml", `{rules: [{matches: [{method: {service: s, method: m}}]}]}`},
+			`{gatewayClassName: c, ` +
+				`listeners: [{name: l, port: 443, protocol: HTTPS, tls: {certificateRefs: [{name: s}]}}]}`},
+		{
+			gatewayReleases,
+			"config/crd/standard/gateway.networking.k8s.io_grpcroutes.yaml",
+			`{rules: [{matches: [{method: {service: s, method: m}}]}]}`,
+		},
 		{[]string{certManager + "v1.21.0", certManager + "v1.21.3"}, "deploy/crds/cert-manager.io_certificates.yaml",
 			`{secretName: s, issuerRef: {name: i}, dnsNames: [example.com], privateKey: {algorithm: ECDSA}}`},
 	} {
@@ -159,11 +218,13 @@ filters: [{type: RequestHeaderModifier, requestHeaderModifier: {add: [{name: a, 
 		before := r.create("v1", "a", c.spec)["spec"]
 		eventually(t, func() error { return refusal(r.deleteCRD(metav1.DryRunAll), "1 instance") })
 		for _, release := range c.releases[1:] {
-			generation, calls := at(r.definition(), "metadata.generation"), r.series(`ferry_requests_total{code="200",route="/validate"}`)
+			generation := at(r.definition(), "metadata.generation")
+			calls := r.series(`ferry_requests_total{code="200",route="/validate"}`)
 			warned, err := applyCRD(read(filepath.Join(moduleDir(release), c.file)))
 			check(t, err)
 			equal(t, "the warnings on "+c.file+" of "+release, "", warned)
-			changed, judged := generation != at(r.definition(), "metadata.generation"), calls < r.series(`ferry_requests_total{code="200",route="/validate"}`)
+			changed := generation != at(r.definition(), "metadata.generation")
+			judged := calls < r.series(`ferry_requests_total{code="200",route="/validate"}`)
 			equal(t, "that the spec changed, and Ferry judged it", []bool{true, true}, []bool{changed, judged})
 		}
 		equal(t, "the instance", before, r.get("v1", "a")["spec"])

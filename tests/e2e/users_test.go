@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"testing"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -18,7 +17,8 @@ var dryRun = []string{metav1.DryRunAll}
 
 // policy returns a document for a version of r, with the rest of its match and of its spec in flow style.
 func (r *resource) policy(version, match, spec string) string {
-	return fmt.Sprintf("\n---\n{apiVersion: crdferry.io/v1alpha1, kind: Policy, metadata: {name: p%d}, spec: {match: {group: %s, version: %s, resource: %s, %s},\n%s}}\n",
+	return fmt.Sprintf("\n---\n{apiVersion: crdferry.io/v1alpha1, kind: Policy, "+
+		"metadata: {name: p%d}, spec: {match: {group: %s, version: %s, resource: %s, %s},\n%s}}\n",
 		serial.Add(1), r.group, version, r.plural, match, spec)
 }
 
@@ -26,20 +26,31 @@ func (r *resource) policy(version, match, spec string) string {
 func grant(t testing.TB, user, rules string) {
 	name := fmt.Sprint("role-", serial.Add(1))
 	create := func(resource schema.GroupVersionResource, kind, rest string) {
-		must(client.Resource(resource).Create(ctx, &unstructured.Unstructured{Object: parse(
-			fmt.Sprintf("{apiVersion: rbac.authorization.k8s.io/v1, kind: %s, metadata: {name: %s}, %s}", kind, name, rest))}, metav1.CreateOptions{}))
+		mustCreate(resource,
+			fmt.Sprintf("{apiVersion: rbac.authorization.k8s.io/v1, kind: %s, metadata: {name: %s}, %s}",
+				kind, name, rest))
 		t.Cleanup(func() { _ = client.Resource(resource).Delete(ctx, name, metav1.DeleteOptions{}) })
 	}
-	create(clusterRoles, "ClusterRole", "rules: ["+rules+"]")
+	marker := "{apiGroups: [" + name + "], resources: [markers], verbs: [get]}" // a right that only this role gives
+	create(clusterRoles, "ClusterRole", "rules: ["+marker+", "+rules+"]")
 	create(clusterRoles.GroupVersion().WithResource("clusterrolebindings"), "ClusterRoleBinding",
 		fmt.Sprintf("roleRef: {kind: ClusterRole, name: %s}, subjects: [{kind: User, name: %q}]", name, user))
-	time.Sleep(100 * time.Millisecond) // for the API server to see that
+
+	reviews := schema.GroupVersionResource{
+		Group: "authorization.k8s.io", Version: "v1", Resource: "subjectaccessreviews",
+	}
+	review := fmt.Sprintf(`{apiVersion: authorization.k8s.io/v1, kind: SubjectAccessReview,
+spec: {user: %q, resourceAttributes: {group: %s, resource: markers, verb: get}}}`, user, name)
+	eventually(t, func() error {
+		return differs("whether the user has the role", true, at(mustCreate(reviews, review).Object, "status.allowed"))
+	})
 }
 
 // as returns r as a user sees it. With no groups, that is an administrator of that name.
 func (r *resource) as(user string, groups ...string) *resource {
 	config, own := rest.CopyConfig(plane.Config), *r
-	if config.Impersonate = (rest.ImpersonationConfig{UserName: user, Groups: groups}); groups == nil {
+	config.Impersonate = rest.ImpersonationConfig{UserName: user, Groups: groups}
+	if groups == nil {
 		config.Impersonate.Groups = []string{"system:masters"}
 	}
 	own.client = dynamic.NewForConfigOrDie(config)
@@ -65,7 +76,7 @@ func (r *resource) tryDry(version, spec string) error {
 
 // tryCreateWhole takes the YAML of all but the apiVersion and the kind.
 func (r *resource) tryCreateWhole(version, text string) error {
-	o := &unstructured.Unstructured{Object: parse(text)}
+	o := parseObject(text)
 	o.SetGroupVersionKind(schema.GroupVersionKind{Group: r.group, Version: version, Kind: r.kind})
 	_, err := r.in(version).Create(ctx, o, metav1.CreateOptions{FieldValidation: "Strict"})
 	return err
@@ -89,7 +100,8 @@ func builtIn(t testing.TB, kind, plural, namespace string) *resource {
 
 func newNamespace(t testing.TB, labels string) string {
 	name := fmt.Sprint("n", serial.Add(1))
-	check(t, builtIn(t, "Namespace", "namespaces", "").tryCreateWhole("v1", "metadata: {name: "+name+", labels: {"+labels+"}}"))
+	check(t, builtIn(t, "Namespace", "namespaces", "").tryCreateWhole("v1",
+		"metadata: {name: "+name+", labels: {"+labels+"}}"))
 	return name
 }
 

@@ -11,7 +11,7 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // otherWebhook is somebody else's webhook on loopback, which allows everything.
@@ -39,10 +39,40 @@ func slowWebhook(t testing.TB, hold func(*admissionv1.AdmissionRequest)) otherWe
 
 func (w otherWebhook) register(operation, group, resource string) {
 	name := fmt.Sprint("other-", serial.Add(1))
-	ca := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: w.server.Certificate().Raw}))
-	must(client.Resource(validatingConfigurations).Create(ctx, &unstructured.Unstructured{Object: parse(fmt.Sprintf(`
+	ca := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{
+		Type: "CERTIFICATE", Bytes: w.server.Certificate().Raw,
+	}))
+	mustCreate(validatingConfigurations, fmt.Sprintf(`
 {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: %s}, webhooks: [
-{name: other.example.org, admissionReviewVersions: [v1], sideEffects: None, timeoutSeconds: 30, clientConfig: {url: %q, caBundle: %s},
-rules: [{operations: [%s], apiGroups: [%s], apiVersions: ["*"], resources: [%s]}]}]}`, name, w.server.URL, ca, operation, group, resource))}, metav1.CreateOptions{}))
-	w.t.Cleanup(func() { unregister(name) })
+{name: other.example.org, admissionReviewVersions: [v1], sideEffects: None,
+  timeoutSeconds: 30, clientConfig: {url: %q, caBundle: %s},
+rules: [{operations: [%s], apiGroups: [%s], apiVersions: ["*"], resources: [%s]}]}]}`,
+		name, w.server.URL, ca, operation, group, resource))
+	w.t.Cleanup(func() { unregister(w.t, name) })
+}
+
+// markerConfiguration refuses one ClusterRole, for which its condition can't be evaluated. Its URL is never called.
+const markerConfiguration = `{apiVersion: admissionregistration.k8s.io/v1, kind: %[1]s, metadata: {name: %[2]s},
+webhooks: [{name: marker.example.org, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: %[3]q},
+  rules: [{operations: [CREATE], apiGroups: [rbac.authorization.k8s.io], apiVersions: [v1], resources: [clusterroles]}],
+  matchConditions: [{name: fails, expression: 'object.metadata.name == "%[2]s" && object.noSuchField'}]}]}`
+
+// awaitWebhookConfigurations returns once the API server acts on every change to them so far. It sees the changes of
+// a kind in order, so a dry run that a newer configuration refuses shows that it has seen the earlier ones.
+func awaitWebhookConfigurations(t testing.TB) {
+	t.Helper()
+	for kind, configurations := range map[string]schema.GroupVersionResource{
+		"ValidatingWebhookConfiguration": validatingConfigurations,
+		"MutatingWebhookConfiguration":   mutatingConfigurations,
+	} {
+		name := fmt.Sprint("marker-", serial.Add(1))
+		mustCreate(configurations, fmt.Sprintf(markerConfiguration, kind, name, plane.Config.Host))
+		role := parseObject("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: " +
+			name + "}}")
+		eventually(t, func() error {
+			_, err := client.Resource(clusterRoles).Create(ctx, role, metav1.CreateOptions{DryRun: dryRun})
+			return refusal(err, "noSuchField")
+		})
+		check(t, client.Resource(configurations).Delete(ctx, name, metav1.DeleteOptions{}))
+	}
 }

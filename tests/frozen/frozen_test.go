@@ -1,4 +1,5 @@
-// Package frozen reads what releases have stored. A numbered folder is never changed: a new format or field gets another.
+// Package frozen reads what releases have stored. A numbered folder is never changed: a new format or field gets
+// another.
 package frozen
 
 import (
@@ -27,7 +28,8 @@ func TestDocumentsLoadAndKeptValuesOpen(t *testing.T) {
 }
 
 func TestACompressedValueOpens(t *testing.T) {
-	if object := run(t, "1", "convert", "--to", "v1", "1/compressed.json"); !strings.Contains(object, "note: "+strings.Repeat("n", 140_000)+"\n") {
+	object := run(t, "1", "convert", "--to", "v1", "1/compressed.json")
+	if !strings.Contains(object, "note: "+strings.Repeat("n", 140_000)+"\n") {
 		t.Errorf("%.600s", object)
 	}
 }

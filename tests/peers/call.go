@@ -46,7 +46,11 @@ func (w *writer) WriteHeader(int)     {}
 
 // NewCaller returns a Caller of a handler at a route.
 func NewCaller(handler http.Handler, route string) *Caller {
-	c := &Caller{handler: handler, request: httptest.NewRequest(http.MethodPost, route, nil), writer: writer{header: http.Header{}}}
+	c := &Caller{
+		handler: handler,
+		request: httptest.NewRequest(http.MethodPost, route, nil),
+		writer:  writer{header: http.Header{}},
+	}
 	c.request.Header.Set("Content-Type", "application/json")
 	c.request.Body = io.NopCloser(&c.body)
 	return c

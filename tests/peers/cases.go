@@ -18,12 +18,16 @@ type Case struct {
 	Keeps bool
 }
 
-// Cases returns each type in two sizes and both directions, with and without kept values. The newer objects are those that ferry makes.
+// Cases returns each type in two sizes and both directions, with and without kept values.
+// The newer objects are those that ferry makes.
 func Cases(ferry *Caller, withAlerts bool) (cases []Case) {
 	kinds := []struct {
 		name, older, newer string
 		object             func(i int, large, keeps bool) string
-	}{{"ClusterQueue", "kueue.x-k8s.io/v1beta1", "kueue.x-k8s.io/v1beta2", queue}, {"AlertmanagerConfig", "monitoring.coreos.com/v1alpha1", "monitoring.coreos.com/v1beta1", alerts}}
+	}{
+		{"ClusterQueue", "kueue.x-k8s.io/v1beta1", "kueue.x-k8s.io/v1beta2", queue},
+		{"AlertmanagerConfig", "monitoring.coreos.com/v1alpha1", "monitoring.coreos.com/v1beta1", alerts},
+	}
 	if !withAlerts {
 		kinds = kinds[:1]
 	}
@@ -38,14 +42,17 @@ func Cases(ferry *Caller, withAlerts bool) (cases []Case) {
 				if keeps {
 					ways = [2]string{" keeping", " restoring"}
 				}
-				up, down := Case{Name: name + ways[0], To: kind.newer, Keeps: keeps}, Case{Name: name + ways[1], To: kind.older, Keeps: keeps}
+				up := Case{Name: name + ways[0], To: kind.newer, Keeps: keeps}
+				down := Case{Name: name + ways[1], To: kind.older, Keeps: keeps}
 				for i := 1; i <= 8; i++ {
 					text := strings.ReplaceAll(kind.object(i, size != "2kB", keeps), "#", fmt.Sprint(i))
 					if size == "10kB throughout" { // every receiver has a value to keep
-						text = strings.ReplaceAll(text, "maxAlerts: 10", "httpConfig: {bearerTokenSecret: {name: hook, key: token, optional: true}}")
+						text = strings.ReplaceAll(text, "maxAlerts: 10",
+							"httpConfig: {bearerTokenSecret: {name: hook, key: token, optional: true}}")
 					}
 					old := must(yaml.YAMLToJSON([]byte(text)))
-					up.Objects, down.Objects = append(up.Objects, old), append(down.Objects, asTheAPIServerSends(must(ferry.Convert(old, up.To))))
+					up.Objects = append(up.Objects, old)
+					down.Objects = append(down.Objects, asTheAPIServerSends(must(ferry.Convert(old, up.To))))
 				}
 				cases = append(cases, up, down)
 			}
@@ -83,7 +90,8 @@ func queue(i int, large, keeps bool) string {
   flavorFungibility: {whenCanBorrow: MayStopSearch, whenCanPreempt: TryNextFlavor}`, "", 1
 	if keeps { // an alias, two collapsed values, and a field that v1beta2 dropped
 		spec, status = `admissionChecks: [provisioning]
-  flavorFungibility: {whenCanBorrow: Borrow, whenCanPreempt: Preempt}`, `pendingWorkloadsStatus: {lastChangeTime: "2026-03-09T10:00:00Z"}`
+  flavorFungibility: {whenCanBorrow: Borrow, whenCanPreempt: Preempt}`, `pendingWorkloadsStatus: `+
+			`{lastChangeTime: "2026-03-09T10:00:00Z"}`
 	}
 	if large {
 		flavors = 30 + i%3
@@ -104,14 +112,16 @@ metadata:
     apiVersion: kueue.x-k8s.io/v1beta1
     time: "2026-03-0#T09:14:27Z"
     fieldsType: FieldsV1
-    fieldsV1: {"f:spec": {"f:cohort": {}, "f:flavorFungibility": {"f:whenCanBorrow": {}}, "f:namespaceSelector": {}, "f:resourceGroups": {}}}
+    fieldsV1: {"f:spec": {"f:cohort": {}, "f:flavorFungibility": {"f:whenCanBorrow": {}},
+        "f:namespaceSelector": {}, "f:resourceGroups": {}}}
   - manager: kueue
     operation: Update
     subresource: status
     apiVersion: kueue.x-k8s.io/v1beta2
     time: "2026-03-0#T09:14:28Z"
     fieldsType: FieldsV1
-    fieldsV1: {"f:status": {".": {}, "f:admittedWorkloads": {}, "f:conditions": {}, "f:flavorsUsage": {}, "f:pendingWorkloads": {}}}
+    fieldsV1: {"f:status": {".": {}, "f:admittedWorkloads": {},
+        "f:conditions": {}, "f:flavorsUsage": {}, "f:pendingWorkloads": {}}}
 spec:
   cohort: division-#
   ` + spec + `
@@ -125,13 +135,15 @@ spec:
     - name: spot
       resources: [{name: cpu, nominalQuota: "#8"}, {name: memory, nominalQuota: #2Gi}]` + Repeat(`
     - name: on-demand-@
-      resources: [{name: cpu, nominalQuota: "#0", borrowingLimit: "8"}, {name: memory, nominalQuota: #60Gi}]`, flavors) + `
+      resources: [{name: cpu, nominalQuota: "#0", borrowingLimit: "8"}, {name: memory, nominalQuota: #60Gi}]`,
+		flavors) + `
 status:
   admittedWorkloads: #
   pendingWorkloads: 1#
   reservingWorkloads: #
   conditions:
-  - {type: Active, status: "True", reason: Ready, message: Can admit new workloads, observedGeneration: #, lastTransitionTime: "2026-03-0#T09:14:28Z"}
+  - {type: Active, status: "True", reason: Ready, message: Can admit new workloads,
+      observedGeneration: #, lastTransitionTime: "2026-03-0#T09:14:28Z"}
   flavorsUsage:` + Repeat(`
   - name: on-demand-@
     resources: [{name: cpu, total: "#", borrowed: "0"}, {name: memory, total: #2Gi, borrowed: "0"}]`, flavors) + `
@@ -163,9 +175,12 @@ metadata:
     apiVersion: monitoring.coreos.com/v1alpha1
     time: "2026-03-0#T09:14:27Z"
     fieldsType: FieldsV1
-    fieldsV1: {"f:metadata": {"f:labels": {".": {}, "f:alertmanagerConfig": {}}}, "f:spec": {".": {}, "f:inhibitRules": {}, "f:muteTimeIntervals": {},
+    fieldsV1: {"f:metadata": {"f:labels": {".": {}, "f:alertmanagerConfig": {}}},
+        "f:spec": {".": {}, "f:inhibitRules": {}, "f:muteTimeIntervals": {},
       "f:route": {".": {}, "f:groupBy": {}, "f:matchers": {}, "f:receiver": {}, "f:routes": {}},
-      "f:receivers": {` + Repeat(`'k:{"name":"team-@"}': {".": {}, "f:name": {}, "f:slackConfigs": {}, "f:webhookConfigs": {}},`, teams) + `}}}
+      "f:receivers": {` +
+		Repeat(`'k:{"name":"team-@"}': {".": {}, "f:name": {}, "f:slackConfigs": {}, "f:webhookConfigs": {}},`,
+			teams) + `}}}
 spec:
   route:
     receiver: pager
@@ -174,9 +189,12 @@ spec:
     repeatInterval: #h
     matchers: [{name: environment, value: prod-.*, ` + match + `}]
     routes:` + Repeat(`
-    - {receiver: team-@, continue: true, matchers: [{name: team, value: team-@, matchType: "="}, {name: severity, value: warning|critical, matchType: "=~"}]}`, teams) + `
+    - {receiver: team-@, continue: true, matchers: [{name: team, value: team-@, matchType: "="},
+        {name: severity, value: warning|critical, matchType: "=~"}]}`,
+		teams) + `
   inhibitRules:
-  - {equal: [alertname], sourceMatch: [{name: severity, value: critical, matchType: "="}], targetMatch: [{name: severity, value: warning, matchType: "="}]}
+  - {equal: [alertname], sourceMatch: [{name: severity, value: critical, matchType: "="}],
+      targetMatch: [{name: severity, value: warning, matchType: "="}]}
   muteTimeIntervals:
   - {name: nights, timeIntervals: [{times: [{startTime: "0#:00", endTime: "09:00"}], weekdays: ["monday:friday"]}]}
   receivers:
@@ -185,7 +203,9 @@ spec:
     opsgenieConfigs: [{apiKey: {name: opsgenie-#, key: key` + optional + `}, priority: P#}]` + Repeat(`
   - name: team-@
     slackConfigs:
-    - {apiURL: {name: slack, key: url}, channel: alerts-team-@, sendResolved: true, title: "{{ .CommonLabels.alertname }} in {{ .CommonLabels.cluster }}",
-       text: "{{ range .Alerts }}{{ .Annotations.summary }}: {{ .Annotations.runbook_url }}{{ end }}", actions: [{type: button, text: Silence, url: "https://alerts.example.com/silences"}]}
+    - {apiURL: {name: slack, key: url}, channel: alerts-team-@, sendResolved: true,
+        title: "{{ .CommonLabels.alertname }} in {{ .CommonLabels.cluster }}",
+       text: "{{ range .Alerts }}{{ .Annotations.summary }}: {{ .Annotations.runbook_url }}{{ end }}",
+           actions: [{type: button, text: Silence, url: "https://alerts.example.com/silences"}]}
     webhookConfigs: [{url: "https://hooks.example.com/team-@/#", maxAlerts: 10}]`, teams)
 }

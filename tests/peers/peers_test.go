@@ -35,7 +35,8 @@ func TestBothSidesOfTheBenchmarkDoTheSameWork(t *testing.T) {
 			if strings.HasSuffix(c.Name, "restoring") { // here upstream has lost what Ferry restores
 				want, _ = visible(cases[i-1].Objects[j])
 			}
-			if found := slices.DeleteFunc(jsondiff.Differences(want, got), jsondiff.Difference.OfZeros); len(found) > 0 {
+			found := slices.DeleteFunc(jsondiff.Differences(want, got), jsondiff.Difference.OfZeros)
+			if len(found) > 0 {
 				t.Errorf("%s: %+v", c.Name, found)
 			}
 			if _, keptBefore := visible(object); keptBefore+keptAfter >= 3 != c.Keeps {
@@ -82,12 +83,15 @@ func TestBothSidesOfTheAdmissionBenchmarkDoTheSameWork(t *testing.T) {
 	must(0, json.Unmarshal(old, &review))
 	review.Request.Object.Raw = must(jsonpatch.MergePatch(review.Request.Object.Raw, must(yaml.YAMLToJSON([]byte(`
 metadata: {labels: {example.com/tier: lead}}
-spec: {cohortName: other, queueingStrategy: StrictFIFO, stopPolicy: Hold, namespaceSelector: {matchLabels: null}, preemption: {reclaimWithinCohort: Never, borrowWithinCohort: {policy: LowerPriority}},
+spec: {cohortName: other, queueingStrategy: StrictFIFO, stopPolicy: Hold, namespaceSelector: {matchLabels: null},
+  preemption: {reclaimWithinCohort: Never, borrowWithinCohort: {policy: LowerPriority}},
   admissionChecksStrategy: {admissionChecks: [{name: a}, {name: b}, {name: c}, {name: d}, {name: e}]},
-  resourceGroups: [{coveredResources: [memory], flavors: [{name: Spot, resources: [{name: cpu, nominalQuota: "-1"}]}]}]}`)))))
+  resourceGroups: [{coveredResources: [memory],
+      flavors: [{name: Spot, resources: [{name: cpu, nominalQuota: "-1"}]}]}]}`)))))
 	var fields [2][]string
 	for i, handler := range []http.Handler{ferry, typed} {
-		for _, cause := range must(NewCaller(handler, "/validate").Admit(must(json.Marshal(review)))).Result.Details.Causes {
+		for _, cause := range must(NewCaller(handler, "/validate").Admit(must(json.Marshal(review)))).
+			Result.Details.Causes {
 			fields[i] = append(fields[i], cause.Field)
 		}
 		slices.Sort(fields[i])

@@ -48,7 +48,8 @@ func (queueWebhook) Default(_ context.Context, q *kueue.ClusterQueue) error {
 }
 
 func (w queueWebhook) ValidateCreate(ctx context.Context, q *kueue.ClusterQueue) (admission.Warnings, error) {
-	return w.ValidateUpdate(ctx, &kueue.ClusterQueue{Spec: kueue.ClusterQueueSpec{QueueingStrategy: q.Spec.QueueingStrategy}}, q)
+	return w.ValidateUpdate(ctx,
+		&kueue.ClusterQueue{Spec: kueue.ClusterQueueSpec{QueueingStrategy: q.Spec.QueueingStrategy}}, q)
 }
 
 func (queueWebhook) ValidateDelete(context.Context, *kueue.ClusterQueue) (admission.Warnings, error) {
@@ -69,13 +70,14 @@ func (queueWebhook) ValidateUpdate(ctx context.Context, old, q *kueue.ClusterQue
 	if q.Spec.QueueingStrategy != old.Spec.QueueingStrategy {
 		refuse(spec.Child("queueingStrategy"))
 	}
-	if ptr.Deref(q.Spec.StopPolicy, kueue.None) != ptr.Deref(old.Spec.StopPolicy, kueue.None) && !slices.Contains(request.UserInfo.Groups, "operators") {
+	stopPolicyChanges := ptr.Deref(q.Spec.StopPolicy, kueue.None) != ptr.Deref(old.Spec.StopPolicy, kueue.None)
+	if stopPolicyChanges && !slices.Contains(request.UserInfo.Groups, "operators") {
 		refuse(spec.Child("stopPolicy"))
 	}
 	if q.Spec.NamespaceSelector != nil && q.Spec.NamespaceSelector.MatchLabels == nil {
 		refuse(spec.Child("namespaceSelector"))
 	}
-	if p := q.Spec.Preemption; p != nil && p.ReclaimWithinCohort == "Never" && p.BorrowWithinCohort != nil && p.BorrowWithinCohort.Policy != "Never" {
+	if borrowsWithoutReclaiming(q.Spec.Preemption) {
 		refuse(spec.Child("preemption"))
 	}
 	if s := q.Spec.AdmissionChecksStrategy; s != nil && len(s.AdmissionChecks) > 4 {
@@ -101,4 +103,9 @@ func (queueWebhook) ValidateUpdate(ctx context.Context, old, q *kueue.ClusterQue
 		return nil, apierrors.NewInvalid(q.GroupVersionKind().GroupKind(), q.Name, errs)
 	}
 	return nil, err
+}
+
+func borrowsWithoutReclaiming(p *kueue.ClusterQueuePreemption) bool {
+	return p != nil && p.ReclaimWithinCohort == "Never" &&
+		p.BorrowWithinCohort != nil && p.BorrowWithinCohort.Policy != "Never"
 }

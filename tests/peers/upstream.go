@@ -24,7 +24,8 @@ import (
 // Scheme has the Go types of Kueue and of prometheus-operator.
 func Scheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
-	must(0, errors.Join(kueuev1beta1.AddToScheme(scheme), kueuev1beta2.AddToScheme(scheme), monitoringv1alpha1.AddToScheme(scheme), monitoringv1beta1.AddToScheme(scheme)))
+	must(0, errors.Join(kueuev1beta1.AddToScheme(scheme), kueuev1beta2.AddToScheme(scheme),
+		monitoringv1alpha1.AddToScheme(scheme), monitoringv1beta1.AddToScheme(scheme)))
 	return scheme
 }
 
@@ -46,14 +47,16 @@ const (
 
 // Documents returns the examples' rules for both CRDs, and the policy in this folder. Alerts needs FERRY_CORPUS.
 func Documents() *config.Documents {
-	out := must(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "sigs.k8s.io/kueue", "github.com/crdferry/ferry").Output())
+	out := must(exec.Command("go", "list", "-m", "-f", "{{.Dir}}",
+		"sigs.k8s.io/kueue", "github.com/crdferry/ferry").Output())
 	kueue, ferry, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
 	files := []string{
 		filepath.Join(kueue, "config/components/crd/bases/kueue.x-k8s.io_clusterqueues.yaml"),
 		filepath.Join(ferry, "examples/clusterqueue/conversion.yaml"), filepath.Join(ferry, "tests/peers/policy.yaml"),
 	}
 	if corpus := os.Getenv("FERRY_CORPUS"); corpus != "" {
-		files = append(files, filepath.Join(corpus, "alertmanagerconfig.yaml"), filepath.Join(ferry, "examples/alertmanagerconfig/conversion.yaml"))
+		files = append(files, filepath.Join(corpus, "alertmanagerconfig.yaml"),
+			filepath.Join(ferry, "examples/alertmanagerconfig/conversion.yaml"))
 	}
 	return must(config.Load(files, nil))
 }
@@ -63,5 +66,9 @@ func Ferry(snapshot *config.Snapshot) http.Handler {
 	if len(snapshot.Errors) > 0 {
 		panic(snapshot.Errors)
 	}
-	return server.New(server.Options{MaxAdmissionBytes: server.DefaultMaxAdmissionBytes, MaxConversionBytes: server.DefaultMaxConversionBytes, Log: slog.Default()}, snapshot).Webhooks()
+	return server.New(server.Options{
+		MaxAdmissionBytes:  server.DefaultMaxAdmissionBytes,
+		MaxConversionBytes: server.DefaultMaxConversionBytes,
+		Log:                slog.Default(),
+	}, snapshot).Webhooks()
 }

@@ -26,7 +26,8 @@ import (
 	"github.com/crdferry/ferry/schemas"
 )
 
-var objects = flag.Int("objects", 1000, "the number of generated objects on which to compare Ferry with upstream, each way")
+var objects = flag.Int("objects", 1000,
+	"the number of generated objects on which to compare Ferry with upstream, each way")
 
 func TestMain(m *testing.M) {
 	ctrllog.SetLogger(logr.Discard())
@@ -44,7 +45,8 @@ func routeHints(crd *schemas.CRD, v *schemas.Version) map[*schemas.Node][]any {
 	var routes []any
 	for range 200 {
 		for _, made := range path.Select(g.Object(crd, v, path)) {
-			if delete(made.(map[string]any), "routes"); len(routes) > 0 && len(routes)%3 > 0 {
+			delete(made.(map[string]any), "routes")
+			if len(routes) > 0 && len(routes)%3 > 0 {
 				made.(map[string]any)["routes"] = []any{routes[len(routes)-1]}
 			}
 			routes = append(routes, made)
@@ -67,7 +69,9 @@ func TestFerryGivesWhatUpstreamDoes(t *testing.T) {
 				to, g, compared, tried := r.CRD.Versions[1-i], generate.New(1), 0, 0
 				for g.Hints = routeHints(r.CRD, from); compared < *objects; tried++ {
 					// As a Go client writes it, since upstream would respell quantities and times.
-					typed := must(scheme.New(schema.GroupVersionKind{Group: r.CRD.Group, Version: from.Name, Kind: r.CRD.Kind}))
+					typed := must(scheme.New(schema.GroupVersionKind{
+						Group: r.CRD.Group, Version: from.Name, Kind: r.CRD.Kind,
+					}))
 					if json.Unmarshal(must(json.Marshal(from.WithDefaults(g.Object(r.CRD, from)))), typed) != nil {
 						continue
 					}
@@ -85,7 +89,8 @@ func TestFerryGivesWhatUpstreamDoes(t *testing.T) {
 				t.Logf("%s to %s: %d compared, of %d generated", from.Name, to.Name, compared, tried)
 			}
 			var listed []string
-			for _, row := range regexp.MustCompile("(?m)^\\| `?([^`|]+)`? \\|").FindAllStringSubmatch(string(must(os.ReadFile("../../examples/"+example+"/README.md"))), -1)[1:] {
+			for _, row := range regexp.MustCompile("(?m)^\\| `?([^`|]+)`? \\|").
+				FindAllStringSubmatch(string(must(os.ReadFile("../../examples/"+example+"/README.md"))), -1)[1:] {
 				listed = append(listed, row[1])
 			}
 			for _, kind := range slices.Sorted(maps.Keys(found)) {
@@ -116,7 +121,10 @@ func TestConformFindsWhatUpstreamDrops(t *testing.T) {
 	defer server.Close()
 	definitions := must(Documents().Definitions())
 	for name, dropped := range map[string][]string{
-		Queues: {"spec.admissionChecks", "spec.flavorFungibility.whenCanBorrow", "spec.flavorFungibility.whenCanPreempt", "status.pendingWorkloadsStatus", "status.fairSharing.admissionFairSharingStatus"},
+		Queues: {
+			"spec.admissionChecks", "spec.flavorFungibility.whenCanBorrow", "spec.flavorFungibility.whenCanPreempt",
+			"status.pendingWorkloadsStatus", "status.fairSharing.admissionFairSharingStatus",
+		},
 		Alerts: {"opsgenieConfigs[*].updateAlerts", "apiKey.optional", "matchers[*].regex"},
 	} {
 		i := slices.IndexFunc(definitions, func(d config.Definition) bool { return d.CRD.Name == name })
@@ -124,8 +132,10 @@ func TestConformFindsWhatUpstreamDrops(t *testing.T) {
 			continue
 		}
 		result := must(conformance.Run(t.Context(), conformance.Target{
-			CRD: definitions[i].Written, ConvertURL: server.URL, CA: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
-			Only: []string{"conversion.round-trip"}, Count: 400,
+			CRD:        definitions[i].Written,
+			ConvertURL: server.URL,
+			CA:         pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+			Only:       []string{"conversion.round-trip"}, Count: 400,
 		}))[0]
 		t.Log(result.Details())
 		for _, field := range dropped {

@@ -29,7 +29,8 @@ func Writes(ferry *Caller) []Write {
 	for _, object := range Cases(ferry, false)[1].Objects {
 		create := admissionReview(object, nil)
 		mutated := asTheAPIServerSends(must(patched(NewCaller(ferry.handler, "/mutate"), create)))
-		update := admissionReview(bytes.Replace(mutated, []byte(`"nominalQuota":"`), []byte(`"nominalQuota":"1`), 1), mutated)
+		update := admissionReview(bytes.Replace(mutated, []byte(`"nominalQuota":"`), []byte(`"nominalQuota":"1`), 1),
+			mutated)
 		creates.Reviews = append(creates.Reviews, Reviews{create, admissionReview(mutated, nil)})
 		updates.Reviews = append(updates.Reviews, Reviews{update, update})
 	}
@@ -41,15 +42,21 @@ func admissionReview(object, old []byte) []byte {
 		UID: "705ab4f5-6393-11e8-b7cc-42010a800002", Name: "team", Operation: admissionv1.Create, DryRun: new(false),
 		Kind:     metav1.GroupVersionKind{Group: "kueue.x-k8s.io", Version: "v1beta2", Kind: "ClusterQueue"},
 		Resource: metav1.GroupVersionResource{Group: "kueue.x-k8s.io", Version: "v1beta2", Resource: "clusterqueues"},
-		UserInfo: authenticationv1.UserInfo{Username: "system:serviceaccount:ci:deployer", Groups: []string{"system:serviceaccounts", "system:authenticated"}},
+		UserInfo: authenticationv1.UserInfo{
+			Username: "system:serviceaccount:ci:deployer",
+			Groups:   []string{"system:serviceaccounts", "system:authenticated"},
+		},
 	}
 	request.RequestKind, request.RequestResource = &request.Kind, &request.Resource
 	request.Options.Raw = []byte(`{"kind":"CreateOptions","apiVersion":"meta.k8s.io/v1","fieldManager":"kubectl"}`)
-	if request.Object.Raw, request.OldObject.Raw = object, old; old != nil {
-		request.Operation, request.Options.Raw = admissionv1.Update, bytes.Replace(request.Options.Raw, []byte("Create"), []byte("Update"), 1)
+	request.Object.Raw, request.OldObject.Raw = object, old
+	if old != nil {
+		request.Operation = admissionv1.Update
+		request.Options.Raw = bytes.Replace(request.Options.Raw, []byte("Create"), []byte("Update"), 1)
 	}
-	text, _ := json.Marshal(admissionv1.AdmissionReview{TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"}, Request: request})
-	return text
+	return must(json.Marshal(admissionv1.AdmissionReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"}, Request: request,
+	}))
 }
 
 // Admit returns the response to an AdmissionReview.
@@ -65,9 +72,10 @@ func (c *Caller) Admit(review []byte) (*admissionv1.AdmissionResponse, error) {
 func patched(c *Caller, review []byte) ([]byte, error) {
 	var sent admissionv1.AdmissionReview
 	response, err := c.Admit(review)
-	if err = errors.Join(err, json.Unmarshal(review, &sent)); err != nil {
+	if err := errors.Join(err, json.Unmarshal(review, &sent)); err != nil {
 		return nil, err
-	} else if response.Patch == nil {
+	}
+	if response.Patch == nil {
 		return sent.Request.Object.Raw, nil
 	}
 	patch, err := jsonpatch.DecodePatch(response.Patch)

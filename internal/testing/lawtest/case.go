@@ -3,6 +3,7 @@ package lawtest
 import (
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -80,7 +81,7 @@ func (c Case) String() string {
 func brief(o object) string {
 	shown := content(o)
 	for name, value := range metadataMap(o, "annotations") {
-		if text, _ := value.(string); isKept(name) && strings.Contains(text, `"values"`) {
+		if text, _ := value.(string); kept.Is(name) && strings.Contains(text, `"values"`) {
 			name, value = strings.TrimPrefix(name, kept.Prefix), decode[object]([]byte(text))["values"]
 		}
 		shown["@"+name] = value
@@ -168,10 +169,10 @@ func (l *Loaded) applies(trial Trial) bool {
 	if trial.Law == ApplySafe {
 		return true
 	}
-	for _, version := range append([]string{versionOf(trial.Object)}, trial.Route...) {
-		if l.Versions[version] == nil {
-			return false
-		}
+	home := versionOf(trial.Object)
+	unknown := func(version string) bool { return l.Versions[version] == nil }
+	if len(trial.Route) == 0 || unknown(home) || slices.ContainsFunc(trial.Route, unknown) {
+		return false
 	}
-	return len(trial.Route) > 0 && trial.Route[0] != versionOf(trial.Object) && (trial.Law == Total || l.admits(trial.Object))
+	return trial.Route[0] != home && (trial.Law == Total || l.admits(trial.Object))
 }

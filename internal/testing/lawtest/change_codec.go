@@ -88,7 +88,8 @@ func spellAsText(m *stepMaker, p *place) bool {
 	}
 	value := p.origin
 	if p.isText() {
-		value = pick(m.dice, typed("integer"), freeObject(), drawObject(m.dice, 2), drawObject(m.dice, 3), drawList(m.dice, 1))
+		value = pick(m.dice, typed("integer"), freeObject(),
+			drawObject(m.dice, 2), drawObject(m.dice, 3), drawList(m.dice, 1))
 		value.mendListType()
 	}
 	rule := v1alpha1.Rule{Text: pick(m.dice, "json", "json", "yaml", "yaml", "yaml-1.1")}
@@ -109,7 +110,7 @@ func takeFirst(m *stepMaker, p *place) bool {
 	if p.Items != nil && p.Items.Items == nil {
 		return m.recode(p, p.Items, v1alpha1.Rule{List: "first"})
 	}
-	list := listOf(p.Schema.clone())
+	list := listOf(p.clone())
 	if p.isObject() && m.oneIn(2) {
 		name := m.put(list.Items, &Schema{Type: "string", Default: pick[any](m.dice, "0", "0", nil)})
 		if m.oneIn(2) {
@@ -175,7 +176,8 @@ func (m *stepMaker) neighbour(p *place, matches func(*place) bool) *place {
 		return nil
 	}
 	for _, other := range m.new.places() {
-		beside := other.parent.Schema == p.parent.Schema && other.Schema != p.Schema && m.isOpen(other) && m.isLoose(other)
+		beside := other.parent.Schema == p.parent.Schema &&
+			other.Schema != p.Schema && m.isOpen(other) && m.isLoose(other)
 		if beside && p.parent.origin.Properties[other.name()] == other.origin && matches(other) {
 			return other
 		}
@@ -212,7 +214,8 @@ func joinFields(m *stepMaker, p *place) bool {
 		return false
 	}
 	rule := cel(
-		fmt.Sprintf(pick(m.dice, `self.%s + "/" + self.%s`, `self.?%s.orValue("") + "/" + self.?%s.orValue("")`), p.name(), second.name()),
+		fmt.Sprintf(pick(m.dice, `self.%s + "/" + self.%s`, `self.?%s.orValue("") + "/" + self.?%s.orValue("")`),
+			p.name(), second.name()),
 		fmt.Sprintf(`{%q: self.split("/")[0], %q: self.split("/")[1]}`, p.name(), second.name()))
 	rule.Fields = []string{p.name(), second.name()}
 	m.join(p, second, "/", rule)
@@ -272,7 +275,7 @@ func splitText(m *stepMaker, p *place) bool {
 
 // keyItems makes a map of a list, whose items go on to change like any others.
 func keyItems(m *stepMaker, p *place) bool {
-	if p.Items == nil || p.Items.origin == nil || p.Items.Properties["name"] == nil || !p.Items.Properties["name"].isScalar() {
+	if p.Items == nil || p.Items.origin == nil || p.lacksKey("name") {
 		return false
 	}
 	items, key := p.Items, p.Items.Properties["name"]
@@ -310,7 +313,7 @@ func wrapValues(m *stepMaker, p *place) bool {
 	}
 	rule := v1alpha1.Rule{Wrap: "name"}
 	if p.each() == nil {
-		m.replace(p, objectOf(fields{"name": p.Schema.clone()}), rule)
+		m.replace(p, objectOf(fields{"name": p.clone()}), rule)
 		return true
 	}
 	wrapper := objectOf(fields{"name": p.each()})

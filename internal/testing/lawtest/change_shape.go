@@ -65,7 +65,8 @@ func moveField(m *stepMaker, p *place) bool {
 	m.relocate(p)
 	emptied := p.parent
 	isNamed := func(d *draft) bool { return d.new == emptied.Schema }
-	if len(emptied.Properties) == 0 && len(emptied.path) > 1 && !emptied.isItem() && !slices.ContainsFunc(m.drafts, isNamed) {
+	isEmptyField := len(emptied.Properties) == 0 && len(emptied.path) > 1 && !emptied.isItem()
+	if isEmptyField && !slices.ContainsFunc(m.drafts, isNamed) {
 		if m.oneIn(2) || emptied.KeepsUnknown {
 			delete(emptied.parent.Properties, emptied.name())
 		}
@@ -215,7 +216,8 @@ func declareIdentity(m *stepMaker, p *place) bool {
 
 func recurItems(m *stepMaker, p *place) bool {
 	items := p.each()
-	if items == nil || items.isObject() || !items.KeepsUnknown || items.Embedded || !m.isLoose(p) || p.parent.origin == nil {
+	freeForm := items != nil && !items.isObject() && items.KeepsUnknown && !items.Embedded
+	if !freeForm || !m.isLoose(p) || p.parent.origin == nil {
 		return false
 	}
 	for _, tree := range []*Schema{p.parent.Schema, p.parent.origin} {

@@ -43,22 +43,23 @@ func (l *Loaded) drawEdit(m *valueMaker, o object, version string) *Edit {
 		default:
 			return &Edit{Op: "set", Path: path, Value: m.value(s)}
 		}
-		if s, path = s.member(name), append(slices.Clip(path), name); s == nil {
+		s, path = s.member(name), append(slices.Clip(path), name)
+		if s == nil {
 			return &Edit{Op: "remove", Path: path}
 		}
 	}
 }
 
-// apply returns an edited copy of an object, and the value that was at the edit's path. The copy is nil if there is no such path.
+// apply returns an edited copy of an object, and the value that was at the edit's path.
+// The copy is nil if there is no such path.
 func (e *Edit) apply(o object) (edited object, old any) {
 	edited = clone(o)
 	var change func(value any, path []string) (any, bool)
-	change = func(value any, path []string) (any, bool) {
+	change = func(value any, path []string) (changed any, done bool) {
 		switch v := value.(type) {
 		case object:
 			if len(path) > 1 {
-				inner, done := change(v[path[0]], path[1:])
-				v[path[0]] = inner
+				v[path[0]], done = change(v[path[0]], path[1:])
 				return v, done
 			}
 			old = recode[any](v[path[0]])
@@ -69,8 +70,7 @@ func (e *Edit) apply(o object) (edited object, old any) {
 				return v, false
 			}
 			if len(path) > 1 {
-				inner, done := change(v[i], path[1:])
-				v[i] = inner
+				v[i], done = change(v[i], path[1:])
 				return v, done
 			}
 			old = recode[any](v[i])

@@ -105,7 +105,7 @@ func TestTheGeneratorUsesEveryKeyOfTheLanguage(t *testing.T) {
 }
 
 func TestTheAPIServerWouldTakeGeneratedCRDs(t *testing.T) {
-	for seed := range uint64(sampled) {
+	for seed := range share(sampled) {
 		problem := lawtest.Generate(seed + 1)
 		crd := problem.CRD()
 		apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(crd)

@@ -95,7 +95,8 @@ func (l *Loaded) hidesKey(o object, version string) bool {
 	})
 }
 
-// agree reports whether a later apply has, of each class that both have, just what the earlier one shows in its version.
+// agree reports whether a later apply has, of each class that both have, just what the earlier one shows in its
+// version.
 func (l *Loaded) agree(t *ties, later, earlier object) bool {
 	shared, mine := l.classesOf(t, earlier), l.classesOf(t, later)
 	maps.Copy(shared, l.classesOf(t, l.in(earlier, versionOf(later))))
@@ -152,7 +153,8 @@ func (l *Loaded) checkHistory(history []Apply) {
 			// With no manager left, the API server gives the defaults one.
 			unmanaged := strings.Contains(err.Error(), "before-first-apply")
 			// Defaults can make a list whose keys are missing or repeat, which Playable can't foresee.
-			unkeyed := strings.Contains(err.Error(), "omits all key") || strings.Contains(err.Error(), "duplicate entries")
+			unkeyed := strings.Contains(err.Error(), "omits all key") ||
+				strings.Contains(err.Error(), "duplicate entries")
 			if unmanaged || unkeyed || dropsPart && strings.Contains(err.Error(), "remove them with a patch") {
 				return
 			}
@@ -211,18 +213,16 @@ func (p *playing) noteLimits(apply Apply) (dropsPart bool) {
 
 // packs reports whether a class can be several units in some version.
 func packs(c *class) bool {
-	roots := map[*place]bool{}
+	roots := map[*Schema]bool{}
 	for _, member := range c.members {
 		root := member
 		for root.parent != nil {
 			root = root.parent
 		}
-		for other := range roots {
-			if other.Schema == root.Schema {
-				return true
-			}
+		if roots[root.Schema] {
+			return true
 		}
-		roots[root] = true
+		roots[root.Schema] = true
 	}
 	isObject := func(p *place) bool { return p.Type == "object" }
 	return c.is(solid|partial) || c.is(invents) && slices.ContainsFunc(c.members, isObject)

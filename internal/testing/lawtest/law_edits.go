@@ -3,6 +3,7 @@ package lawtest
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/crdferry/ferry/schemas"
 )
@@ -32,7 +33,8 @@ type editing struct {
 func (l *Loaded) checkEdit(trial Trial) {
 	e := &editing{Loaded: l, Edit: trial.Edit, home: versionOf(trial.Object), edited: trial.Route[0]}
 	there, out := l.hop(l.defaulted(trial.Object), e.edited)
-	if e.shownBefore = l.defaulted(there); e.Edit == nil || len(e.Path) == 0 {
+	e.shownBefore = l.defaulted(there)
+	if e.Edit == nil || len(e.Path) == 0 {
 		return
 	}
 	e.shownAfter, e.old = e.apply(e.shownBefore)
@@ -79,12 +81,15 @@ func (e *editing) schemaPath() (path schemas.Path) {
 	return path
 }
 
+// holder is the schema of what holds the edit's target.
+func (e *editing) holder() *Schema { return e.ties.find(e.edited, e.schemaPath()[:len(e.Path)-1]) }
+
 // requireSurvivors expects all that the edit didn't touch to be as it was.
 func (e *editing) requireSurvivors() {
 	ended := map[*class]bool{}
 	if e.Op == "remove" || e.Op == "set" && (scalarOrNil(e.old) == nil || e.Value == nil) || e.Op == "insert" {
 		ended = e.ties.below(e.target)
-		holder := e.ties.find(e.edited, e.schemaPath()[:len(e.Path)-1])
+		holder := e.holder()
 		for _, collection := range e.ties.of(holder).members { // an item may be wrapped in the other version
 			if holder.each() != nil && collection.each() != nil {
 				maps.Copy(ended, e.ties.below(e.ties.of(collection.each())))
@@ -96,13 +101,8 @@ func (e *editing) requireSurvivors() {
 		renames = renames || c.is(identifies)
 	}
 	untouched := func(f leaf) bool {
-		switch {
-		case f.blank || e.touched[f.class]:
-			return false
-		case f.items != nil && (renames || e.uncertain):
-			return false
-		}
-		return true
+		mayMove := f.items != nil && (renames || e.uncertain)
+		return !f.blank && !e.touched[f.class] && !mayMove
 	}
 	before, after := where(e.heldBefore, untouched), where(e.heldAfter, untouched)
 	for _, f := range minus(before, after) {
@@ -126,20 +126,27 @@ func (e *editing) requireSurvivors() {
 func (e *editing) requireEditShows(held object) {
 	// To set a field to a default looks like no edit, which is a limit.
 	isNews := func(c *class) bool {
-		return !c.is(defaulted) || slices.ContainsFunc(e.written, func(f leaf) bool { return f.class == c && token.MatchString(f.value) })
+		return !c.is(defaulted) ||
+			slices.ContainsFunc(e.written, func(f leaf) bool { return f.class == c && token.MatchString(f.value) })
 	}
 	exact := func(f leaf) bool {
-		return e.touched[f.class] && isNews(f.class) && isValue(f) && f.items == nil && !f.class.is(reads|solid|partial) &&
-			!slices.ContainsFunc(f.class.members, func(p *place) bool { return p.isObject() && p.KeepsUnknown || p.Type == "" })
+		return e.touched[f.class] && isNews(f.class) && isValue(f) &&
+			f.items == nil && !f.class.is(reads|solid|partial) &&
+			!slices.ContainsFunc(f.class.members, func(p *place) bool {
+				return p.isObject() && p.KeepsUnknown || p.Type == ""
+			})
 	}
-	if overriding := differing(where(e.heldAfter, exact), where(e.ties.leaves(e.byRules), exact)); overriding != nil {
+	if differing(where(e.heldAfter, exact), where(e.ties.leaves(e.byRules), exact)) != nil {
 		violate(LiveDataWins, "after the edit to %s, the rules give %s, but it is %s", e.shownAfter, e.byRules, held)
 	}
 	// Where values share a class, those that the edit wrote must show.
-	written := where(e.written, func(f leaf) bool { return isValue(f) && isNews(f.class) && !f.class.is(reads|invents) })
+	written := where(e.written, func(f leaf) bool {
+		return isValue(f) && isNews(f.class) && !f.class.is(reads|invents)
+	})
 	expressible := minus(written, minus(written, e.ties.leaves(e.plain(e.byRules, e.edited))))
 	missing := minus(expressible, e.ties.leaves(e.plain(held, e.edited)))
-	if missing = where(missing, func(f leaf) bool { return !f.class.is(partial) || token.MatchString(f.value) }); missing != nil {
+	missing = where(missing, func(f leaf) bool { return !f.class.is(partial) || token.MatchString(f.value) })
+	if missing != nil {
 		violate(LiveDataWins, "the edit wrote %v, which %s doesn't show", missing, held)
 	}
 }
@@ -156,7 +163,7 @@ func (e *editing) requireDeleted() {
 			counterparts[m.Field.String()] = m.To
 		}
 	}
-	for _, f := range where(e.heldAfter, func(f leaf) bool { return isValue(f) && f.items == nil && len(f.class.members) == 1 }) {
+	for _, f := range where(e.heldAfter, isHiddenField) {
 		for above := f.class.members[0].parent; above != nil && !f.class.is(invents); above = above.parent {
 			to := counterparts[above.path.String()]
 			if len(to) == 1 && path.Covers(to[0]) && e.ties.find(e.edited, to[0]).isObject() {
@@ -201,34 +208,28 @@ func (e *editing) requireOwnItems() {
 }
 
 func (e *editing) removesItem() bool {
-	holder := e.ties.find(e.edited, e.schemaPath()[:len(e.Path)-1])
+	holder := e.holder()
 	return holder.each() != nil && !e.target.is(solid) && !e.ties.of(holder).is(solid)
 }
 
 // makesItem reports whether the edit puts in an item of some list that has nothing in common with an earlier one.
 func (e *editing) makesItem(it item) bool {
-	holder := e.ties.find(e.edited, e.schemaPath()[:len(e.Path)-1])
+	holder := e.holder()
 	if holder.Items == nil || e.ties.of(it.schema) != e.target || e.target.is(solid) || !holder.Items.isObject() {
 		return false
 	}
 	before := e.ties.leaves(e.shownBefore)
 	fresh := where(e.ties.leaves(e.shownAfter), func(f leaf) bool {
-		return slices.ContainsFunc(f.items, func(it item) bool { return it.at == e.position() })
+		return slices.ContainsFunc(f.items, func(it item) bool { return it.at == "/"+strings.Join(e.Path, "/") })
 	})
 	return len(minus(fresh, before)) == len(fresh)
-}
-
-func (e *editing) position() (at string) {
-	for _, name := range e.Path {
-		at += "/" + name
-	}
-	return at
 }
 
 func uniqueTokens(leaves []leaf) map[string]leaf {
 	found, counts := map[string]leaf{}, map[string]int{}
 	for _, f := range leaves {
-		if counts[f.value]++; `"`+token.FindString(f.value)+`"` == f.value && f.value != `""` {
+		counts[f.value]++
+		if `"`+token.FindString(f.value)+`"` == f.value && f.value != `""` {
 			found[f.value] = f
 		}
 		if counts[f.value] > 1 {

@@ -20,7 +20,8 @@ func (l *Loaded) checkLossless(trial Trial) {
 			violate(Total, "the schema of %s doesn't admit %s", version, bare)
 		}
 	}
-	if bare = l.in(bare, home); !l.equalButLetGo(in, bare) {
+	bare = l.in(bare, home)
+	if !l.equalButLetGo(in, bare) {
 		violate(Lossless, "it comes back as %s", bare)
 	}
 	l.requireWithin(Lossless, in, Visible(l.in(filled, home)))
@@ -38,7 +39,9 @@ func (s *Schema) fits(value any) bool {
 	case isList && s.Items != nil:
 		return !slices.ContainsFunc(items, func(item any) bool { return !s.Items.fits(item) })
 	case isObject && s.Type == "object":
-		return !slices.ContainsFunc(sortedKeys(members), func(name string) bool { return !s.member(name).fits(members[name]) })
+		return !slices.ContainsFunc(sortedKeys(members), func(name string) bool {
+			return !s.member(name).fits(members[name])
+		})
 	}
 	return s.admits(value, false)
 }
@@ -58,7 +61,8 @@ func (l *Loaded) equalButLetGo(a, b object) bool {
 func (l *Loaded) heldOn(o object) []leaf {
 	t, lost := l.throughout(), map[*class]bool{}
 	for _, c := range t.classes {
-		if c = c.root(); c.is(letGo) && !lost[c] {
+		c = c.root()
+		if c.is(letGo) && !lost[c] {
 			maps.Copy(lost, t.below(c))
 			// The items that hold it change, so the values that other steps have kept in them may not find them.
 			for _, p := range c.members {
@@ -132,13 +136,14 @@ func (l *Loaded) checkLegacy(in object, to string) {
 	if len(steps) > 1 || legacy == nil || legacy.Version != versionOf(in) || l.AnyRule(letsGo) {
 		return
 	}
-	back := l.in(without(l.in(in, to), isKept), versionOf(in))
+	back := l.in(without(l.in(in, to), kept.Is), versionOf(in))
 	want, got := any(content(in)), any(content(back))
 	if legacy.Path != "" {
 		want, got = in[legacy.Path], back[legacy.Path]
 	}
 	leavesCopy := func(rule v1alpha1.Rule) bool {
-		return namesMetadata(rule) || legacy.Path != "" && strings.HasPrefix(rule.From, "status") != strings.HasPrefix(rule.To, "status")
+		return namesMetadata(rule) ||
+			legacy.Path != "" && strings.HasPrefix(rule.From, "status") != strings.HasPrefix(rule.To, "status")
 	}
 	if want != nil && !jsondiff.Equal(want, got) && !slices.ContainsFunc(steps[0].Rules, leavesCopy) {
 		violate(Lossless, "from the legacy copy alone, it comes back as %s", back)

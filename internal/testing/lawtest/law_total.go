@@ -2,7 +2,6 @@ package lawtest
 
 import (
 	"bytes"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -14,35 +13,34 @@ import (
 
 // checkTotal converts an object that may be of the wrong types, and then gives its kept values to another.
 func (l *Loaded) checkTotal(trial Trial) {
-	in := trial.Object
-	there, _ := l.convert(in, trial.Route[0])
-	requireReadable(there)
-	back, _ := l.convert(there, versionOf(in))
-	requireReadable(back)
+	home := versionOf(trial.Object)
+	there := l.readableIn(trial.Object, trial.Route[0])
+	l.readableIn(there, home)
 	if l.Versions[versionOf(trial.Other)] == nil {
 		return
 	}
 	other := withAnnotations(trial.Other, metadataMap(there, "annotations"))
 	for _, version := range l.VersionNames() {
-		out, _ := l.convert(other, version)
-		requireReadable(out)
+		l.readableIn(other, version)
 	}
 	delete(other, "metadata")
-	out, _ := l.convert(other, versionOf(in))
-	requireReadable(out)
+	l.readableIn(other, home)
 }
 
-// requireReadable makes the checks with which the API server would fail a conversion.
-func requireReadable(o object) {
+// readableIn converts an object, and makes the checks with which the API server would fail the conversion.
+func (l *Loaded) readableIn(in object, version string) object {
+	o, _ := l.convert(in, version)
 	if _, present := o["metadata"].(object); !present {
 		violate(Total, "the result has no metadata")
 	}
 	labels := recode[map[string]string](metadataMap(o, "labels"))
 	annotations := recode[map[string]string](metadataMap(o, "annotations"))
-	problems := append(metav1validation.ValidateLabels(labels, nil), apivalidation.ValidateAnnotations(annotations, nil)...)
+	problems := append(metav1validation.ValidateLabels(labels, nil),
+		apivalidation.ValidateAnnotations(annotations, nil)...)
 	if len(problems) > 0 {
 		violate(Total, "the API server would refuse the result: %v", problems)
 	}
+	return o
 }
 
 // checkPure converts with the rules in another order, and then with the object's fields in another order.
@@ -85,5 +83,5 @@ func backwards(value any) string {
 		}
 		return "[ " + strings.Join(parts, " , ") + " ]"
 	}
-	return string(must(json.Marshal(value)))
+	return string(encode(value))
 }

@@ -21,6 +21,14 @@ var (
 	reported  = flag.Int64("laws.reported", 3, "how many failures to shrink and print")
 )
 
+// share is how many of some problems to try: all, or with -short a tenth.
+func share(count uint64) uint64 {
+	if testing.Short() {
+		return (count + 9) / 10
+	}
+	return count
+}
+
 // search tries problems on all cores, and reports the first failures as cases to paste into testdata/found.yaml.
 func search(t *testing.T, count uint64, trials func(*lawtest.Loaded, uint64) iter.Seq[lawtest.Trial]) {
 	var next atomic.Uint64
@@ -38,7 +46,8 @@ func search(t *testing.T, count uint64, trials func(*lawtest.Loaded, uint64) ite
 						continue
 					}
 					if failed.Add(1) <= *reported {
-						small, violation := lawtest.Shrink(lawtest.Case{Problem: problem.Problem, Trial: trial}, violation)
+						small, violation := lawtest.Shrink(lawtest.Case{Problem: problem.Problem, Trial: trial},
+							violation)
 						t.Errorf("seed %d: %v\n%s", seed, violation, small)
 					}
 					break
@@ -48,19 +57,20 @@ func search(t *testing.T, count uint64, trials func(*lawtest.Loaded, uint64) ite
 	}
 	group.Wait()
 	summary := fmt.Sprintf("%d of %d problems break a law, in %d trials", failed.Load(), count, tried.Load())
-	if t.Log(summary); failed.Load() > 0 {
+	t.Log(summary)
+	if failed.Load() > 0 {
 		t.Fail()
 	}
 }
 
 func TestLaws(t *testing.T) {
-	search(t, *problems, func(problem *lawtest.Loaded, seed uint64) iter.Seq[lawtest.Trial] {
+	search(t, share(*problems), func(problem *lawtest.Loaded, seed uint64) iter.Seq[lawtest.Trial] {
 		return problem.Trials(seed, *objects)
 	})
 }
 
 func TestHistoriesOfApply(t *testing.T) {
-	search(t, *applied, func(problem *lawtest.Loaded, seed uint64) iter.Seq[lawtest.Trial] {
+	search(t, share(*applied), func(problem *lawtest.Loaded, seed uint64) iter.Seq[lawtest.Trial] {
 		return func(yield func(lawtest.Trial) bool) {
 			for i := range *histories {
 				if !yield(lawtest.Trial{Law: lawtest.ApplySafe, History: problem.History(seed<<8 + i)}) {

@@ -23,15 +23,10 @@ type leaf struct {
 type item struct {
 	schema *Schema
 	// at tells it from the others within one object.
-	at     string
-	inList bool
+	at string
 }
 
 func (f leaf) String() string { return f.path + "=" + f.value }
-
-func (f leaf) inList() bool {
-	return slices.ContainsFunc(f.items, func(it item) bool { return it.inList })
-}
 
 func sortedKeys[T any](members map[string]T) []string { return slices.Sorted(maps.Keys(members)) }
 
@@ -40,8 +35,9 @@ func (t *ties) leaves(o object) (found []leaf) {
 	var visit func(s *Schema, value any, f leaf, at string)
 	descend := func(s *Schema, name, shown string, value any, f leaf, at string) {
 		at += "/" + name
-		if f.path += "/" + shown; s != nil && s.each() != nil {
-			f.items = append(slices.Clip(f.items), item{s.each(), at, s.Items != nil})
+		f.path += "/" + shown
+		if s != nil && s.each() != nil {
+			f.items = append(slices.Clip(f.items), item{s.each(), at})
 		}
 		visit(s.member(name), value, f, at)
 	}
@@ -97,3 +93,6 @@ func minus(a, b []leaf) []leaf {
 func differing(a, b []leaf) []leaf { return append(minus(a, b), minus(b, a)...) }
 
 func isValue(f leaf) bool { return !f.blank }
+
+// isHiddenField reports whether a leaf is a value that only one version has, outside of any list or map.
+func isHiddenField(f leaf) bool { return isValue(f) && f.items == nil && len(f.class.members) == 1 }

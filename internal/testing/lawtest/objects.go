@@ -45,13 +45,11 @@ func metadataMap(o object, name string) object {
 	return found
 }
 
-func isKept(name string) bool { return kept.Is(name) }
-
-func isFerrys(name string) bool { return isKept(name) || strings.HasPrefix(name, legacyPrefix) }
+func isFerrys(name string) bool { return kept.Is(name) || strings.HasPrefix(name, legacyPrefix) }
 
 func keptNames(o object) []string {
 	names := slices.Sorted(maps.Keys(metadataMap(o, "annotations")))
-	return slices.DeleteFunc(names, func(name string) bool { return !isKept(name) })
+	return slices.DeleteFunc(names, func(name string) bool { return !kept.Is(name) })
 }
 
 // withAnnotations returns an object that shares all else with o. As in the API server, an empty map is none.
@@ -76,7 +74,7 @@ func without(o object, drops func(annotation string) bool) object {
 }
 
 // Visible returns what an object's version shows, without the annotations that conversions add.
-func Visible(o object) object { return without(o, isFerrys) }
+func Visible(o map[string]any) map[string]any { return without(o, isFerrys) }
 
 // content is an object without the fields that every resource has.
 func content(o object) object {

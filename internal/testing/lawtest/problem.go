@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -34,7 +33,7 @@ type Problem struct {
 }
 
 // VersionNames are sorted.
-func (p *Problem) VersionNames() []string { return slices.Sorted(maps.Keys(p.Versions)) }
+func (p *Problem) VersionNames() []string { return sortedKeys(p.Versions) }
 
 // CRD returns the problem's definition.
 func (p *Problem) CRD() *apiextensionsv1.CustomResourceDefinition {
@@ -70,7 +69,9 @@ func (p *Problem) Conversion() *v1alpha1.Conversion {
 
 // AnyRule reports whether some rule of some step matches.
 func (p *Problem) AnyRule(matches func(v1alpha1.Rule) bool) bool {
-	return slices.ContainsFunc(p.Steps, func(step v1alpha1.Step) bool { return slices.ContainsFunc(step.Rules, matches) })
+	return slices.ContainsFunc(p.Steps, func(step v1alpha1.Step) bool {
+		return slices.ContainsFunc(step.Rules, matches)
+	})
 }
 
 func letsGo(rule v1alpha1.Rule) bool { return rule.Keep != nil && !*rule.Keep }

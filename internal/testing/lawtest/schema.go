@@ -153,10 +153,14 @@ func (s *Schema) mend() {
 	}
 }
 
+// lacksKey reports whether the items of a list have no scalar of some name.
+func (s *Schema) lacksKey(name string) bool {
+	return s.Items.Properties[name] == nil || !s.Items.Properties[name].isScalar()
+}
+
 func (s *Schema) mendListType() {
-	lacksKey := func(name string) bool { return s.Items.Properties[name] == nil || !s.Items.Properties[name].isScalar() }
 	switch {
-	case s.ListType == "set" && !s.Items.isScalar(), slices.ContainsFunc(s.ListKeys, lacksKey):
+	case s.ListType == "set" && !s.Items.isScalar(), slices.ContainsFunc(s.ListKeys, s.lacksKey):
 		s.ListType, s.ListKeys = "", nil
 	case s.ListType == "set", s.ListType == "map":
 		s.Items.Nullable, s.Items.MapType = false, ""

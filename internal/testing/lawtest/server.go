@@ -33,14 +33,18 @@ func (l *Loaded) installed() *clusterType {
 	if l.cluster != nil {
 		return l.cluster
 	}
-	resource := &config.Resource{CRD: l.crd, Conversion: l.Conversion(), Converter: l.converter, KeepingAll: l.converter}
+	resource := &config.Resource{
+		CRD: l.crd, Conversion: l.Conversion(), Converter: l.converter, KeepingAll: l.converter,
+	}
 	if l.AnyRule(letsGo) {
 		resource.KeepingAll = l.compileVariant(keepAll)
 	}
 	l.cluster = &clusterType{
 		managers: map[string]*managedfields.FieldManager{},
-		decider:  admission.Decider{Snapshot: &config.Snapshot{Resources: map[string]*config.Resource{l.crd.Name: resource}}},
-		ties:     l.tie(l.Steps, isOneUnit),
+		decider: admission.Decider{
+			Snapshot: &config.Snapshot{Resources: map[string]*config.Resource{l.crd.Name: resource}},
+		},
+		ties: l.tie(l.Steps, isOneUnit),
 	}
 	types, adapter := must(managedfields.NewTypeConverter(l.models(), false)), objectAdapter{l}
 	for version := range l.Versions {
@@ -71,7 +75,9 @@ func (l *Loaded) models() map[string]*spec.Schema {
 		for _, p := range append(root.places(), &place{Schema: root}) {
 			if p.Embedded || p.Schema == root {
 				p.Properties["apiVersion"], p.Properties["kind"] = typed("string"), typed("string")
-				p.Properties["metadata"] = objectOf(fields{"labels": mapOf(typed("string")), "annotations": mapOf(typed("string"))})
+				p.Properties["metadata"] = objectOf(fields{
+					"labels": mapOf(typed("string")), "annotations": mapOf(typed("string")),
+				})
 				p.Properties["metadata"].KeepsUnknown = true
 			}
 		}
@@ -130,7 +136,7 @@ type Server struct {
 func (l *Loaded) NewServer() *Server { return &Server{Loaded: l, storage: l.Stored} }
 
 // Get returns nil before the first apply.
-func (s *Server) Get(version string) object {
+func (s *Server) Get(version string) map[string]any {
 	if s.stored == nil {
 		return nil
 	}
@@ -144,7 +150,9 @@ func (s *Server) Apply(apply Apply, force bool) error {
 	if old != nil {
 		live = &unstructured.Unstructured{Object: clone(old)}
 	}
-	applied := &unstructured.Unstructured{Object: withAnnotations(clone(apply.Object), metadataMap(apply.Object, "annotations"))}
+	applied := &unstructured.Unstructured{
+		Object: withAnnotations(clone(apply.Object), metadataMap(apply.Object, "annotations")),
+	}
 	result, err := s.installed().managers[version].Apply(live, applied, apply.Manager, force)
 	if err != nil {
 		return err
@@ -152,7 +160,10 @@ func (s *Server) Apply(apply Apply, force bool) error {
 	o := result.(*unstructured.Unstructured).Object
 	if s.alone {
 		mutate.RefillEmptied(s.crd.Version(version), o, old)
-	} else if o, err = s.admit(apply.Manager, o, old); err != nil {
+	} else {
+		o, err = s.admit(apply.Manager, o, old)
+	}
+	if err != nil {
 		return err
 	}
 	if !s.Versions[version].fits(content(o)) {

@@ -1,7 +1,6 @@
 package lawtest
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
@@ -18,7 +17,8 @@ func (c Case) Check() (*Violation, error) {
 	return loaded.Try(c.Trial), nil
 }
 
-// Shrink returns a case that breaks a law in the same way, and from which no version, rule, field or value can be taken.
+// Shrink returns a case that breaks a law in the same way, and from which no version, rule, field or value can be
+// taken.
 func Shrink(c Case, violation *Violation) (Case, *Violation) {
 	fails := func(l *Loaded, trial Trial) bool {
 		found := l.Try(trial)
@@ -49,14 +49,12 @@ func Shrink(c Case, violation *Violation) (Case, *Violation) {
 func shrinkTrial(trial Trial, fails func(Trial) bool) Trial {
 	trial = recode[Trial](trial)
 	trial.Route = shrinkList(trial.Route, func(route []string) bool {
-		other := trial
-		other.Route = route
-		return fails(other)
+		trial.Route = route
+		return fails(trial)
 	})
 	trial.History = shrinkList(trial.History, func(history []Apply) bool {
-		other := trial
-		other.History = history
-		return fails(other)
+		trial.History = history
+		return fails(trial)
 	})
 	for _, o := range trial.objects() {
 		*o = generate.Shrink(*o, func(smaller object) bool {
@@ -93,19 +91,17 @@ func shrinkList[T any](list []T, fails func([]T) bool) []T {
 // nthSimpler returns a copy of a case with one of its simplifications made.
 func nthSimpler(c Case, n int) (Case, bool) {
 	c = recode[Case](c)
-	for simplify := range c.simplifications() {
-		if n--; n < 0 {
-			simplify()
-			c.tidy()
-			return c, true
-		}
+	all := c.simplifications()
+	if n >= len(all) {
+		return c, false
 	}
-	return c, false
+	all[n]()
+	c.tidy()
+	return c, true
 }
 
-// simplifications yields changes to a case, the largest first. Each makes it smaller.
-func (c *Case) simplifications() iter.Seq[func()] {
-	var all []func()
+// simplifications returns changes to a case, the largest first. Each makes it smaller.
+func (c *Case) simplifications() (all []func()) {
 	offer := func(applies bool, simplify func()) {
 		if applies {
 			all = append(all, simplify)
@@ -136,12 +132,14 @@ func (c *Case) simplifications() iter.Seq[func()] {
 			offer(rule.Keep != nil, func() { rule.Keep = nil })
 		}
 	}
-	return slices.Values(all)
+	return all
 }
 
 func (c *Case) dropVersion(version string) {
 	delete(c.Versions, version)
-	c.Steps = slices.DeleteFunc(c.Steps, func(step v1alpha1.Step) bool { return step.From == version || step.To == version })
+	c.Steps = slices.DeleteFunc(c.Steps, func(step v1alpha1.Step) bool {
+		return step.From == version || step.To == version
+	})
 	if c.Stored == version {
 		c.Stored = c.VersionNames()[0]
 	}

@@ -19,7 +19,8 @@ type stepMaker struct {
 	settled []*Schema
 }
 
-// draft is a rule as if the step went from the old version to the new one. Its paths are written last, as they may move.
+// draft is a rule as if the step went from the old version to the new one.
+// Its paths are written last, as they may move.
 type draft struct {
 	v1alpha1.Rule
 	old, new *Schema

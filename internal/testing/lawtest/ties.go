@@ -71,9 +71,8 @@ func (l *Loaded) tie(steps []v1alpha1.Step, isSolid func(*ties, *class) bool) *t
 	t := &ties{problem: l.Problem, classes: map[*Schema]*class{}, keys: map[string]*Schema{}}
 	var all []*place
 	for _, version := range l.VersionNames() {
-		root := l.Versions[version]
-		t.add(&place{Schema: root})
-		all = append(all, root.places()...)
+		t.add(&place{Schema: l.Versions[version]})
+		all = append(all, l.Versions[version].places()...)
 	}
 	for _, p := range all {
 		t.add(p)
@@ -128,7 +127,8 @@ func (c *class) root() *class {
 func (t *ties) of(s *Schema) *class { return t.classes[s].root() }
 
 func (t *ties) join(a, b *class) {
-	if a, b = a.root(), b.root(); a != b {
+	a, b = a.root(), b.root()
+	if a != b {
 		a.members, a.traits, b.merged = append(a.members, b.members...), a.traits|b.traits, a
 	}
 }
@@ -205,7 +205,8 @@ func (t *ties) noteRule(step v1alpha1.Step, version string, m convert.Mapping) {
 		}
 	}
 	for _, name := range append([]string{rule.KeyBy}, rule.Identity...) {
-		if path, err := schemas.ParsePath(name); err == nil && field.Items != nil && (version == step.From || name == rule.KeyBy) {
+		path, err := schemas.ParsePath(name)
+		if err == nil && field.Items != nil && (version == step.From || name == rule.KeyBy) {
 			t.at(version, slices.Concat(m.Field.Each(), path)).traits |= identifies
 		}
 	}

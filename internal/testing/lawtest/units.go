@@ -26,7 +26,8 @@ type selector struct {
 // units are by the text of their paths.
 type units map[string]unit
 
-// isOneUnit reports whether some version has a class as one unit, or the versions tell its items apart in different ways.
+// isOneUnit reports whether some version has a class as one unit, or the versions tell its items apart in different
+// ways.
 func isOneUnit(t *ties, c *class) bool {
 	var keys []*class
 	for _, p := range c.members {
@@ -42,7 +43,8 @@ func isOneUnit(t *ties, c *class) bool {
 	isSet := func(p *place) bool { return p.ListType == "set" }
 	isKeyed := func(p *place) bool { return p.ListKeys != nil }
 	return slices.ContainsFunc(keys, func(key *class) bool { return key != keys[0] }) ||
-		slices.ContainsFunc(c.members, isKeyed) && (keys[0].is(coded|reads|invents) || slices.ContainsFunc(c.members, isSet))
+		slices.ContainsFunc(c.members, isKeyed) &&
+			(keys[0].is(coded|reads|invents) || slices.ContainsFunc(c.members, isSet))
 }
 
 // units takes apart what an object shows. Parents that hold nothing give none.
@@ -51,7 +53,8 @@ func (t *ties) units(o object) units {
 	add := func(u unit) {
 		var text strings.Builder
 		for _, next := range u.path {
-			if text.WriteString("/" + next.name); next.item != nil {
+			text.WriteString("/" + next.name)
+			if next.item != nil {
 				text.WriteString(flow(next.item))
 			}
 		}
@@ -69,7 +72,7 @@ func (t *ties) units(o object) units {
 		case isObject && (s == nil || !s.atomic()):
 			for name, member := range members {
 				inner := below(selector{name: name})
-				if _, holds := member.(object); s != nil && s.Values != nil && !s.Values.atomic() && (holds || member == nil && s.Values.Type == "object") {
+				if s.hasEntry(member) {
 					add(unit{t.of(s.Values), inner.path, object{}, true})
 				}
 				visit(s.member(name), member, inner)
@@ -97,6 +100,12 @@ func (t *ties) units(o object) units {
 		}
 	}
 	return found
+}
+
+// hasEntry reports whether s is a map, and apply owns the presence of a member apart from its fields.
+func (s *Schema) hasEntry(member any) bool {
+	_, holds := member.(object)
+	return s != nil && s.Values != nil && !s.Values.atomic() && (holds || member == nil && s.Values.Type == "object")
 }
 
 func (us units) where(matches func(unit) bool) units {

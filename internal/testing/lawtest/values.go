@@ -116,7 +116,8 @@ func (m *valueMaker) integer() int64 {
 }
 
 func (m *valueMaker) schemaless() any {
-	return pick[any](m.dice, m.token(), m.integer(), false, []any{m.token()}, object{}, object{"a": m.token(), "u": nil})
+	return pick[any](m.dice, m.token(), m.integer(), false,
+		[]any{m.token()}, object{}, object{"a": m.token(), "u": nil})
 }
 
 // key comes from a small set, so that objects and managers meet in the same items.

@@ -26,11 +26,14 @@ func Decode[T any](text string) (value T) {
 	return value
 }
 
-// CRD returns the text of one whose versions, from v1 on, have a spec with the given properties, in flow style. The last is stored.
+// CRD returns the text of one whose versions, from v1 on, have a spec with the given properties, in flow style.
+// The last is stored.
 func CRD(specs ...string) string {
 	var versions string
 	for i, properties := range specs {
-		versions += fmt.Sprintf("{name: v%d, served: true, storage: %t, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {%s}}}}}},",
+		versions += fmt.Sprintf(
+			"{name: v%d, served: true, storage: %t, "+
+				"schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {%s}}}}}},",
 			i+1, i == len(specs)-1, properties)
 	}
 	return `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: ks.example.com},

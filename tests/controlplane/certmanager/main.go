@@ -43,8 +43,11 @@ func main() {
 // issue starts the controllers that the imports have registered.
 func issue(ctx context.Context, group *errgroup.Group) error {
 	factory, err := controller.NewContextFactory(ctx, controller.ContextOptions{
-		Kubeconfig:         os.Getenv("KUBECONFIG"),
-		CertificateOptions: controller.CertificateOptions{CertificateRequestMinimumBackoffDuration: time.Second, CertificateRequestMaximumBackoffDuration: time.Minute},
+		Kubeconfig: os.Getenv("KUBECONFIG"),
+		CertificateOptions: controller.CertificateOptions{
+			CertificateRequestMinimumBackoffDuration: time.Second,
+			CertificateRequestMaximumBackoffDuration: time.Minute,
+		},
 	})
 	if err != nil {
 		return err
@@ -75,9 +78,15 @@ func inject(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := cainjector.RegisterAllInjectors(ctx, manager, cainjector.SetupOptions{EnableCertificatesDataSource: true, EnabledReconcilersFor: map[string]bool{
-		cainjector.MutatingWebhookConfigurationName: true, cainjector.ValidatingWebhookConfigurationName: true, cainjector.CustomResourceDefinitionName: true,
-	}}); err != nil {
+	err = cainjector.RegisterAllInjectors(ctx, manager, cainjector.SetupOptions{
+		EnableCertificatesDataSource: true,
+		EnabledReconcilersFor: map[string]bool{
+			cainjector.MutatingWebhookConfigurationName:   true,
+			cainjector.ValidatingWebhookConfigurationName: true,
+			cainjector.CustomResourceDefinitionName:       true,
+		},
+	})
+	if err != nil {
 		return err
 	}
 	return manager.Start(ctx)

@@ -45,7 +45,8 @@ func main() {
 	flag.Parse()
 
 	file, table := must(os.Create(*runs)), tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Printf("Medians of %d rounds; %s, %s/%s, %d cores\n", *rounds, runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	fmt.Printf("Medians of %d rounds; %s, %s/%s, %d cores\n",
+		*rounds, runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	fmt.Fprintln(table, "case\tpeer\tFerry\tratio\trange\ttarget\t")
 	wanted := regexp.MustCompile(*only).MatchString
 	var bars []bar
@@ -82,21 +83,25 @@ func (r row) measure(rounds int, runs, table io.Writer) bar {
 			log.Fatal(r.name, " failed")
 		}
 		name := strings.NewReplacer(" ", "_", ",", "").Replace(r.name)
-		fmt.Fprintf(runs, "Benchmark_%s/by=peer %s %s\nBenchmark_%[1]s/by=ferry %[4]s %s\n", name, peer, peer.MemString(), own, own.MemString())
+		fmt.Fprintf(runs, "Benchmark_%s/by=peer %s %s\nBenchmark_%[1]s/by=ferry %[4]s %s\n",
+			name, peer, peer.MemString(), own, own.MemString())
 		theirs, ours = append(theirs, microseconds(peer)), append(ours, microseconds(own))
-		if ratios = append(ratios, microseconds(peer)/microseconds(own)); r.inverse {
-			ratios[len(ratios)-1] = 1 / ratios[len(ratios)-1]
-		}
+		ratios = append(ratios, r.ratio(microseconds(peer), microseconds(own)))
 	}
-	ratio, note := median(theirs)/median(ours), ""
-	if r.inverse {
-		ratio = 1 / ratio
-	}
+	ratio, note := r.ratio(median(theirs), median(ours)), ""
 	if r.note != nil {
 		note = r.note(peer, own)
 	}
-	fmt.Fprintf(table, "%s\t%.1f µs\t%.1f µs\t%.2f\t%.2f to %.2f\t%s\t%s\n", r.name, median(theirs), median(ours), ratio, slices.Min(ratios), slices.Max(ratios), r.target, note)
+	fmt.Fprintf(table, "%s\t%.1f µs\t%.1f µs\t%.2f\t%.2f to %.2f\t%s\t%s\n", r.name,
+		median(theirs), median(ours), ratio, slices.Min(ratios), slices.Max(ratios), r.target, note)
 	return bar{r.name, median(theirs), median(ours)}
+}
+
+func (r row) ratio(peer, ferry float64) float64 {
+	if r.inverse {
+		return ferry / peer
+	}
+	return peer / ferry
 }
 
 func microseconds(r testing.BenchmarkResult) float64 { return r.T.Seconds() * 1e6 / float64(r.N) }

@@ -27,7 +27,8 @@ type sides struct {
 func newSides() *sides {
 	s := &sides{documents: peers.Documents(), upstream: peers.Upstream()}
 	snapshot := s.documents.Compile()
-	if s.ferry = peers.Ferry(snapshot); snapshot.Resources[peers.Alerts] == nil {
+	s.ferry = peers.Ferry(snapshot)
+	if snapshot.Resources[peers.Alerts] == nil {
 		log.Print("AlertmanagerConfig is left out: FERRY_CORPUS names no folder with its CRD")
 	}
 	s.cases = peers.Cases(peers.NewCaller(s.ferry, "/convert"), snapshot.Resources[peers.Alerts] != nil)
@@ -38,9 +39,17 @@ func (s *sides) inTheHandler(measure func(row)) {
 	for _, c := range s.cases {
 		target := map[bool]string{false: "15, and 20 allocations", true: "8"}[c.Keeps]
 		charted := strings.HasSuffix(c.Name, " up") || strings.HasSuffix(c.Name, " keeping")
-		measure(row{name: c.Name, target: target, charted: charted, peer: peers.Timing(s.upstream, c.Reviews()...), ferry: peers.Timing(s.ferry, c.Reviews()...), note: func(peer, ferry testing.BenchmarkResult) string {
-			return fmt.Sprintf("%d bytes; %d and %d allocations", len(c.Objects[0]), peer.AllocsPerOp(), ferry.AllocsPerOp())
-		}})
+		measure(row{
+			name:    c.Name,
+			target:  target,
+			charted: charted,
+			peer:    peers.Timing(s.upstream, c.Reviews()...),
+			ferry:   peers.Timing(s.ferry, c.Reviews()...),
+			note: func(peer, ferry testing.BenchmarkResult) string {
+				return fmt.Sprintf("%d bytes; %d and %d allocations",
+					len(c.Objects[0]), peer.AllocsPerOp(), ferry.AllocsPerOp())
+			},
+		})
 	}
 }
 
@@ -65,35 +74,48 @@ func (s *sides) overHTTPS(measure func(row)) {
 		}
 	}
 	for _, clients := range []int{1, 32} {
-		over := func(handler http.Handler) func(*testing.B) {
-			return func(b *testing.B) {
-				server := httptest.NewTLSServer(handler)
-				defer server.Close()
-				server.Client().Transport.(*http.Transport).MaxIdleConnsPerHost = clients
-				call := func(n int) {
-					var next atomic.Int64
-					var group sync.WaitGroup
-					for range clients {
-						group.Go(func() {
-							for i := int(next.Add(1)); i <= n; i = int(next.Add(1)) {
-								response := must(server.Client().Post(server.URL+"/convert", "application/json", bytes.NewReader(reviews[i%len(reviews)])))
-								if must(io.Copy(io.Discard, response.Body)); response.StatusCode != http.StatusOK {
-									log.Fatal(response.Status)
-								}
-								must(0, response.Body.Close())
-							}
-						})
-					}
-					group.Wait()
-				}
-				call(4 * clients) // the handshakes
-				b.ResetTimer()
-				call(b.N)
-				b.StopTimer()
-			}
-		}
-		measure(row{name: fmt.Sprint("HTTPS against an echo, clients ", clients), target: "at most 1.4", inverse: true, peer: over(http.HandlerFunc(echo)), ferry: over(s.ferry)})
+		measure(row{
+			name:    fmt.Sprint("HTTPS against an echo, clients ", clients),
+			target:  "at most 1.4",
+			inverse: true,
+			peer:    posting(http.HandlerFunc(echo), clients, reviews),
+			ferry:   posting(s.ferry, clients, reviews),
+		})
 	}
+}
+
+// posting times a handler behind HTTPS, with some clients that send the reviews in turn.
+func posting(handler http.Handler, clients int, reviews [][]byte) func(*testing.B) {
+	return func(b *testing.B) {
+		server := httptest.NewTLSServer(handler)
+		defer server.Close()
+		server.Client().Transport.(*http.Transport).MaxIdleConnsPerHost = clients
+		call := func(n int) {
+			var next atomic.Int64
+			var group sync.WaitGroup
+			for range clients {
+				group.Go(func() {
+					for i := int(next.Add(1)); i <= n; i = int(next.Add(1)) {
+						post(server, reviews[i%len(reviews)])
+					}
+				})
+			}
+			group.Wait()
+		}
+		call(4 * clients) // the handshakes
+		b.ResetTimer()
+		call(b.N)
+		b.StopTimer()
+	}
+}
+
+func post(server *httptest.Server, review []byte) {
+	response := must(server.Client().Post(server.URL+"/convert", "application/json", bytes.NewReader(review)))
+	must(io.Copy(io.Discard, response.Body))
+	if response.StatusCode != http.StatusOK {
+		log.Fatal(response.Status)
+	}
+	must(0, response.Body.Close())
 }
 
 func (s *sides) inOneReview(measure func(row)) {
@@ -106,9 +128,17 @@ func (s *sides) inOneReview(measure func(row)) {
 			objects[i] = c.Objects[i%len(c.Objects)]
 		}
 		review := peers.Review(c.To, objects...)
-		measure(row{name: "10,000 of " + c.Name, target: "10, in 3 times the body", peer: peers.Timing(s.upstream, review), ferry: peers.Timing(s.ferry, review), note: func(peer, ferry testing.BenchmarkResult) string {
-			return fmt.Sprintf("allocates %.1f and %.1f times the body", float64(peer.AllocedBytesPerOp())/float64(len(review)), float64(ferry.AllocedBytesPerOp())/float64(len(review)))
-		}})
+		measure(row{
+			name:   "10,000 of " + c.Name,
+			target: "10, in 3 times the body",
+			peer:   peers.Timing(s.upstream, review),
+			ferry:  peers.Timing(s.ferry, review),
+			note: func(peer, ferry testing.BenchmarkResult) string {
+				return fmt.Sprintf("allocates %.1f and %.1f times the body",
+					float64(peer.AllocedBytesPerOp())/float64(len(review)),
+					float64(ferry.AllocedBytesPerOp())/float64(len(review)))
+			},
+		})
 	}
 }
 

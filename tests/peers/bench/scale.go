@@ -31,20 +31,24 @@ var shapes = []struct {
 	shape
 }{
 	{"list items", 100, func(n int) (string, string, string, string) {
-		return items("a: " + text), items("b: " + text), `{from: "spec.l[*].a", to: "spec.l[*].b"}`, "{l: [" + peers.Repeat("{a: item-@},", n) + "]}"
+		return items("a: " + text), items("b: " + text), `{from: "spec.l[*].a", to: "spec.l[*].b"}`, "{l: [" +
+			peers.Repeat("{a: item-@},", n) + "]}"
 	}},
 	{"kept values", 40, func(n int) (string, string, string, string) {
-		return items("name: " + text + ", a: " + text), items("name: " + text), `{from: "spec.l[*].a"}`, "{l: [" + peers.Repeat("{name: item-@, a: kept-@},", n) + "]}"
+		return items("name: " + text + ", a: " + text), items("name: " + text), `{from: "spec.l[*].a"}`, "{l: [" +
+			peers.Repeat("{name: item-@, a: kept-@},", n) + "]}"
 	}},
 	{"rules", 20, func(n int) (string, string, string, string) {
-		return peers.Repeat("a@: "+text+",", n), peers.Repeat("b@: "+text+",", n), peers.Repeat("{from: spec.a@, to: spec.b@},", n), "{" + peers.Repeat("a@: value-@,", n) + "}"
+		return peers.Repeat("a@: "+text+",", n), peers.Repeat("b@: "+text+",",
+			n), peers.Repeat("{from: spec.a@, to: spec.b@},", n), "{" + peers.Repeat("a@: value-@,", n) + "}"
 	}},
 	{"depth", 10, func(n int) (string, string, string, string) {
 		nest := func(leaf string) string {
 			return strings.Repeat("o: {type: object, properties: {", n) + leaf + ": " + text + strings.Repeat("}}", n)
 		}
 		path := "spec" + strings.Repeat(".o", n)
-		return nest("a"), nest("b"), "{from: " + path + ".a, to: " + path + ".b}", strings.Repeat("{o: ", n) + "{a: x}" + strings.Repeat("}", n)
+		return nest("a"), nest("b"), "{from: " + path + ".a, to: " + path +
+			".b}", strings.Repeat("{o: ", n) + "{a: x}" + strings.Repeat("}", n)
 	}},
 }
 
@@ -67,16 +71,27 @@ func growing(measure func(row)) {
 		var memory []float64
 		for _, n := range []int{s.small, 10 * s.small} {
 			v1, v2, rules, spec := s.shape(n)
-			handler := peers.Ferry(load(schematest.CRD(v1, v2) + "---\n{apiVersion: crdferry.io/v1alpha1, kind: Conversion, metadata: {name: ks.example.com}, spec: {steps: [{from: v1, to: v2, rules: [" + rules + "]}]}}").Compile())
-			review := peers.Review("example.com/v2", must(yaml.YAMLToJSON([]byte("{apiVersion: example.com/v1, kind: K, metadata: {name: k}, spec: "+spec+"}"))))
+			handler := peers.Ferry(load(schematest.CRD(v1, v2) +
+				"---\n{apiVersion: crdferry.io/v1alpha1, kind: Conversion, metadata: {name: ks.example.com}, " +
+				"spec: {steps: [{from: v1, to: v2, rules: [" + rules + "]}]}}").Compile())
+			review := peers.Review("example.com/v2",
+				must(yaml.YAMLToJSON(
+					[]byte("{apiVersion: example.com/v1, kind: K, metadata: {name: k}, spec: "+spec+"}"))))
 			caller := peers.NewCaller(handler, "/convert")
 			caller.Call(review)
-			timings, memory = append(timings, peers.Timing(handler, review)), append(memory, allocated(func() { caller.Call(review) }))
+			timings = append(timings, peers.Timing(handler, review))
+			memory = append(memory, allocated(func() { caller.Call(review) }))
 		}
-		measure(row{name: fmt.Sprintf("%s, %d against %d", s.name, 10*s.small, s.small), target: "at most 12", inverse: true, peer: timings[0], ferry: timings[1],
+		measure(row{
+			name:    fmt.Sprintf("%s, %d against %d", s.name, 10*s.small, s.small),
+			target:  "at most 12",
+			inverse: true,
+			peer:    timings[0],
+			ferry:   timings[1],
 			note: func(_, _ testing.BenchmarkResult) string {
 				return fmt.Sprintf("%.1f times the memory", memory[1]/memory[0])
-			}})
+			},
+		})
 	}
 }
 
@@ -101,7 +116,16 @@ func manyCRDs(measure func(row)) {
 
 	alone := peers.Ferry(load(one).Compile())
 	reviews := peers.Cases(peers.NewCaller(alone, "/convert"), false)[0].Reviews()
-	measure(row{name: "500 CRDs against one", target: "at most 1.1", inverse: true, peer: peers.Timing(alone, reviews...), ferry: peers.Timing(handler, reviews...), note: func(_, _ testing.BenchmarkResult) string {
-		return fmt.Sprintf("start in %s and %d MiB, from %d MiB of JSON; one change in %s", took.Round(10*time.Millisecond), (after.HeapAlloc-before.HeapAlloc)>>20, len(all)>>20, again.Round(time.Millisecond))
-	}})
+	measure(row{
+		name:    "500 CRDs against one",
+		target:  "at most 1.1",
+		inverse: true,
+		peer:    peers.Timing(alone, reviews...),
+		ferry:   peers.Timing(handler, reviews...),
+		note: func(_, _ testing.BenchmarkResult) string {
+			return fmt.Sprintf("start in %s and %d MiB, from %d MiB of JSON; one change in %s",
+				took.Round(10*time.Millisecond), (after.HeapAlloc-before.HeapAlloc)>>20,
+				len(all)>>20, again.Round(time.Millisecond))
+		},
+	})
 }
