@@ -181,8 +181,8 @@ func applyAtRandom(t *testing.T, r *resource, pair [2]int, seed uint64) {
 		for _, view := range views {
 			got := r.get(fmt.Sprint("v", view+1), name)
 			equal(t, fmt.Sprintf("after\n%s\nv%d shows", strings.Join(history, "\n"), view+1),
-				leaves("", spec(view, func(int) bool { return true }),
-					map[string]string{}), leaves("", got["spec"], map[string]string{}))
+				leaves("", spec(view, func(int) bool { return true }), map[string]string{}),
+				leaves("", got["spec"], map[string]string{}))
 		}
 	}
 }

@@ -25,8 +25,8 @@ func TestAFrozenLeaseOpens(t *testing.T) {
 		Group: "coordination.k8s.io", Version: "v1", Resource: "leases",
 	}).Namespace("default")
 	must(leases.Create(ctx, parseObject(read("../frozen/1/lease.yaml")), metav1.CreateOptions{}))
-	lease := must(must(cluster.NewClient(plane.Config, cluster.Scope{Name: "ferry", Home: "default"})).Lease(ctx,
-		protect.CRDRef{UID: "3f0c9a52-7d1e-4b68-9c35-0e8a4d27b1f6"}))
+	reader := must(cluster.NewClient(plane.Config, cluster.Scope{Name: "ferry", Home: "default"}))
+	lease := must(reader.Lease(ctx, protect.CRDRef{UID: "3f0c9a52-7d1e-4b68-9c35-0e8a4d27b1f6"}))
 	equal(t, "the Lease",
 		protect.Lease{
 			Revision:     lease.Revision,

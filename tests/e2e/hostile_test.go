@@ -97,8 +97,8 @@ func TestUnder256MiBBadRequestsAreRefusedWhileOthersAreServed(t *testing.T) {
 	defer ordinary.Wait()
 	defer stop.Store(true)
 
-	aliases := string(
-		must(json.Marshal("a: &a " + strings.Repeat("x", 100<<10) + "\nb: [" + strings.Repeat("*a,", 10_000) + "]")))
+	aliases := string(must(json.Marshal("a: &a " + strings.Repeat("x", 100<<10) +
+		"\nb: [" + strings.Repeat("*a,", 10_000) + "]")))
 	for name, c := range map[string]struct{ path, body, want string }{
 		"a body past the limit": {
 			"/validate", creating(`{"image":"` + strings.Repeat("x", 17<<20) + `"}`), "413 the body is past the limit",

@@ -28,8 +28,8 @@ func inCluster(args ...string) error {
 // storingV1 serves Backups, and returns the text of the CRD that stores v2.
 func storingV1(t *testing.T, documents ...string) (*resource, string) {
 	crd, text := backup(append(documents, "conversion")...)
-	return serve(t, strings.NewReplacer("storage: true", "storage: false",
-		"storage: false", "storage: true").Replace(crd), text, "v2"), crd
+	swapStorage := strings.NewReplacer("storage: true", "storage: false", "storage: false", "storage: true")
+	return serve(t, swapStorage.Replace(crd), text, "v2"), crd
 }
 
 func (r *resource) removeV1() error {
@@ -130,8 +130,8 @@ func TestAnObjectThatFailsLeavesStoredVersions(t *testing.T) {
 		`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration,
 metadata: {name: lock}, webhooks: [{name: lock.example.org, sideEffects: None,
   admissionReviewVersions: [v1], objectSelector: {matchLabels: {locked: "yes"}},
-clientConfig: {url: "`+r.ferry.URL+`"}, rules: [{apiGroups: [`+r.group+
-			`], apiVersions: ["*"], resources: [backups], operations: [UPDATE]}]}]}`)
+clientConfig: {url: "`+r.ferry.URL+`"},
+rules: [{apiGroups: [`+r.group+`], apiVersions: ["*"], resources: [backups], operations: [UPDATE]}]}]}`)
 	eventually(t, func() error { return refusal(r.tryPatch("v2", "locked", `{}`), "lock.example.org") })
 	check(t, refusal(inCluster("migrate", r.name, "--settle=1s"),
 		"exit 1", "default/locked", "lock.example.org", "still [v1 v2]"))

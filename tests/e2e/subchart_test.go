@@ -153,9 +153,10 @@ func TestAMountedConfigMapIsReloadedAndABadEditChangesNothing(t *testing.T) {
 	says("a twelvemonth")
 	_, policyAlone, _ := strings.Cut(changed[len("\n---\n"):], "\n---\n")
 	for logged, bad := range map[string]string{
-		"keyedBy":      strings.Replace(changed, "keyBy:", "keyedBy:", 1),
-		"Syntax error": strings.Replace(changed, "<= 365", "<=", 1),
-		"YAML":         changed + "\n\t{", "still needs this Conversion": policyAlone,
+		"keyedBy":                     strings.Replace(changed, "keyBy:", "keyedBy:", 1),
+		"Syntax error":                strings.Replace(changed, "<= 365", "<=", 1),
+		"YAML":                        changed + "\n\t{",
+		"still needs this Conversion": policyAlone,
 	} {
 		v.upgrade(bad)
 		eventually(t, func() error { return refusal(errors.New(v.ferry.Log()), logged) })

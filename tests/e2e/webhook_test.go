@@ -67,8 +67,8 @@ func awaitWebhookConfigurations(t testing.TB) {
 	} {
 		name := fmt.Sprint("marker-", serial.Add(1))
 		mustCreate(configurations, fmt.Sprintf(markerConfiguration, kind, name, plane.Config.Host))
-		role := parseObject("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: " +
-			name + "}}")
+		role := parseObject("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole}")
+		role.SetName(name)
 		eventually(t, func() error {
 			_, err := client.Resource(clusterRoles).Create(ctx, role, metav1.CreateOptions{DryRun: dryRun})
 			return refusal(err, "noSuchField")

@@ -90,8 +90,8 @@ func queue(i int, large, keeps bool) string {
   flavorFungibility: {whenCanBorrow: MayStopSearch, whenCanPreempt: TryNextFlavor}`, "", 1
 	if keeps { // an alias, two collapsed values, and a field that v1beta2 dropped
 		spec, status = `admissionChecks: [provisioning]
-  flavorFungibility: {whenCanBorrow: Borrow, whenCanPreempt: Preempt}`, `pendingWorkloadsStatus: `+
-			`{lastChangeTime: "2026-03-09T10:00:00Z"}`
+  flavorFungibility: {whenCanBorrow: Borrow, whenCanPreempt: Preempt}`,
+			`pendingWorkloadsStatus: {lastChangeTime: "2026-03-09T10:00:00Z"}`
 	}
 	if large {
 		flavors = 30 + i%3

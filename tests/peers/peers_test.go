@@ -90,8 +90,8 @@ spec: {cohortName: other, queueingStrategy: StrictFIFO, stopPolicy: Hold, namesp
       flavors: [{name: Spot, resources: [{name: cpu, nominalQuota: "-1"}]}]}]}`)))))
 	var fields [2][]string
 	for i, handler := range []http.Handler{ferry, typed} {
-		for _, cause := range must(NewCaller(handler, "/validate").Admit(must(json.Marshal(review)))).
-			Result.Details.Causes {
+		response := must(NewCaller(handler, "/validate").Admit(must(json.Marshal(review))))
+		for _, cause := range response.Result.Details.Causes {
 			fields[i] = append(fields[i], cause.Field)
 		}
 		slices.Sort(fields[i])

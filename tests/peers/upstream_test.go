@@ -89,8 +89,8 @@ func TestFerryGivesWhatUpstreamDoes(t *testing.T) {
 				t.Logf("%s to %s: %d compared, of %d generated", from.Name, to.Name, compared, tried)
 			}
 			var listed []string
-			for _, row := range regexp.MustCompile("(?m)^\\| `?([^`|]+)`? \\|").
-				FindAllStringSubmatch(string(must(os.ReadFile("../../examples/"+example+"/README.md"))), -1)[1:] {
+			readme := string(must(os.ReadFile("../../examples/" + example + "/README.md")))
+			for _, row := range regexp.MustCompile("(?m)^\\| `?([^`|]+)`? \\|").FindAllStringSubmatch(readme, -1)[1:] {
 				listed = append(listed, row[1])
 			}
 			for _, kind := range slices.Sorted(maps.Keys(found)) {

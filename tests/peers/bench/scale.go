@@ -31,24 +31,24 @@ var shapes = []struct {
 	shape
 }{
 	{"list items", 100, func(n int) (string, string, string, string) {
-		return items("a: " + text), items("b: " + text), `{from: "spec.l[*].a", to: "spec.l[*].b"}`, "{l: [" +
-			peers.Repeat("{a: item-@},", n) + "]}"
+		return items("a: " + text), items("b: " + text), `{from: "spec.l[*].a", to: "spec.l[*].b"}`,
+			"{l: [" + peers.Repeat("{a: item-@},", n) + "]}"
 	}},
 	{"kept values", 40, func(n int) (string, string, string, string) {
-		return items("name: " + text + ", a: " + text), items("name: " + text), `{from: "spec.l[*].a"}`, "{l: [" +
-			peers.Repeat("{name: item-@, a: kept-@},", n) + "]}"
+		return items("name: " + text + ", a: " + text), items("name: " + text), `{from: "spec.l[*].a"}`,
+			"{l: [" + peers.Repeat("{name: item-@, a: kept-@},", n) + "]}"
 	}},
 	{"rules", 20, func(n int) (string, string, string, string) {
-		return peers.Repeat("a@: "+text+",", n), peers.Repeat("b@: "+text+",",
-			n), peers.Repeat("{from: spec.a@, to: spec.b@},", n), "{" + peers.Repeat("a@: value-@,", n) + "}"
+		return peers.Repeat("a@: "+text+",", n), peers.Repeat("b@: "+text+",", n),
+			peers.Repeat("{from: spec.a@, to: spec.b@},", n), "{" + peers.Repeat("a@: value-@,", n) + "}"
 	}},
 	{"depth", 10, func(n int) (string, string, string, string) {
 		nest := func(leaf string) string {
 			return strings.Repeat("o: {type: object, properties: {", n) + leaf + ": " + text + strings.Repeat("}}", n)
 		}
 		path := "spec" + strings.Repeat(".o", n)
-		return nest("a"), nest("b"), "{from: " + path + ".a, to: " + path +
-			".b}", strings.Repeat("{o: ", n) + "{a: x}" + strings.Repeat("}", n)
+		return nest("a"), nest("b"), "{from: " + path + ".a, to: " + path + ".b}",
+			strings.Repeat("{o: ", n) + "{a: x}" + strings.Repeat("}", n)
 	}},
 }
 
