@@ -123,6 +123,7 @@ func ExampleRun() {
 }
 
 func TestFerryConforms(t *testing.T) {
+	schematest.Slow(t)
 	target, stop := serve(nil)
 	defer stop()
 	target.Waive = []string{"latency.*"} // a test doesn't depend on time

@@ -15,7 +15,7 @@ import (
 // Hidden is a value of another version of which an object's own version shows nothing.
 //
 // Deprecated: It is for Ferry's own admission.
-type Hidden = engine.Hidden
+type Hidden engine.Hidden
 
 // Hidden lists the live values that an object has only in its annotations, and those that other versions' defaults
 // would put there.
@@ -39,7 +39,9 @@ func (c *Converter) Hidden(object []byte) (values []Hidden, err error) {
 		if err != nil {
 			return nil, err
 		}
-		values = append(values, r.HiddenOn(c.plan, back, plan.Constant(other.WithDefaults(there)))...)
+		for _, value := range r.HiddenOn(c.plan, back, plan.Constant(other.WithDefaults(there))) {
+			values = append(values, Hidden(value))
+		}
 	}
 	return values, nil
 }

@@ -12,6 +12,8 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/crdferry/ferry/internal/testing/schematest"
 )
 
 // world is a model of the API server, with a fake clock. Its actors are coroutines that pause before
@@ -241,6 +243,7 @@ var scenes = map[string]func(f flaw) (*world, []func()){
 }
 
 func TestNoOrderOfCallsLosesACreate(t *testing.T) {
+	schematest.Slow(t)
 	for name, scene := range scenes {
 		o := everyOrder(func() (*world, []func()) { return scene(flaw{}) })
 		t.Logf("%s: %d orders, %d deleted, %d created", name, o.orders, o.deleted, o.created)
@@ -251,6 +254,7 @@ func TestNoOrderOfCallsLosesACreate(t *testing.T) {
 }
 
 func TestEachSafeguardIsNeeded(t *testing.T) {
+	schematest.Slow(t)
 	for name, c := range map[string]struct {
 		flaw  flaw
 		scene string

@@ -51,8 +51,8 @@ func widget(version, fields string) object {
 		fields + "}")
 }
 
-func convertTo(d Decider, version string, o object) object {
-	text, _, err := d.Snapshot.Resources["widgets.example.com"].Converter.Convert(must(json.Marshal(o)), version)
+func inV2(d Decider, o object) object {
+	text, _, err := d.Snapshot.Resources["widgets.example.com"].Converter.Convert(must(json.Marshal(o)), "v2")
 	return decode(string(must(text, err)))
 }
 

@@ -25,7 +25,7 @@ func TestAMutationHoldsThroughAnotherVersion(t *testing.T) {
 		d := newDecider(t, policy("mutations: ["+c.mutation+"]"))
 		got, _ := mutated(t, d, write(widget("v1", "spec: "+c.written), nil))
 		want := []any{decode(c.inV1), decode(c.inV2)}
-		if diff := cmp.Diff(want, []any{got["spec"], convertTo(d, "v2", got)["spec"]}); diff != "" {
+		if diff := cmp.Diff(want, []any{got["spec"], inV2(d, got)["spec"]}); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", reason, diff)
 		}
 	}
@@ -44,7 +44,7 @@ func TestATerminatingObjectIsNotMutated(t *testing.T) {
 
 func TestOnlyDeadKeptValuesAreRemoved(t *testing.T) {
 	d := newDecider(t)
-	stored := convertTo(d, "v2", widget("v1", "spec: {size: 1, timeout: 1m30s}"))
+	stored := inV2(d, widget("v1", "spec: {size: 1, timeout: 1m30s}"))
 	for reason, c := range map[string]struct {
 		old, replacement string
 		remaining        int
@@ -79,7 +79,7 @@ func (w statusWriter) MayWriteStatus(_ context.Context, user authenticationv1.Us
 
 func TestKeptValuesOfStatusWaitOnlyForWhoMayWriteIt(t *testing.T) {
 	d := newDecider(t)
-	backup := convertTo(d, "v2", widget("v1", "spec: {}, status: {phase: Failed, lastError: full}"))
+	backup := inV2(d, widget("v1", "spec: {}, status: {phase: Failed, lastError: full}"))
 
 	d.Lookup = statusWriter{name: "ann"}
 	restored, warnings := mutated(t, d, write(backup, nil))

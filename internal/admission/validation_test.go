@@ -46,7 +46,7 @@ func TestPolicies(t *testing.T) {
 
 func TestKeptValues(t *testing.T) {
 	d := newDecider(t)
-	stored := convertTo(d, "v2", widget("v1", "spec: {note: short}, status: {phase: Failed, lastError: full}"))
+	stored := inV2(d, widget("v1", "spec: {note: short}, status: {phase: Failed, lastError: full}"))
 	bare := widget("v2", "spec: {}, status: {phase: Failed}")
 	for reason, c := range map[string]struct {
 		object object
@@ -63,7 +63,7 @@ func TestKeptValues(t *testing.T) {
 	} {
 		c.want.check(t, reason, d.Validate(t.Context(), write(c.object, stored)))
 	}
-	noted := convertTo(d, "v2", widget("v1", "spec: {note: short}, status: {phase: Failed}"))
+	noted := inV2(d, widget("v1", "spec: {note: short}, status: {phase: Failed}"))
 	outcome{warning: "and so loses spec.note (v1)"}.check(t, "left out", d.Validate(t.Context(), write(bare, noted)))
 }
 
@@ -72,7 +72,7 @@ func TestOverflow(t *testing.T) {
 	must(rand.NewChaCha8([32]byte{}).Read(noise))
 	huge := widget("v1", "spec: {}")
 	huge["spec"] = object{"blob": base64.StdEncoding.EncodeToString(noise)}
-	marked := convertTo(d, "v2", huge)
+	marked := inV2(d, huge)
 	for reason, c := range map[string]struct {
 		object, old object
 		refusal     string

@@ -11,7 +11,10 @@ import (
 )
 
 // The kinds of webhook configuration.
-const ValidatingKind, MutatingKind = "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"
+const (
+	ValidatingKind = "ValidatingWebhookConfiguration"
+	MutatingKind   = "MutatingWebhookConfiguration"
+)
 
 // Webhook serves for both kinds, as a mutating one has the fields of a validating one, and one more.
 type Webhook = registrationv1.MutatingWebhook

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// Prefix and AwaitingPrefix are for messages. Is and IsAwaiting test a name.
-	Prefix         = v1alpha1.KeptPrefix
+	// Prefix is for messages, as Is tests a name.
+	Prefix = v1alpha1.KeptPrefix
+	// AwaitingPrefix is for messages, as IsAwaiting tests a name.
 	AwaitingPrefix = v1alpha1.AwaitingStatusPrefix
 	// OverflowMarker is the annotation of an object that lacks values of the version that it names.
 	OverflowMarker = Prefix + "overflow"

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/crdferry/ferry/tests/controlplane"
 )
@@ -162,6 +164,7 @@ func TestSoak(t *testing.T) {
 	r.awaitConversion("v1")
 	// the first is never restarted, so that a leak would show
 	pods := []*controlplane.Ferry{r.ferry, startPod(t, shared, args...)}
+	atRest := gauge(pods[0], "go_goroutines")
 
 	var stop atomic.Bool
 	var writes atomic.Int64
@@ -214,7 +217,7 @@ func TestSoak(t *testing.T) {
 	}
 	defer clients.Wait()
 	defer stop.Store(true)
-	var heap, goroutines []float64
+	var heap []float64
 	rounds := 0
 	for end := time.Now().Add(*soakTime); (rounds < 2 || time.Now().Before(end)) && !stop.Load(); rounds++ {
 		unserved := []string{"v1", "v3"}[rounds%2]
@@ -228,21 +231,25 @@ func TestSoak(t *testing.T) {
 		for range 5 {
 			time.Sleep(max(time.Second/2, *soakTime/400))
 			heap = append(heap, gauge(pods[0], "go_memstats_next_gc_bytes")/2/(1<<20))
-			goroutines = append(goroutines, gauge(pods[0], "go_goroutines"))
 		}
 	}
-	thirds := func(samples []float64) (first, last float64) {
-		median := func(part []float64) float64 { return slices.Sorted(slices.Values(part))[len(part)/2] }
-		return median(samples[:len(samples)/3]), median(samples[2*len(samples)/3:])
-	}
-	heapFirst, heapLast := thirds(heap)
-	first, last := thirds(goroutines)
+	stop.Store(true)
+	clients.Wait()
+	median := func(part []float64) float64 { return slices.Sorted(slices.Values(part))[len(part)/2] }
+	first, last := median(heap[:len(heap)/3]), median(heap[2*len(heap)/3:])
 	t.Logf("%d writes, each read back, through %d rounds of a corrected rule, a version that isn't served, "+
 		"two replacements of the CRD, a restart and a rotation", writes.Load(), rounds)
-	t.Logf("medians of the first third and the last: %.1f and %.1f MiB of live heap, %.0f and %.0f goroutines",
-		heapFirst, heapLast, first, last)
-	if *soakTime > 5*time.Minute { // until then, the API server's idle connections add up
-		equal(t, "whether the heap and the goroutines stay flat",
-			[]bool{true, true}, []bool{heapLast < heapFirst+2, last < first+10})
+	t.Logf("medians of the first third and the last: %.1f and %.1f MiB of live heap", first, last)
+	if *soakTime <= 5*time.Minute { // until then, the API server's idle connections add up
+		return
 	}
+	// Each of those has a goroutine for 90 s, and how many there are depends on the machine's load.
+	now := 0.0
+	_ = wait.PollUntilContextTimeout(ctx, time.Second, 3*time.Minute, true, func(context.Context) (bool, error) {
+		now = gauge(pods[0], "go_goroutines")
+		return now < atRest+10, nil
+	})
+	t.Logf("%.0f goroutines before the first write, and %.0f after the last", atRest, now)
+	equal(t, "whether the heap and the goroutines stay flat",
+		[]bool{true, true}, []bool{last < first+2, now < atRest+10})
 }

@@ -100,7 +100,7 @@ type AsItem struct {
 	WideKeys [][]string
 }
 
-// AnyItem, in a path of Identity, stands for every item.
+// AnyItem stands for every item in a path of Identity.
 const AnyItem = ""
 
 // Coverage says what the document has to say of a field.

@@ -17,6 +17,7 @@ func checked(args ...string) (report checkReport) {
 }
 
 func TestCheckCatchesPlantedMistakes(t *testing.T) {
+	schematest.Slow(t)
 	const hook = "command: {type: string}"
 	definition := write(t, "crd.yaml",
 		schematest.CRD(`sizeMiB: {type: integer, minimum: 0, maximum: 100000}, mode: {type: string, enum: [full, incr]},

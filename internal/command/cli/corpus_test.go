@@ -11,6 +11,7 @@ var corpusObjects = flag.String("corpus.objects", "300",
 	"the number of objects to check in each version of each real CRD")
 
 func TestSixRealCRDs(t *testing.T) {
+	schematest.Slow(t)
 	for _, name := range []string{
 		"cronjob", "bgppeer", "certificate", "clusterqueue", "nodepool", "alertmanagerconfig",
 	} {

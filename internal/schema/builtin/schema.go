@@ -28,7 +28,9 @@ var ownEncodings = map[reflect.Type]props{
 
 // Schema describes the JSON of a Go type of Kubernetes' style.
 // refine, which may be nil, adds to the schema of each field of each struct.
-func Schema(t reflect.Type, refine func(owner reflect.Type, field reflect.StructField, schema *props)) props {
+func Schema(
+	t reflect.Type, refine func(owner reflect.Type, field reflect.StructField, schema *props),
+) apiextensionsv1.JSONSchemaProps {
 	return describer{refine: refine}.schema(t)
 }
 

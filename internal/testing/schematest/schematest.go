@@ -57,5 +57,12 @@ func Corpus(t testing.TB, name string) string {
 	return filepath.Join(os.Getenv("FERRY_CORPUS"), name)
 }
 
+// Slow skips a test that takes many seconds, in make test-quick.
+func Slow(t testing.TB) {
+	if testing.Short() {
+		t.Skip("it is too slow for -short")
+	}
+}
+
 // Version returns a v1 whose spec has the given properties, in flow style.
 func Version(properties string) *schemas.Version { return Parse(CRD(properties)).Versions[0] }
