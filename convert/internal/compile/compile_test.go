@@ -40,3 +40,14 @@ rules: [{from: "spec.jobs[*].wait", to: "spec.jobs[*].wait", duration: seconds}]
 		t.Error("each object is converted back whole, though no field moves")
 	}
 }
+
+func TestAPatternPassesOverTheValuesOfAMapThatBecomesAnObject(t *testing.T) {
+	const value = "{type: object, properties: {old: {type: string}}}"
+	crd := schematest.CRD(
+		"m: {type: object, additionalProperties: "+value+"}", "m: {type: object, properties: {k: "+value+"}}")
+	doc := schematest.Decode[*v1alpha1.Conversion](
+		`spec: {steps: [{from: v1, to: v2, rules: [{from: spec.m, to: spec.m}, {from: spec.**.old}]}]}`)
+	if problems := compile.Compile(schematest.Parse(crd), doc, nil).Problems; problems != nil {
+		t.Error(problems.Err())
+	}
+}

@@ -91,7 +91,8 @@ func (l *linker) linkWhereFree(rules []*rule) {
 			continue
 		}
 		from, to := l.fieldsOf(r)
-		if f := cmp.Or(from, to); f.Free() && !liesIn(f, isLeaf) {
+		// There is none below a map that has been given the fields of an object.
+		if f := cmp.Or(from, to); f != nil && f.Free() && !liesIn(f, isLeaf) {
 			r.broken = !l.Link(r.Rule, from, to)
 		}
 	}

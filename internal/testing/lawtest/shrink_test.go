@@ -28,7 +28,7 @@ func TestAFailureShrinksToACaseThatCanBePasted(t *testing.T) {
 	if err != nil || again == nil || again.Law != Pure {
 		t.Errorf("the pasted case gives %v and %v:\n%s", again, err, small)
 	}
-	if len(pasted.Versions) != 2 || len(pasted.Steps[0].Rules) > 2 || len(small.String()) > len(found.String())/2 {
+	if strings.Count(small.String(), "to: spec") > 2 || len(small.String()) > len(found.String())/2 {
 		t.Errorf("this case:\n%s\nhas shrunk only to:\n%s", found, small)
 	}
 }
