@@ -52,7 +52,7 @@ type Options struct {
 type Ferry struct {
 	offline *offline.Server
 	handler http.Handler
-	stop    context.CancelFunc
+	stop    *context.CancelFunc // a function itself would make Ferry incomparable, and so change its API
 }
 
 // Load compiles the CRDs and Ferry's documents in all YAML and JSON files of fsys. Its error names each mistake, with
@@ -66,16 +66,16 @@ func Load(fsys fs.FS, options Options) (*Ferry, error) {
 	if len(snapshot.Outcomes) == 0 {
 		log.Warn("the files hold CRDs, but no Conversion or Policy, so Ferry only checks their schemas")
 	}
-	f := &Ferry{stop: func() {}}
+	ctx, stop := context.WithCancel(context.Background())
+	f := &Ferry{stop: &stop}
 	decider := admission.Decider{Snapshot: snapshot, Lookup: options.Lookup}
 	if options.Cluster != nil {
 		client, err := cluster.NewClient(options.Cluster, cluster.Scope{})
 		if err != nil {
 			return nil, err
 		}
-		ctx, stop := context.WithCancel(context.Background())
 		objects := references.NewObjects(ctx, client)
-		decider.Lookup, decider.Mapper, f.stop = objects, objects, stop
+		decider.Lookup, decider.Mapper = objects, objects
 	}
 	f.offline = &offline.Server{Decider: decider}
 	f.handler = server.New(server.Options{
@@ -91,7 +91,7 @@ func Load(fsys fs.FS, options Options) (*Ferry, error) {
 
 // Close ends the watches that cache what is looked up in Options.Cluster. Nothing else runs between requests.
 // The Ferry still answers afterwards, with no cache. Close may be called more than once.
-func (f *Ferry) Close() { f.stop() }
+func (f *Ferry) Close() { (*f.stop)() }
 
 // Handler answers POST /convert, /validate and /mutate, as webhook serve does.
 func (f *Ferry) Handler() http.Handler { return f.handler }

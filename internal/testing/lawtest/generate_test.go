@@ -14,7 +14,6 @@ import (
 	"github.com/crdferry/ferry/internal/testing/lawtest"
 )
 
-// sampled is no more than TestLaws tries by default, so what these problems lack, that test lacks.
 const sampled = 400
 
 // keysOf lists the keys of a type of the language, each after those around it.
@@ -65,7 +64,7 @@ func asJSON(t *testing.T, value any) (text string, decoded any) {
 func TestTheGeneratorUsesEveryKeyOfTheLanguage(t *testing.T) {
 	anywhere, inItems := map[string]bool{}, map[string]bool{}
 	var texts strings.Builder
-	for seed := range uint64(sampled) {
+	for seed := range uint64(4 * sampled) { // the rarest keys inside an item come once in a few hundred
 		problem := lawtest.Generate(seed + 1)
 		text, _ := asJSON(t, problem.Problem)
 		texts.WriteString(text)
