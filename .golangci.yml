@@ -25,6 +25,7 @@ linters:
           - {pkg: github.com/crdferry/ferry/mutate, desc: see docs/architecture.md}
           - {pkg: github.com/crdferry/ferry/validate, desc: see docs/architecture.md}
           - {pkg: github.com/crdferry/ferry/protect, desc: see docs/architecture.md}
+          - {pkg: github.com/crdferry/ferry/certs, desc: see docs/architecture.md}
         # An engine knows no document loader, no HTTP server and no command.
         engines:
           files:
@@ -40,6 +41,7 @@ linters:
           - "${config-path}/mutate/**"
           - "${config-path}/validate/**"
           - "${config-path}/protect/**"
+          - "${config-path}/certs/**"
           - "!$test"
           deny:
           - {pkg: github.com/crdferry/ferry/internal/config, desc: see docs/architecture.md}
@@ -77,10 +79,19 @@ linters:
         serve:
           files:
           - "${config-path}/internal/serve/**"
+          - "${config-path}/ferryconvert/**"
           - "${config-path}/*.go"
           - "!$test"
           deny:
           - {pkg: github.com/crdferry/ferry/internal/command, desc: see docs/architecture.md}
+        # Nothing below the commands imports a package that is only for users.
+        tops:
+          files: [$all, "!${config-path}/internal/command/**", "!**/examples/**", "!**/tests/**", "!$test"]
+          deny:
+          - {pkg: github.com/crdferry/ferry/conformance, desc: see docs/architecture.md}
+          - {pkg: github.com/crdferry/ferry/ferrytest, desc: see docs/architecture.md}
+          - {pkg: github.com/crdferry/ferry/ferryconvert, desc: see docs/architecture.md}
+          - {pkg: github.com/crdferry/ferry$, desc: see docs/architecture.md}
         # Conversion alone must stay quick to build.
         light:
           files:

@@ -73,7 +73,7 @@ type KeptField struct {
 // Deprecated: It is for Ferry's own commands.
 func KeptFields(annotations map[string]string) (fields []KeptField) {
 	reader := kept.Reader{Budget: kept.MaxExpandedBytes}
-	defer reader.Reset()
+	defer reader.Release()
 	for name, text := range annotations {
 		if !kept.Is(name) {
 			continue

@@ -88,13 +88,13 @@ func TestLargeExpansionsAreHeldSideBySide(t *testing.T) {
 		}
 	}
 	for i := range readers {
-		readers[i].Reset()
+		readers[i].Release()
 	}
 	if !OnlyUnder(text, "status") || OnlyUnder(text, "spec") || shared.Load() != 0 {
 		t.Errorf("the field is wrong, or %d bytes are still claimed", shared.Load())
 	}
 	readers[0].Budget = 1 << 10
-	defer readers[0].Reset()
+	defer readers[0].Release()
 	if _, sound := read(&readers[0], text); sound {
 		t.Error("it expands past the budget")
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/crdferry/ferry/internal/json/rawjson"
 )
 
-// Reader reads the entries of one object at a time. Call Reset before the first, and after the last.
+// Reader reads the entries of one object at a time. Call Reset before each, and Release when all are done with.
 type Reader struct {
 	// Budget is the weight to which compressed entries may still expand.
 	Budget   int
@@ -16,10 +16,10 @@ type Reader struct {
 }
 
 // Reset ends the life of the entries that were read.
-func (r *Reader) Reset() {
-	r.Budget, r.elements = MaxExpandedBytes, r.elements[:0]
-	r.claim.release()
-}
+func (r *Reader) Reset() { r.Budget, r.elements = MaxExpandedBytes, r.elements[:0] }
+
+// Release gives back the memory that was claimed for expansions.
+func (r *Reader) Release() { r.claim.release() }
 
 // Read gives a function each entry of an annotation. It returns false at the first that the function refuses, that is
 // damaged, or that would make the reply unreadable.
@@ -92,7 +92,7 @@ func OnlyUnder(text, field string) (only bool) {
 		return false
 	}
 	r := Reader{Budget: MaxExpandedBytes}
-	defer r.Reset()
+	defer r.Release()
 	sound := r.Read(Parse(text), func(e Entry) bool {
 		only = e.Path[0].Name == field
 		return only

@@ -31,6 +31,9 @@ type Tally struct {
 	Overflow bool
 }
 
+// Reset comes before each object.
+func (w *Writer) Reset() { w.records = w.records[:0] }
+
 // Size returns roughly how many bytes the Writer holds on to.
 func (w *Writer) Size() int { return cap(w.text) }
 
@@ -66,7 +69,6 @@ func (w *Writer) Add(name, opening string, e *Entry, idAt func(position int) str
 // version that has all the values. If room is short, subtreeOf names the annotation into which the nth entry goes.
 func (w *Writer) Finish(stay []rawjson.Member, source string, subtreeOf func(int) string) (*rawjson.Value, Tally) {
 	records, marked := w.mergeNamesakes(), false
-	w.records = w.records[:0]
 	var tally Tally
 	if used := Size(stay); len(records) > 0 && used+totalSize(records) > packAbove {
 		records, marked = giveUpLargest(w.shrink(records, used, subtreeOf), Limit-used, source, &tally)

@@ -41,37 +41,44 @@ func (l *linker) reportDifference(from, to *plan.Field) {
 // reportUnmentioned names each field below the two roots that has no counterpart and no rule. toRoot may be nil.
 func (l *linker) reportUnmentioned(fromRoot, toRoot *plan.Field) {
 	gone, added := unmentioned(fromRoot, false), unmentioned(toRoot, false)
+	gonePaths, addedPaths := pathsOf(gone), pathsOf(added)
 	const move = "{from: %q, to: %q}"
-	for _, path := range gone {
-		l.reportOneSided(path, l.FromSide, l.ToSide, fmt.Sprintf(move, path, guess(path, added)), "from")
+	for _, f := range gone {
+		l.reportOneSided(f, l.FromSide, l.ToSide, fmt.Sprintf(move, f, guess(f, addedPaths)), "from")
 	}
-	for _, path := range added {
-		l.reportOneSided(path, l.ToSide, l.FromSide, fmt.Sprintf(move, guess(path, gone), path), "to")
+	for _, f := range added {
+		l.reportOneSided(f, l.ToSide, l.FromSide, fmt.Sprintf(move, guess(f, gonePaths), f), "to")
 	}
 }
 
-func guess(path string, candidates []string) string {
-	if nearest := spelling.Nearest(path, candidates); spelling.Alike(path, nearest) {
+func guess(f *plan.Field, candidates []string) string {
+	if nearest := spelling.Nearest(f.String(), candidates); spelling.Alike(f.String(), nearest) {
 		return nearest
 	}
 	return "PATH"
 }
 
-func (l *linker) reportOneSided(path string, has, lacks plan.Side, move, key string) {
+func pathsOf(fields []*plan.Field) (paths []string) {
+	for _, f := range fields {
+		paths = append(paths, f.String())
+	}
+	return paths
+}
+
+func (l *linker) reportOneSided(f *plan.Field, has, lacks plan.Side, move, key string) {
 	message := fmt.Sprintf("no rule mentions %s, which is in %s and has no counterpart in %s",
-		path, has.Version.Name, lacks.Version.Name)
-	parsed, _ := schemas.ParsePath(path)
-	if namesake := lacks.Find(parsed); namesake != nil && namesake.Rule != nil {
+		f, has.Version.Name, lacks.Version.Name)
+	if namesake := lacks.Find(f.FullPath()); namesake != nil && namesake.Rule != nil {
 		message += ", as " + namesake.Rule.Label() + " takes the field of that name"
 	}
 	l.Problems.AddDrift(l.at, message,
-		fmt.Sprintf("if it moved, add a rule like %s, and if not, {%s: %q}", move, key, path))
+		fmt.Sprintf("if it moved, add a rule like %s, and if not, {%s: %q}", move, key, f))
 }
 
 func isNamed(f *plan.Field) bool { return f.Rule != nil || f.Mentioned }
 
-// unmentioned marks those fields, and returns their paths. confirmed says that a rule above has let them go.
-func unmentioned(f *plan.Field, confirmed bool) (paths []string) {
+// unmentioned marks those fields, and returns them. confirmed says that a rule above has let them go.
+func unmentioned(f *plan.Field, confirmed bool) (fields []*plan.Field) {
 	if f == nil || f.Role == plan.Leaf || f.Role == plan.Part || f.Mentioned {
 		return nil
 	}
@@ -80,10 +87,10 @@ func unmentioned(f *plan.Field, confirmed bool) (paths []string) {
 	}
 	if f.Role != plan.Hidden || f.FindBelow(isNamed) != nil {
 		for _, child := range f.Below() {
-			paths = append(paths, unmentioned(child, confirmed)...)
+			fields = append(fields, unmentioned(child, confirmed)...)
 		}
 	} else if !confirmed {
-		paths, f.Unmentioned = []string{f.String()}, true
+		fields, f.Unmentioned = []*plan.Field{f}, true
 	}
-	return paths
+	return fields
 }

@@ -71,7 +71,7 @@ const largestPooled = 4 << 20
 
 // End gives the Run back.
 func (r *Run) End() {
-	r.reader.Reset()
+	r.reader.Release()
 	if r.Arena.Size()+cap(r.text)+cap(r.Scratch)+r.writer.Size() <= largestPooled {
 		r.Arena.Reset()
 		runs.Put(r)
@@ -137,6 +137,7 @@ func (r *Run) reset(p *plan.Plan) {
 	r.carried, r.anchors, r.path, r.elements = r.carried[:0], r.anchors[:0], r.path[:0], r.elements[:0]
 	r.made, r.found, r.items, r.waiting = r.made[:0], r.found[:0], r.items[:0], r.waiting[:0]
 	r.reader.Reset()
+	r.writer.Reset()
 }
 
 func (r *Run) convertHop(h *plan.Hop, in *rawjson.Value) *rawjson.Value {
