@@ -6,7 +6,6 @@ import (
 	"github.com/crdferry/ferry/convert/internal/codec"
 	"github.com/crdferry/ferry/convert/internal/plan"
 	"github.com/crdferry/ferry/internal/language/spelling"
-	"github.com/crdferry/ferry/schemas"
 )
 
 // Keeping makes any round trip pass, so a forgotten rename would go unseen. Hence
