@@ -74,6 +74,12 @@ type Rule struct {
 	// Recur names the object, in From, whose fields and rules the schemaless items of this list or map have too.
 	Recur string `json:"recur,omitempty"`
 
+	// Otherwise, with Values, gives the value for all that are in no pair.
+	Otherwise *Otherwise `json:"otherwise,omitempty"`
+	// Round, with Duration, makes a whole number of the unit, and keeps the exact text: truncate or nearest.
+	Round string `json:"round,omitempty"`
+	// Spelling, with Duration and set to go, writes 90 seconds as Go does: 1m30s.
+	Spelling string `json:"spelling,omitempty"`
 	// Fields, with CEL, are several fields of the object at one path that make the one value at the other.
 	Fields []string `json:"fields,omitempty"`
 	// Absent gives the value in one version that stands for absence in the other.
@@ -83,6 +89,8 @@ type Rule struct {
 	// Alias makes From a second source for To. It wins going up if it isn't
 	// empty, and is never written going down.
 	Alias bool `json:"alias,omitempty"`
+	// Fallback, with Alias, lets the alias win only if the target's first source is empty.
+	Fallback bool `json:"fallback,omitempty"`
 	// Keep, if false, lets go of what the other version can't express.
 	Keep *bool `json:"keep,omitempty"`
 	// Todo is a question that the author has yet to decide. A document that has one doesn't load.
@@ -95,6 +103,14 @@ type ValuePair struct {
 	From apiextensionsv1.JSON `json:"from"`
 	// To is the value in its To version.
 	To apiextensionsv1.JSON `json:"to"`
+}
+
+// Otherwise has a value for either version, or for both.
+type Otherwise struct {
+	// From is what the step's From version shows for a value of To that is in no pair.
+	From *apiextensionsv1.JSON `json:"from,omitempty"`
+	// To is what the step's To version shows for a value of From that is in no pair.
+	To *apiextensionsv1.JSON `json:"to,omitempty"`
 }
 
 // Absent has a value for either version, or for both.

@@ -236,6 +236,11 @@ spec:
                               milliseconds, seconds, minutes or hours.'
                             nullable: true
                             type: string
+                          fallback:
+                            description: Fallback, with Alias, lets the alias win
+                              only if the target's first source is empty.
+                            nullable: true
+                            type: boolean
                           fields:
                             description: Fields, with CEL, are several fields of the
                               object at one path that make the one value at the other.
@@ -274,10 +279,37 @@ spec:
                               value and a list that starts with it.
                             nullable: true
                             type: string
+                          otherwise:
+                            description: Otherwise, with Values, gives the value for
+                              all that are in no pair.
+                            nullable: true
+                            properties:
+                              from:
+                                description: From is what the step's From version
+                                  shows for a value of To that is in no pair.
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
+                              to:
+                                description: To is what the step's To version shows
+                                  for a value of From that is in no pair.
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
                           recur:
                             description: Recur names the object, in From, whose fields
                               and rules the schemaless items of this list or map have
                               too.
+                            nullable: true
+                            type: string
+                          round:
+                            description: 'Round, with Duration, makes a whole number
+                              of the unit, and keeps the exact text: truncate or nearest.'
+                            nullable: true
+                            type: string
+                          spelling:
+                            description: 'Spelling, with Duration and set to go, writes
+                              90 seconds as Go does: 1m30s.'
                             nullable: true
                             type: string
                           split:

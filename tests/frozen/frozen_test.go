@@ -27,6 +27,12 @@ func TestDocumentsLoadAndKeptValuesOpen(t *testing.T) {
 	}
 }
 
+func TestDocumentsWithTheOptionsOfRulesLoad(t *testing.T) {
+	if report := run(t, "2", "test", "2/cases.yaml"); !strings.Contains(report, "3 cases, 0 failed") {
+		t.Error(report)
+	}
+}
+
 func TestACompressedValueOpens(t *testing.T) {
 	object := run(t, "1", "convert", "--to", "v1", "1/compressed.json")
 	if !strings.Contains(object, "note: "+strings.Repeat("n", 140_000)+"\n") {

@@ -13,10 +13,11 @@ import (
 )
 
 var duration = Codec{
-	Name:  "duration",
-	given: func(r *v1alpha1.Rule) bool { return r.Duration != "" },
-	check: checkDuration,
-	link:  linkDuration,
+	Name:   "duration",
+	given:  func(r *v1alpha1.Rule) bool { return r.Duration != "" },
+	option: durationOption,
+	check:  checkDuration,
+	link:   linkDuration,
 }
 
 type durationUnit struct {
@@ -33,11 +34,40 @@ var durationUnits = map[string]durationUnit{
 	"hours":        {time.Hour, "h"},
 }
 
-func checkDuration(r *v1alpha1.Rule) (message, fix string) {
-	if durationUnits[r.Duration].length == 0 {
-		message = fmt.Sprintf("%q is not a unit", r.Duration)
+func durationOption(r *v1alpha1.Rule) string {
+	switch {
+	case r.Round != "":
+		return "round"
+	case r.Spelling != "":
+		return "spelling"
 	}
-	return message, "use nanoseconds, microseconds, milliseconds, seconds, minutes or hours"
+	return ""
+}
+
+var roundings = map[string]func(d, unit time.Duration) time.Duration{
+	"":         func(d, _ time.Duration) time.Duration { return d },
+	"truncate": time.Duration.Truncate,
+	"nearest":  time.Duration.Round,
+}
+
+func checkDuration(r *v1alpha1.Rule) (message, fix string) {
+	switch {
+	case durationUnits[r.Duration].length == 0:
+		return fmt.Sprintf("%q is not a unit", r.Duration),
+			"use nanoseconds, microseconds, milliseconds, seconds, minutes or hours"
+	case roundings[r.Round] == nil:
+		return fmt.Sprintf("%q is not a way to round", r.Round), "use round: truncate or round: nearest"
+	case r.Spelling != "" && r.Spelling != "go":
+		return fmt.Sprintf("%q is not a spelling", r.Spelling), "use spelling: go, or remove it"
+	}
+	return "", ""
+}
+
+// counting is how a rule counts a duration.
+type counting struct {
+	durationUnit
+	round func(d, unit time.Duration) time.Duration
+	asGo  bool
 }
 
 func linkDuration(s site) bool {
@@ -45,25 +75,26 @@ func linkDuration(s site) bool {
 	if !text.Is(schemas.String) || !number.Is(schemas.Integer) && !number.Is(schemas.Number) {
 		return s.misfit("duration needs a string on one side and a number on the other")
 	}
-	unit := durationUnits[s.rule.Duration]
-	return s.recoded(text, number, unit.toNumber, unit.toText)
+	c := counting{durationUnits[s.rule.Duration], roundings[s.rule.Round], s.rule.Spelling == "go"}
+	return s.recoded(text, number, c.toNumber, c.toText)
 }
 
-// toNumber never rounds: a fraction is left out of an integer field, and kept.
-func (u durationUnit) toNumber(w *plan.Work, v *rawjson.Value) *rawjson.Value {
+// toNumber rounds only if the rule says so. Otherwise a fraction is left out of an integer field, and kept.
+func (c counting) toNumber(w *plan.Work, v *rawjson.Value) *rawjson.Value {
 	d, err := time.ParseDuration(v.Text())
+	d = c.round(d, c.length)
 	switch {
 	case err != nil:
 		return nil
-	case d%u.length == 0:
-		return w.Arena.Int(int64(d / u.length))
+	case d%c.length == 0:
+		return w.Arena.Int(int64(d / c.length))
 	}
-	return w.Arena.Float(float64(d) / float64(u.length))
+	return w.Arena.Float(float64(d) / float64(c.length))
 }
 
 // toText writes nothing that Go clients would fail to parse.
-func (u durationUnit) toText(w *plan.Work, v *rawjson.Value) *rawjson.Value {
-	most := int64(math.MaxInt64 / u.length)
+func (c counting) toText(w *plan.Work, v *rawjson.Value) *rawjson.Value {
+	most := int64(math.MaxInt64 / c.length)
 	if n, whole := v.Int(); whole && -most <= n && n <= most {
 		w.Scratch = strconv.AppendInt(w.Scratch[:0], n, 10)
 	} else if f, finite := v.Float(); finite && math.Abs(f) < float64(most) {
@@ -71,6 +102,10 @@ func (u durationUnit) toText(w *plan.Work, v *rawjson.Value) *rawjson.Value {
 	} else {
 		return nil
 	}
-	w.Scratch = append(w.Scratch, u.suffix...)
-	return w.String(w.Scratch)
+	w.Scratch = append(w.Scratch, c.suffix...)
+	if !c.asGo {
+		return w.String(w.Scratch)
+	}
+	d, _ := time.ParseDuration(string(w.Scratch)) // it is within range
+	return w.Arena.String(d.String())
 }

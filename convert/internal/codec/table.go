@@ -31,6 +31,8 @@ type Codec struct {
 	Extent Extent
 
 	given func(*v1alpha1.Rule) bool
+	// option returns the first key that a rule has of those which only go with this codec. It may be nil.
+	option func(*v1alpha1.Rule) string
 	// check finds a mistake that shows without a CRD. It may be nil.
 	check func(*v1alpha1.Rule) (message, fix string)
 	// link gives the fields their shape, or reports why it can't.
@@ -60,7 +62,17 @@ func Of(r *v1alpha1.Rule) []*Codec {
 // One returns the codec of a sound rule. That of a rule with none has no Name, and only moves.
 func One(r *v1alpha1.Rule) *Codec { return append(Of(r), &move)[0] }
 
-// Check returns a mistake in the codec's own key, or nothing.
+// StrayOption returns a key of a rule that goes with a codec which the rule lacks, and the name of that codec.
+func StrayOption(r *v1alpha1.Rule) (key, needs string) {
+	for _, c := range table {
+		if c.option != nil && !c.given(r) && c.option(r) != "" {
+			return c.option(r), c.Name
+		}
+	}
+	return "", ""
+}
+
+// Check returns a mistake in the codec's own keys, or nothing.
 func (c *Codec) Check(r *v1alpha1.Rule) (message, fix string) {
 	if c.check == nil {
 		return "", ""

@@ -21,7 +21,7 @@ func (l *linker) takeAliases(rules []*rule) (others []*rule, aliases [][]*rule) 
 		}
 	}
 	slices.SortFunc(aliases, func(a, b []*rule) int {
-		return cmp.Compare(a[0].fromPath.String(), b[0].fromPath.String())
+		return cmp.Or(rank(a[0])-rank(b[0]), cmp.Compare(a[0].fromPath.String(), b[0].fromPath.String()))
 	})
 	for _, r := range rules {
 		from := source(r)
@@ -42,6 +42,14 @@ func (l *linker) takeAliases(rules []*rule) (others []*rule, aliases [][]*rule) 
 	return others, aliases
 }
 
+// rank puts the aliases that win over the first source before those that fall back.
+func rank(alias *rule) int {
+	if alias.Fallback {
+		return 1
+	}
+	return 0
+}
+
 // linkAlias takes an alias rule, and those inside it. They get a plan of their own.
 func (l *linker) linkAlias(rules []*rule) {
 	r := rules[0]
@@ -56,7 +64,7 @@ func (l *linker) linkAlias(rules []*rule) {
 		mention(source, target)
 		return
 	}
-	alias := plan.Alias{Source: source}
+	alias := plan.Alias{Source: source, Fallback: r.Fallback}
 	alias.From, alias.To = own.fieldsOf(r)
 	own.complete()
 	own.reportUnmentioned(alias.From, nil)

@@ -42,6 +42,7 @@ func checkForm(r *plan.Rule, problems *schemas.Problems) {
 	}
 	named := codec.One(&r.Rule)
 	mistake, fix := named.Check(&r.Rule)
+	option, needs := codec.StrayOption(&r.Rule)
 	switch {
 	case r.Todo != "":
 		problems.Add(r.At.Child("todo"), "the rule is undecided: "+r.Todo, "settle the rule, and then remove its todo")
@@ -55,6 +56,10 @@ func checkForm(r *plan.Rule, problems *schemas.Problems) {
 			"give both from and to, or remove "+named.Name)
 	case mistake != "":
 		problems.Add(r.At.Child(named.Name), mistake, fix)
+	case option != "":
+		problems.Add(r.At.Child(option), option+" goes only with "+needs, "add "+needs+", or remove "+option)
+	case r.Fallback && !r.Alias:
+		problems.Add(r.At.Child("fallback"), "fallback goes only with alias", "add alias: true, or remove fallback")
 	case r.Fields != nil && (r.CEL == nil || len(r.Fields) == 0):
 		problems.Add(r.At.Child("fields"), "fields needs names, and cel to join them", "add both, or use split")
 	case r.Absent != nil && !absentHasItsField(r):

@@ -58,26 +58,42 @@ func (s *scope) restoreSources(a *plan.Aliased) {
 	s.skip = append(s.skip, a.Target)
 }
 
-// winningAlias returns what the first alias with a value makes of the target, or nil.
+// winningAlias returns what the first source with a value makes of the target. It is nil if no alias has one.
 func (r *Run) winningAlias(a *plan.Aliased, scope *rawjson.Value) *rawjson.Value {
 	var byDefault *rawjson.Value
 	for i, alias := range a.Aliases {
-		v := scope.At(alias.Source.Path)
-		if plan.IsEmpty(v) {
-			continue
-		}
-		alone := r.Arena.Set(nil, alias.From.Path, v)
-		switch out := r.byRules(alias.From.Scope, alias.To.Scope, alone).At(alias.To.Path); {
-		case out == nil || out.Kind() >= rawjson.Object && out.Len() == 0:
+		switch out := r.alone(alias.From, alias.To, scope); {
+		case out == nil:
 		// A further version's default must not win over a write.
 		case alias.Source.Fills != nil && r.digests.Holds("", a.Sources[i:i+1], scope):
 			byDefault = cmp.Or(byDefault, out)
+		// A fallback that loses still ends with an edit of the target, or it would take the place of a removed value.
+		case alias.Fallback && r.firstSourceIsSet(a, scope):
+			return cmp.Or(r.alone(a.Target.Counterpart, a.Target, scope), out)
 		default:
 			return out
 		}
 	}
-	if byDefault != nil && !r.digests.Holds("", a.Sources[len(a.Aliases):], scope) {
+	if byDefault != nil && r.firstSourceIsSet(a, scope) {
 		return nil
 	}
 	return byDefault
+}
+
+// firstSourceIsSet is false for a default, which the API server may fill in at any time.
+func (r *Run) firstSourceIsSet(a *plan.Aliased, scope *rawjson.Value) bool {
+	return !r.digests.Holds("", a.Sources[len(a.Aliases):], scope)
+}
+
+// alone returns what one source makes of the target, or nil if it is empty or can't be expressed.
+func (r *Run) alone(source, target *plan.Field, scope *rawjson.Value) *rawjson.Value {
+	v := scope.At(source.Path)
+	if plan.IsEmpty(v) {
+		return nil
+	}
+	out := r.byRules(source.Scope, target.Scope, r.Arena.Set(nil, source.Path, v)).At(target.Path)
+	if out.Kind() >= rawjson.Object && out.Len() == 0 {
+		return nil
+	}
+	return out
 }

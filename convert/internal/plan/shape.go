@@ -129,6 +129,8 @@ type Alias struct {
 	Source *Field
 	// From and To are the source and the target again, in a plan that links only those.
 	From, To *Field
+	// Fallback says that the first source wins over it. Such aliases come last.
+	Fallback bool
 }
 
 // IsEmpty reports whether an alias with this value gives way to the other sources.

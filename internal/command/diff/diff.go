@@ -230,7 +230,9 @@ func (c *comparer) moved(change Change, m convert.Mapping) {
 			class, rest = LosesData, "; keep: false lets go of what that can't express"
 		}
 	}
-	if m.Rule != nil && m.Rule.Alias {
+	if m.Rule != nil && m.Rule.Fallback {
+		how += ", as a fallback"
+	} else if m.Rule != nil && m.Rule.Alias {
 		how += ", as an alias"
 	}
 	c.add(change, class, map[bool]string{true: "moved", false: "converted"}[m.Codec == ""], "%s%s", how, rest)

@@ -38,6 +38,7 @@ func jsonSchema(document reflect.Type) string {
 	enums := map[string][]apiextensionsv1.JSON{
 		"Action": enum("Deny", "Warn", "Audit"), "FailurePolicy": enum("Fail", "Ignore"),
 		"Text": enum("json", "yaml", "yaml-1.1", "number"), "List": enum("first"),
+		"Round": enum("truncate", "nearest"), "Spelling": enum("go"),
 		"Duration": enum("nanoseconds", "microseconds", "milliseconds", "seconds", "minutes", "hours"),
 	}
 	root := builtin.Schema(document, func(owner reflect.Type, field reflect.StructField, schema *props) {
