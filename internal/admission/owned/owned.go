@@ -86,7 +86,7 @@ func Mend(w Write, written *views.Object) (Result, error) {
 			changed = now
 		}
 	}
-	return Result{m.mended, changed, m.warnings}, m.checkApplied()
+	return Result{m.mended, changed, m.warnings}, m.checkApplied(before)
 }
 
 // versionOf is nil for a version that no steps reach.
@@ -113,15 +113,15 @@ func (m *mending) mendMove() {
 	merged := m.Old.InReached(m.lastVersion)
 	shown := m.mended.WithEntries(nil)
 	pruned := taking(shown, differing, rootOf(m.Old)).InReached(m.lastVersion)
-	if pruned.Report.LeftOut > shown.InReached(m.lastVersion).Report.LeftOut {
-		return // then any other value would have been lost as well
-	}
+	// Then any other value would have been lost as well, so a missing one says nothing of what was applied.
+	inexpressible := pruned.Report.LeftOut > shown.InReached(m.lastVersion).Report.LeftOut
 	rest := rootOf(merged)
 	m.last.Iterate(func(path fieldpath.Path) { rest = rest.pruned(path, rootOf(pruned)) })
 	damaged := defaulted(merged.With(rest.value.(map[string]any)).InReached(own))
 	lostEvenIfEdited := touchedIn(m.Converter, own, outlivesEdits)
 	differing = slices.DeleteFunc(differing, func(path fieldpath.Path) bool {
-		return !damaged.at(path).equal(written.at(path)) || !written.at(path).present && lostEvenIfEdited(path)
+		unknowable := !written.at(path).present && (inexpressible || lostEvenIfEdited(path))
+		return unknowable || !damaged.at(path).equal(written.at(path))
 	})
 	if len(differing) > 0 {
 		m.mended = taking(m.mended, differing, rootOf(m.Old))
@@ -196,8 +196,28 @@ func (m *mending) restore(version *schemas.Version, lost *fieldpath.Set) []field
 	return paths
 }
 
-func (m *mending) checkApplied() error {
-	missing := m.missing()
+// defaultedAgain returns the applied paths at which a default has taken the stored value's place, in an object that
+// has lost another field and that some manager's version can't express any more.
+func (m *mending) defaultedAgain(all managers) []fieldpath.Path {
+	stored, written := defaulted(m.Old), defaulted(m.mended)
+	paths := pathsOf(m.applied, func(path fieldpath.Path) bool {
+		is, parent := written.at(path), path[:len(path)-1]
+		isDefault := is.present && is.node != nil && jsondiff.Equal(is.value, is.node.Structural.Default.Object)
+		return isDefault && !is.equal(stored.at(path)) && written.at(parent).lacksFieldOf(stored.at(parent))
+	})
+	filled := m.mended.With(written.value.(map[string]any))
+	leavesOutMore := func(entry metav1.ManagedFieldsEntry) bool {
+		version := m.versionOf(entry)
+		return version != nil && filled.InReached(version).Report.LeftOut > m.Old.InReached(version).Report.LeftOut
+	}
+	if paths == nil || !slices.ContainsFunc(all, leavesOutMore) {
+		return nil
+	}
+	return paths
+}
+
+func (m *mending) checkApplied(all managers) error {
+	missing := append(m.missing(), m.defaultedAgain(all)...)
 	if missing == nil {
 		return nil
 	}

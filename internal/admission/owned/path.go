@@ -71,6 +71,12 @@ func (p place) equal(other place) bool {
 	return p.present == other.present && jsondiff.Equal(p.value, other.value)
 }
 
+func (p place) lacksFieldOf(other place) bool {
+	own, _ := p.value.(map[string]any)
+	theirs, _ := other.value.(map[string]any)
+	return slices.ContainsFunc(slices.Collect(maps.Keys(theirs)), func(name string) bool { return own[name] == nil })
+}
+
 // isUnit reports whether whoever owns p's path owns its value, and not just its presence.
 func (p place) isUnit() bool {
 	switch p.value.(type) {

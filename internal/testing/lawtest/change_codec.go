@@ -37,13 +37,18 @@ func mapValues(m *stepMaker, p *place) bool {
 		return m.recode(p, enumOf("On", "Off", "Auto"), v1alpha1.Rule{Values: pairs(true, "On", false, "Off")})
 	case len(p.Enum) > 1:
 		table := pairs(p.Enum[0], "X", p.Enum[1], pick(m.dice, "X", "Y"))
-		return m.recode(p, enumOf("X", "Y", "r"), v1alpha1.Rule{Values: table})
+		return m.recode(p, enumOf("X", "Y", "r"), v1alpha1.Rule{Values: table, Otherwise: m.otherwise(p.Enum[1], "Y")})
 	case p.isText():
 		next := &Schema{Type: "string", sample: oneOf("p", "q", "x")}
 		hint(p.origin, next.sample)
-		return m.recode(p, next, v1alpha1.Rule{Values: pairs("p", "x", "q", "x")})
+		return m.recode(p, next, v1alpha1.Rule{Values: pairs("p", "x", "q", "x"), Otherwise: m.otherwise("q", "y")})
 	}
 	return false
+}
+
+func (m *stepMaker) otherwise(from, to any) *v1alpha1.Otherwise {
+	return pick(m.dice, nil, nil, nil, &v1alpha1.Otherwise{From: asJSON(from)}, &v1alpha1.Otherwise{To: asJSON(to)},
+		&v1alpha1.Otherwise{From: asJSON(from), To: asJSON(to)})
 }
 
 var durations = oneOf("90s", "1m30s", "120s", "2m", "1500ms", "0s", "3h", "60000ms")
@@ -53,6 +58,7 @@ func convertDuration(m *stepMaker, p *place) bool {
 	if m.oneIn(2) {
 		rule.Duration = "seconds"
 	}
+	rule.Round, rule.Spelling = pick(m.dice, "", "", "truncate", "nearest"), pick(m.dice, "", "", "go")
 	switch {
 	case !m.isFree(p):
 		return false

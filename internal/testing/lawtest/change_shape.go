@@ -175,7 +175,7 @@ func addAlias(m *stepMaker, p *place) bool {
 		alike := source.Type == p.Type && source.isScalar() && source.Enum == nil && source.Default == nil
 		if alike && source.Schema != p.Schema && source.scope() == p.scope() && m.isOpen(source) && m.isLoose(source) {
 			delete(source.parent.Properties, source.name())
-			m.add(source.origin, p.Schema, v1alpha1.Rule{Alias: true})
+			m.add(source.origin, p.Schema, v1alpha1.Rule{Alias: true, Fallback: m.oneIn(3)})
 			return true
 		}
 	}
@@ -183,7 +183,7 @@ func addAlias(m *stepMaker, p *place) bool {
 }
 
 func (m *stepMaker) aliasFor(target *Schema) (*Schema, v1alpha1.Rule) {
-	source, rule := target.clone(), v1alpha1.Rule{Alias: true}
+	source, rule := target.clone(), v1alpha1.Rule{Alias: true, Fallback: m.oneIn(3)}
 	if target.Type == "integer" && m.oneIn(2) {
 		source, rule.Duration = typed("string"), "seconds"
 		source.sample = durations

@@ -207,6 +207,9 @@ func reverse(rule v1alpha1.Rule) v1alpha1.Rule {
 	if rule.Absent != nil {
 		rule.Absent.From, rule.Absent.To = rule.Absent.To, rule.Absent.From
 	}
+	if rule.Otherwise != nil {
+		rule.Otherwise.From, rule.Otherwise.To = rule.Otherwise.To, rule.Otherwise.From
+	}
 	return rule
 }
 

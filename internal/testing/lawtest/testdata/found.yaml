@@ -101,3 +101,28 @@ steps:
 - {from: v2, rules: [{from: "spec.b[*].c.d", to: "spec.b[*]"}, {cel: {down: "!self.orValue(false)", optional: true, up: "self.optMap(b, !b)"}, from: "spec.b[*].c.c.e", to: "spec.b[*].c.name"}, {from: "spec.b[*].c", to: "spec.b[*]"}], to: v1}
 object: {apiVersion: laws.example.com/v2, kind: Puzzle, spec: {b: {k3: {c: {u: {}}}}}}
 route: [v1]
+---
+# a move loses the item of an atomic map that the last version can't express
+law: apply-safe
+versions:
+  v1: {properties: {spec: {properties: {name: {additionalProperties: {enum: [p, q, r], type: string}, type: object}}, type: object}}, type: object}
+  v2: {properties: {spec: {properties: {b: {properties: {f: {additionalProperties: {enum: [X, "Y", r], type: string}, type: object, x-kubernetes-map-type: atomic}}, type: object}}, type: object}}, type: object}
+stored: v2
+steps:
+- {from: v2, rules: [{from: "spec.b.f[*]", otherwise: {from: "Y"}, to: "spec.name[*]", values: [{from: X, to: p}, {from: X, to: q}]}], to: v1}
+history:
+- {manager: m1, object: {apiVersion: laws.example.com/v1, kind: Puzzle, spec: {name: {k3: r}}}}
+- {manager: m1, object: {apiVersion: laws.example.com/v2, kind: Puzzle, spec: {b: {f: {k3: "Y"}}}}}
+---
+# a default hides that an apply has lost a part
+law: apply-safe
+versions:
+  v2: {properties: {spec: {properties: {a: {type: object}, f: {type: string}}, type: object}}, type: object}
+  v3: {properties: {spec: {properties: {a: {properties: {c: {type: string}, ca: {default: d1, type: string}}, type: object}}, type: object}}, type: object}
+stored: v2
+steps:
+- {from: v3, rules: [{from: spec.a, split: {fields: [c, ca], separator: " "}, to: spec.f}], to: v2}
+history:
+- {manager: m1, object: {apiVersion: laws.example.com/v2, kind: Puzzle, spec: {a: {}}}}
+- {manager: m2, object: {apiVersion: laws.example.com/v3, kind: Puzzle, spec: {a: {c: t5, ca: t6}}}}
+- {manager: m2, object: {apiVersion: laws.example.com/v3, kind: Puzzle, spec: {a: {ca: t8}}}}
