@@ -115,7 +115,9 @@ func (e *editing) requireSurvivors() {
 		above := e.ties.at(e.edited, e.schemaPath()[:i])
 		ended[above] = ended[above] || above.is(coded)
 	}
-	for _, f := range minus(after, before) {
+	// An edit of a parent that stood for a kept null makes its defaults real.
+	defaults := where(e.ties.leaves(e.byRules), func(f leaf) bool { return f.class.is(defaulted) })
+	for _, f := range minus(minus(after, before), defaults) {
 		if !f.class.is(invents) && (!ended[f.class] || !f.class.is(identifies|coded)) {
 			violate(LiveDataWins, "%v appears, though the edit to %s didn't touch it", f, e.shownAfter)
 		}
@@ -145,7 +147,10 @@ func (e *editing) requireEditShows(held object) {
 	})
 	expressible := minus(written, minus(written, e.ties.leaves(e.plain(e.byRules, e.edited))))
 	missing := minus(expressible, e.ties.leaves(e.plain(held, e.edited)))
-	missing = where(missing, func(f leaf) bool { return !f.class.is(partial) || token.MatchString(f.value) })
+	// Where something was left out, a value that isn't unique may only seem expressible, as another item has it too.
+	missing = where(missing, func(f leaf) bool {
+		return !f.class.is(partial) && (f.items == nil || !e.uncertain) || token.MatchString(f.value)
+	})
 	if missing != nil {
 		violate(LiveDataWins, "the edit wrote %v, which %s doesn't show", missing, held)
 	}

@@ -96,7 +96,11 @@ func (l *Loaded) tie(steps []v1alpha1.Step, isSolid func(*ties, *class) bool) *t
 	}
 	if len(steps) < len(l.Steps) { // an object may have been anywhere
 		for s, c := range l.throughout().classes {
-			if c.root().is(defaulted) && t.classes[s] != nil {
+			if t.classes[s] == nil {
+				continue
+			}
+			// What another step gives for absence can count as a default.
+			if c.root().is(defaulted) || c.root().is(invents) && !t.of(s).is(invents) {
 				t.of(s).traits |= defaulted
 			}
 		}
