@@ -173,8 +173,9 @@ func TestRulesThatTheLastReleaseCorrectedWinOverTheRecord(t *testing.T) {
 
 	f.add("")
 	r.ferry = f.pods[1]
-	eventually(t, func() error { // calls in parallel need new connections, of which some go to the new replica
-		inParallel(t, 16, 16, func(int) error {
+	// More calls at once than the API server has idle connections need new ones, of which some go to the new replica.
+	eventually(t, func() error {
+		inParallel(t, 256, 128, func(int) error {
 			got, err := r.in("v1").Get(ctx, "a", metav1.GetOptions{})
 			if err != nil {
 				return err
