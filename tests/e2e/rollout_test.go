@@ -25,7 +25,7 @@ func servedByTwo(t *testing.T, args ...string) (r *resource, documents string, p
 
 // Field reports: openchoreo 3723, kubernetes 127335 and 136919, cluster-api 10522.
 func TestNoRequestFailsInRolloutsRotationsAndChangesOfRules(t *testing.T) {
-	restarts, certificates, cas, changes, args := 2, 1, 1, 4, []string{"--cert-overlap=10s", "--shutdown-delay=1s"}
+	restarts, certificates, cas, changes, args := 2, 1, 1, 4, []string{"--cert-overlap=10s", gently}
 	if *fullRollouts {
 		restarts, certificates, cas, changes, args = 20, 5, 3, 20, args[:1]
 	}

@@ -157,7 +157,7 @@ func gauge(pod *controlplane.Ferry, name string) float64 {
 func TestSoak(t *testing.T) {
 	crd, conversion := read("../../convert/testdata/crd.yaml"), read("../../convert/testdata/conversion.yaml")
 	ownGroup("test.example.com", &crd, &conversion)
-	r, args := install(t, crd), []string{"--cert-overlap=10s", "--shutdown-delay=1s", shortOverlap}
+	r, args := install(t, crd), []string{"--cert-overlap=10s", gently, shortOverlap}
 	useShared(t, conversion)
 	r.ferry = startPod(t, shared, args...)
 	awaitDocuments(t)

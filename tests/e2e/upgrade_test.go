@@ -45,7 +45,7 @@ func (f *fleet) fileOfLast(path string) string { return read(filepath.Join(f.las
 // add starts a replica of a program, which is empty for this release.
 func (f *fleet) add(program string) {
 	f.t.Helper()
-	pod := newPod(f.t, shared, "--shutdown-delay=1s")
+	pod := newPod(f.t, shared, gently)
 	pod.Program = program
 	check(f.t, pod.Start())
 	f.pods = append(f.pods, pod)
