@@ -77,11 +77,15 @@ func Mend(w Write, written *views.Object) (Result, error) {
 	}
 	var changed managers
 	for i, other := range before {
-		lost := before.fields(i).Difference(now.fields(now.find(other)))
-		if i == was || lost.Empty() || m.versionOf(other) == nil {
+		version := m.versionOf(other)
+		if i == was || version == nil {
 			continue
 		}
-		if restored := m.restore(m.versionOf(other), lost); restored != nil {
+		lost := before.fields(i).Difference(now.fields(now.find(other)))
+		if lost.Empty() {
+			continue
+		}
+		if restored := m.restore(version, lost); restored != nil {
 			now = now.owning(other, restored)
 			changed = now
 		}
