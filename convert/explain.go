@@ -89,7 +89,16 @@ func appendMappings(mappings []Mapping, f *plan.Field, onward []*plan.Hop) []Map
 // goesWhole reports whether the fields below f have no fate of their own in the other version's schema.
 func goesWhole(f *plan.Field) bool {
 	isAlias := f.Aliased != nil && f.Counterpart == nil && f != f.Aliased.Target
-	return f.Role == plan.Leaf || f.Loose || f.Counterpart != nil && f.Counterpart.Loose || isAlias
+	lacksSchema := func(f *plan.Field) bool { return f != nil && (f.Loose || f.Unchecked) }
+	return f.Role == plan.Leaf || lacksSchema(f) || lacksSchema(f.Counterpart) || isAlias
+}
+
+// declaredPath is that of f, or of the schemaless field that it lies in.
+func declaredPath(f *plan.Field) schemas.Path {
+	for f.Parent != nil && f.Parent.Unchecked {
+		f = f.Parent
+	}
+	return f.FullPath()
 }
 
 func explain(f *plan.Field, onward []*plan.Hop) Mapping {
@@ -141,16 +150,19 @@ func (m *Mapping) through(f *plan.Field) (paths []schemas.Path) {
 	m.Keep = m.Keep && f.Keep
 	if r != nil {
 		m.Codec, m.Rule, m.At = cmp.Or(m.Codec, r.Codec), cmp.Or(m.Rule, &r.Rule), cmp.Or(m.At, r.At)
+		if r.As != nil && goesWhole(f) && f.Role != plan.Leaf {
+			m.Codec = cmp.Or(m.Codec, "as")
+		}
 	}
 	switch holder := f.Scope.Parent; {
 	case f.Writes != nil:
 		for i, target := range f.Writes {
 			if target.Group == nil || i < target.Group.Named {
-				paths = append(paths, target.FullPath())
+				paths = append(paths, declaredPath(target))
 			}
 		}
 	case f.Destination() != nil:
-		paths = append(paths, f.Destination().FullPath())
+		paths = append(paths, declaredPath(f.Destination()))
 	case f.Role == plan.Part && holder != nil && holder.Keying != nil:
 		paths = append(paths, holder.Counterpart.Items.FullPath())
 	}

@@ -81,7 +81,7 @@ func KeptFields(annotations map[string]string) (fields []KeptField) {
 		a, before := kept.Parse(text), len(fields)
 		sound := reader.Read(a, func(e kept.Entry) bool {
 			blank := e.Value.Kind() <= rawjson.Null || e.Value.Kind() == rawjson.Object && e.Value.Len() == 0
-			if !e.Order && !blank {
+			if !e.Order && !blank && !e.IsMark() {
 				fields = append(fields, KeptField{strings.Clone(a.From), engine.PathOf(e)})
 			}
 			return !plan.IsResourceField(e.Path[0].Name)

@@ -67,6 +67,7 @@ type Node struct {
 
 	// defaulting names the fields that have a default, in themselves or below.
 	defaulting []string
+	isRoot     bool
 }
 
 func newNode(s *structuralschema.Structural) *Node {
@@ -111,7 +112,7 @@ func (n *Node) declareResource(metadata structuralschema.Structural) {
 }
 
 func newRoot(s *structuralschema.Structural) *Node {
-	root := &Node{Structural: s}
+	root := &Node{Structural: s, isRoot: true}
 	root.declareFields()
 	root.declareResource(objectMeta)
 	return root

@@ -32,6 +32,28 @@ type Step struct {
 	Rules []Rule `json:"rules,omitempty"`
 	// Legacy reads and writes the annotation in which an earlier webhook kept what a version lacks.
 	Legacy *Legacy `json:"legacy,omitempty"`
+	// Legacies is Legacy for a webhook that had several annotations.
+	Legacies []Legacy `json:"legacies,omitempty"`
+	// OmitEmpty names the versions in which "", 0, false, {} and [] mean no value, where the other version would
+	// refuse them: from, to or both.
+	OmitEmpty string `json:"omitEmpty,omitempty"`
+	// Tables are constants for the step's CEL.
+	Tables []Table `json:"tables,omitempty"`
+	// Resolved is Ferry's own record of what the step takes from other CRDs. A document doesn't have it.
+	Resolved *apiextensionsv1.JSON `json:"resolved,omitempty"`
+}
+
+// Table is a map that CEL reads as tables.NAME.
+type Table struct {
+	// Name is that of the table.
+	Name string `json:"name"`
+	// Values are its rows. A row that comes from a CRD's label wins over one of these.
+	Values map[string]apiextensionsv1.JSON `json:"values,omitempty"`
+	// CRDLabels gives it a row for each CRD that has one of these labels, the first of which counts. The row's key
+	// is KIND.GROUP.
+	CRDLabels []string `json:"crdLabels,omitempty"`
+	// VersionSeparator says that such a label lists API versions with this between them. The row has the newest.
+	VersionSeparator string `json:"versionSeparator,omitempty"`
 }
 
 // Legacy is an annotation on objects of one version of a step, with a JSON copy of the other version's.
@@ -42,6 +64,18 @@ type Legacy struct {
 	Version string `json:"version"`
 	// Path is the part that is copied, such as spec. The default is the whole object, without its metadata.
 	Path string `json:"path,omitempty"`
+	// CEL, in place of Path, is for an annotation that has a form of its own.
+	CEL *LegacyCEL `json:"cel,omitempty"`
+}
+
+// LegacyCEL converts between an object and the JSON in a legacy annotation. Each expression sees object and tables.
+type LegacyCEL struct {
+	// Paths are the parts of the object whose hidden fields the annotation holds.
+	Paths []string `json:"paths"`
+	// Write gives the annotation's value.
+	Write string `json:"write"`
+	// Read sees that value as self, and gives an object with the hidden fields. Its lists go by position.
+	Read string `json:"read"`
 }
 
 // Rule is two paths and at most one codec, or one path for a field with no counterpart.
@@ -74,7 +108,17 @@ type Rule struct {
 	// Recur names the object, in From, whose fields and rules the schemaless items of this list or map have too.
 	Recur string `json:"recur,omitempty"`
 
-	// Otherwise, with Values, gives the value for all that are in no pair.
+	// As gives the two fields the rules of another path, and its schema if they have none.
+	As *As `json:"as,omitempty"`
+	// Copy makes one of the fields a second target of the other: up for To, and down for From.
+	Copy string `json:"copy,omitempty"`
+	// OmitEmpty names the versions in which "", 0, false, {} and [] mean no value, in the field and below it: from,
+	// to or both.
+	OmitEmpty string `json:"omitEmpty,omitempty"`
+	// MarkParts adds an annotation for each field of an object that is one value in the other version, so that
+	// dropping a field from a server-side apply removes it.
+	MarkParts bool `json:"markParts,omitempty"`
+	// Otherwise gives the value for all that the codec can't convert, or with Values, for all that are in no pair.
 	Otherwise *Otherwise `json:"otherwise,omitempty"`
 	// Round, with Duration, makes a whole number of the unit, and keeps the exact text: truncate or nearest.
 	Round string `json:"round,omitempty"`
@@ -97,6 +141,16 @@ type Rule struct {
 	Todo string `json:"todo,omitempty"`
 }
 
+// As names a path whose rules apply elsewhere too.
+type As struct {
+	// CRD is the name of another CRD, whose Conversion has a step with the same From and To. The default is this one.
+	CRD string `json:"crd,omitempty"`
+	// Path is in that step's From version.
+	Path string `json:"path"`
+	// To is its counterpart. It is needed only where a rule with ** has moved the path.
+	To string `json:"to,omitempty"`
+}
+
 // ValuePair is one scalar in each version.
 type ValuePair struct {
 	// From is the value in the step's From version.
@@ -107,9 +161,9 @@ type ValuePair struct {
 
 // Otherwise has a value for either version, or for both.
 type Otherwise struct {
-	// From is what the step's From version shows for a value of To that is in no pair.
+	// From is what the step's From version shows for such a value of To.
 	From *apiextensionsv1.JSON `json:"from,omitempty"`
-	// To is what the step's To version shows for a value of From that is in no pair.
+	// To is what the step's To version shows for such a value of From.
 	To *apiextensionsv1.JSON `json:"to,omitempty"`
 }
 
@@ -131,12 +185,13 @@ type Split struct {
 	Absent *string `json:"absent,omitempty"`
 }
 
-// CEL is a pair of expressions. Each sees the value that it converts as self, and the object that holds it as parent.
+// CEL is a pair of expressions. Each sees the value that it converts as self, the object that holds it as parent, the
+// whole resource as object, and tables. A rule with one path has only the expression that gives its field.
 type CEL struct {
 	// Up gives the value in the step's To version.
-	Up string `json:"up"`
+	Up string `json:"up,omitempty"`
 	// Down gives the value in its From version.
-	Down string `json:"down"`
+	Down string `json:"down,omitempty"`
 	// Optional runs them for an absent value too, and makes self an optional.
 	Optional bool `json:"optional,omitempty"`
 }

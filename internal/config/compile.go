@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,6 +14,7 @@ import (
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/config/manifest"
+	"github.com/crdferry/ferry/internal/language/reuse"
 	"github.com/crdferry/ferry/internal/language/spelling"
 	"github.com/crdferry/ferry/internal/schema/builtin"
 	"github.com/crdferry/ferry/protect"
@@ -26,6 +28,9 @@ type compiler struct {
 	snapshot *Snapshot
 	live     *Live
 	before   memo
+	// begun are the Conversions whose compilation has, by name. One may need another first.
+	begun     map[string]bool
+	crdLabels func() map[string]map[string]string
 }
 
 // Compile checks the documents against the CRDs in the files, where any mismatch is an error.
@@ -39,7 +44,10 @@ func (d *Documents) compile(live *Live, before memo) *Snapshot {
 	if live != nil {
 		s.installed, s.Dependents = live.CRDs, live.Dependents
 	}
-	c := compiler{d, s, live, before}
+	c := compiler{
+		d, s, live, before, map[string]bool{},
+		sync.OnceValue(func() map[string]map[string]string { return d.labels(live) }),
+	}
 	for _, p := range inOrder(d.protections) {
 		c.compileProtection(p)
 	}
@@ -106,6 +114,10 @@ func (c compiler) resource(name string, at *field.Path, problems *schemas.Proble
 }
 
 func (c compiler) compileConversion(l loaded[v1alpha1.Conversion]) {
+	if c.begun[l.source.Name] {
+		return
+	}
+	c.begun[l.source.Name] = true
 	problems := slices.Clone(l.problems)
 	r := c.resource(l.source.Name, namePath, &problems)
 	if r != nil && r.Builtin {
@@ -118,9 +130,17 @@ func (c compiler) compileConversion(l loaded[v1alpha1.Conversion]) {
 		c.report(l.origin, l.source.Name, problems, nil)
 		return
 	}
+	l.doc = resolved(r.CRD, l.doc, world{c.source, c.crdLabels})
 	compiled := c.conversion(r.CRD, l)
+	problems = append(problems, compiled.problems...)
+	// A source that is missing is drift, and its last good state goes on serving.
+	if steps, inherits := reuse.Inherit(l.doc.Spec.Steps, c.before.steps[l.source.Name]); inherits {
+		l.doc = withSteps(l.doc, steps)
+		compiled = c.conversion(r.CRD, l)
+	}
+	c.snapshot.memo.steps[l.source.Name] = l.doc.Spec.Steps
 	converter, keeping := compiled.converter, compiled.keepingAll
-	if !c.report(l.origin, l.source.Name, append(problems, compiled.problems...), r) {
+	if !c.report(l.origin, l.source.Name, problems, r) || converter == nil {
 		if len(l.problems) > 0 || !slices.Contains(c.snapshot.Dependents, l.source.Name) {
 			return
 		}
@@ -141,10 +161,8 @@ func (c compiler) compileConversion(l loaded[v1alpha1.Conversion]) {
 func KeepingAll(converter *convert.Converter, doc *v1alpha1.Conversion, funcs []convert.Func) *convert.Converter {
 	keeping, differs := &v1alpha1.Conversion{}, false
 	for _, step := range doc.Spec.Steps {
-		step.Rules = slices.Clone(step.Rules)
-		for i := range step.Rules {
-			differs, step.Rules[i].Keep = differs || step.Rules[i].Keep != nil, nil
-		}
+		step, letsGo := reuse.KeepingAll(step)
+		differs = differs || letsGo
 		keeping.Spec.Steps = append(keeping.Spec.Steps, step)
 	}
 	if differs {

@@ -145,6 +145,9 @@ func (d *Documents) add(doc *manifest.Document, isCRD bool) {
 		d.crds[doc.Name] = doc
 	case doc.Kind == conversionKind:
 		addTo(d.conversions, doc)
+		l := d.conversions[doc.Name]
+		l.problems = append(l.problems, refuseResolved(l.doc)...)
+		d.conversions[doc.Name] = l
 	case doc.Kind == "Policy":
 		addTo(d.policies, doc)
 	case doc.Kind == "Protection":
@@ -212,11 +215,14 @@ func (d *Documents) Definitions() (definitions []Definition, err error) {
 	return definitions, nil
 }
 
-// Conversion returns a CRD's as it is written, which may be nil, and the mistakes in its form.
+// Conversion returns a CRD's, which may be nil, with what it takes from the other files, and the mistakes in its form.
 func (d *Documents) Conversion(crd string) (*v1alpha1.Conversion, *manifest.Document, manifest.Findings) {
 	l, found := d.conversions[crd]
 	if !found {
 		return nil, nil, nil
+	}
+	if schemas := d.schemasOf(crd); schemas != nil {
+		l.doc = resolved(schemas, l.doc, d.inFiles())
 	}
 	return l.doc, l.source, l.source.Findings(l.problems)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/config/plans"
+	"github.com/crdferry/ferry/internal/language/reuse"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -79,6 +80,10 @@ func (s *Snapshot) follow(r *Resource, record *plans.Record, before map[inputs]p
 	known := map[string]plan{}
 	if r.Converter != nil {
 		known[plans.ID(name, latest)] = plan{r.Conversion, r.Converter, r.KeepingAll}
+	}
+	// After a restart, only the record has the last good state of a source that is missing.
+	if steps, inherits := reuse.Inherit(latest, record.Steps[record.Current]); inherits {
+		latest, r.Conversion = steps, withSteps(r.Conversion, steps)
 	}
 	compile := func(steps []v1alpha1.Step) plan {
 		id := plans.ID(name, steps)

@@ -7,6 +7,7 @@ import (
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/config/manifest"
+	"github.com/crdferry/ferry/internal/config/plans"
 	"github.com/crdferry/ferry/mutate"
 	"github.com/crdferry/ferry/schemas"
 	"github.com/crdferry/ferry/validate"
@@ -17,6 +18,8 @@ type memo struct {
 	crds        map[inputs]*schemas.CRD
 	conversions map[inputs]compiledConversion
 	policies    map[inputs]compiledPolicy
+	// steps are those of each Conversion, with what they have taken from others.
+	steps map[string][]v1alpha1.Step
 }
 
 // inputs are all that a result depends on: a document, and the schemas that it names, which are the same pointers while
@@ -41,7 +44,10 @@ type compiledPolicy struct {
 }
 
 func newMemo() memo {
-	return memo{map[inputs]*schemas.CRD{}, map[inputs]compiledConversion{}, map[inputs]compiledPolicy{}}
+	return memo{
+		map[inputs]*schemas.CRD{}, map[inputs]compiledConversion{}, map[inputs]compiledPolicy{},
+		map[string][]v1alpha1.Step{},
+	}
 }
 
 func recall[T any](before, now map[inputs]T, key inputs, compile func() T) T {
@@ -74,7 +80,8 @@ func (c compiler) builtinSchemas(name string) *schemas.CRD {
 }
 
 func (c compiler) conversion(crd *schemas.CRD, l loaded[v1alpha1.Conversion]) compiledConversion {
-	return recall(c.before.conversions, c.snapshot.memo.conversions, inputs{text: string(l.source.JSON), crd: crd},
+	key := inputs{text: plans.ID(crd.Name, l.doc.Spec.Steps), crd: crd}
+	return recall(c.before.conversions, c.snapshot.memo.conversions, key,
 		func() (result compiledConversion) {
 			result.converter, result.problems = convert.Compile(crd, l.doc, c.Funcs...)
 			if result.converter != nil {

@@ -17,6 +17,10 @@ type Live struct {
 	CRDs map[string]*schemas.CRD
 	// Dependents are the CRDs that can't be read without this Ferry, sorted.
 	Dependents []string
+	// Labels are those of the CRDs that have one which fills a table, by KIND.GROUP.
+	Labels map[string]map[string]string
+	// Others, for a document that is tried alone, has the Conversions that it may reuse. It may be nil.
+	Others *Snapshot
 }
 
 // Recompile is Compile for a server. Beside a cluster, a mismatch with a CRD is only drift. Where a change would break
@@ -163,7 +167,7 @@ func (s *Snapshot) NewDrift(before, after *schemas.CRD) (messages []string) {
 		return s.Outcomes[key] != nil && s.Outcomes[key].CRD == after.Name
 	})
 	drift := func(crd *schemas.CRD) (messages []string) {
-		live := &Live{CRDs: map[string]*schemas.CRD{}}
+		live := &Live{CRDs: map[string]*schemas.CRD{}, Others: s}
 		for name, r := range s.Resources {
 			live.CRDs[name] = r.CRD
 		}

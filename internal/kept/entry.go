@@ -1,6 +1,7 @@
 package kept
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -109,4 +110,9 @@ func (e *Entry) append(dst []byte, idAt func(position int) string) []byte {
 		dst = e.Value.AppendSorted(append(dst, `,"value":`...))
 	}
 	return append(dst, '}')
+}
+
+// IsMark reports whether an entry only marks a part of an object.
+func (e *Entry) IsMark() bool {
+	return slices.ContainsFunc(e.Path, func(next Element) bool { return next.Name == PartsField })
 }

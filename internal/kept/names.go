@@ -20,6 +20,9 @@ const (
 	// OverflowMarker is the annotation of an object that lacks values of the version that it names.
 	OverflowMarker = Prefix + "overflow"
 
+	// PartsField begins the path, within a scope, of an entry that marks a part of an object.
+	PartsField = v1alpha1.Group + "/parts"
+
 	sealPrefix = Prefix + "legacy."
 )
 

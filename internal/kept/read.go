@@ -99,3 +99,9 @@ func OnlyUnder(text, field string) (only bool) {
 	})
 	return sound && only
 }
+
+// Reread returns an entry that was just made as if it had been stored and read, with its values in an arena.
+func (r *Reader) Reread(arena *rawjson.Arena, made *Entry) (e Entry, sound bool) {
+	stored, _ := arena.ParseString(arena.Copy(made.append(nil, func(int) string { return "" }))) // nil isn't sound
+	return r.readEntry(stored)
+}

@@ -22,26 +22,25 @@ func (s site) linkAbsence() bool {
 			"absent is for two fields of objects, of which neither holds the other", "name such fields")
 		return false
 	}
-	s.Open = slices.DeleteFunc(s.Open, func(p Pair) bool { return p.From == from })
+	s.Open = slices.DeleteFunc(s.Open, func(p Pair) bool { return p.From == from && from.Inner == nil })
 	forFrom, forTo, fit := s.readAbsent()
 	from.Role, to.Role = plan.Leaf, plan.Leaf
 	return fit && s.grouped(
-		&plan.Group{Fields: []*plan.Field{from}, Holder: from.Parent, ToAbsence: forFrom, FromAbsence: forTo},
-		&plan.Group{Fields: []*plan.Field{to}, Holder: to.Parent, ToAbsence: forTo, FromAbsence: forFrom})
+		s.groupOf(from, forFrom, forTo), s.groupOf(to, forTo, forFrom))
+}
+
+func (s site) groupOf(f *plan.Field, toAbsence, fromAbsence *rawjson.Value) *plan.Group {
+	return &plan.Group{
+		Fields: []*plan.Field{f}, Holder: f.Parent, ToAbsence: toAbsence, FromAbsence: fromAbsence,
+		ReadsObject: ReadsObject(s.rule),
+	}
 }
 
 // linkConstant takes a field with no counterpart, which has a value all the same.
 func (s site) linkConstant(f *plan.Field) bool {
 	forFrom, forTo, fit := s.readAbsent()
-	if f.IsScope() {
-		s.Problems.Add(s.rule.At.Child("absent"), "absent is for a field of an object", "name one")
-		return false
-	}
-	nothing := func(*plan.Work, *rawjson.Value, []*rawjson.Value) {}
 	constant := func(_ *plan.Work, _ *rawjson.Value, out []*rawjson.Value) { out[0] = cmp.Or(forFrom, forTo) }
-	return fit && s.Claim(s.rule, f) && s.grouped(
-		&plan.Group{Fields: []*plan.Field{f}, Holder: f.Parent, Compute: nothing},
-		&plan.Group{Compute: constant})
+	return fit && s.derived(f, "absent", &plan.Group{Compute: constant})
 }
 
 func (s site) readAbsent() (forFrom, forTo *rawjson.Value, fit bool) {

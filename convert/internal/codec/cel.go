@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	validation "k8s.io/apimachinery/pkg/util/validation/field"
-
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert/internal/plan"
 	"github.com/crdferry/ferry/internal/json/rawjson"
@@ -35,8 +33,12 @@ type expression struct {
 	*expr.Program
 	optional     bool
 	self, target operand
-	// reads are the neighbours that it takes from parent.
-	reads []*plan.Field
+	// holder is the object that it sees as parent, or nil, and reads are the fields that it takes from that.
+	holder *plan.Field
+	reads  []*plan.Field
+	tables map[string]any
+	// object is nil unless it reads that.
+	object *objectReader
 }
 
 func linkCEL(s site) bool {
@@ -48,8 +50,16 @@ func linkCEL(s site) bool {
 			"name each field of one of them once")
 		return false
 	}
-	up := compileCEL(s, r.CEL.Up, from, to, at.Child("up"))
-	down := compileCEL(s, r.CEL.Down, to, from, at.Child("down"))
+	if r.Copy == "up" { // a copy is made in one direction
+		up := compileCEL(s, from, to, nil)
+		return up != nil && s.recoded(s.from, s.to, up.recode, nil)
+	}
+	if r.Copy == "down" {
+		down := compileCEL(s, to, from, nil)
+		return down != nil && s.recoded(s.from, s.to, nil, down.recode)
+	}
+	up := compileCEL(s, from, to, from.holder())
+	down := compileCEL(s, to, from, to.holder())
 	switch {
 	case up == nil || down == nil:
 		return false
@@ -61,6 +71,31 @@ func linkCEL(s site) bool {
 		return false
 	}
 	return s.Claim(r, slices.Concat(from.fields, to.fields)...) && s.grouped(up.group(), down.group())
+}
+
+// linkComputed takes a field with no counterpart, whose value an expression gives. The expression sees as parent the
+// nearest object around the field that the other version has too, which is known only once all is linked.
+func (s site) linkComputed(f *plan.Field) bool {
+	g := &plan.Group{}
+	g.Bind = func() bool {
+		e := compileCEL(s, operand{}, operand{f, []*plan.Field{f}}, g.Holder)
+		if e == nil {
+			return false
+		}
+		g.Reads, g.ReadsObject = e.reads, e.object != nil
+		g.Compute = func(w *plan.Work, scope *rawjson.Value, out []*rawjson.Value) {
+			out[0] = e.run(w, nil, pick(w, e.reads, scope))
+		}
+		return true
+	}
+	return s.derived(f, "cel", g)
+}
+
+func (o operand) holder() *plan.Field {
+	if o.isOne() && o.inObject() {
+		return o.Parent
+	}
+	return nil
 }
 
 func (o operand) inObject() bool { return !o.InMetadata && !o.fields[0].IsScope() }
@@ -78,13 +113,22 @@ func (o *operand) takeFields(names []string) bool {
 	return true
 }
 
-func compileCEL(s site, source string, self, target operand, at *validation.Path) *expression {
-	e := &expression{optional: s.rule.CEL.Optional, self: self, target: target}
-	var parent *schemas.Node
-	if self.isOne() && self.inObject() && strings.Contains(source, expr.Parent) {
-		parent = self.Parent.Node
+// compileCEL compiles the expression that gives target. self is empty for a rule with one path.
+func compileCEL(s site, self, target operand, holder *plan.Field) *expression {
+	source, at, side := s.rule.CEL.Up, s.rule.At.Child("cel", "up"), &s.FromSide
+	if s.SideOf(target.Field) == side {
+		source, at, side = s.rule.CEL.Down, s.rule.At.Child("cel", "down"), &s.ToSide
 	}
-	scope := expr.ConversionScope(self.Node, parent, e.optional && self.isOne())
+	e := &expression{optional: s.rule.CEL.Optional, self: self, target: target, holder: holder, tables: s.rule.Tables}
+	var own, parent *schemas.Node
+	if self.Field != nil {
+		own = self.Node
+	}
+	if holder != nil && holder.Is(schemas.Object) && strings.Contains(source, expr.Parent) {
+		parent = holder.Node
+	}
+	scope := expr.ConversionScope(own, parent, e.optional && self.isOne()).
+		WithObject(side.Root.Node, source).WithTables(e.tables, source)
 	e.Program = scope.CompileBounded(source, at, s.Problems)
 	if e.Program == nil {
 		return nil
@@ -99,12 +143,13 @@ func compileCEL(s site, source string, self, target operand, at *validation.Path
 			e.noteRead(read.Path)
 		}
 	}
+	e.object = newObjectReader(side, e.Reads)
 	return e
 }
 
 // noteRead takes a path within parent. An empty one reads all of it.
 func (e *expression) noteRead(path schemas.Path) {
-	for _, f := range e.self.Parent.Below() {
+	for _, f := range e.holder.Below() {
 		isAuthors := f.Parent.Parent != nil || !plan.IsResourceField(f.Name())
 		if (len(path) == 0 || path[0].Name == f.Name()) && isAuthors && !slices.Contains(e.reads, f) {
 			e.reads = append(e.reads, f)
@@ -121,6 +166,12 @@ func (e *expression) run(w *plan.Work, self, parent *rawjson.Value) *rawjson.Val
 	if parent != nil {
 		vars.Parent, parentErr = plan.Decode(parent)
 	}
+	if e.object != nil {
+		vars = vars.With(expr.Object, e.object.read(w))
+	}
+	if len(e.tables) > 0 {
+		vars = vars.With(expr.Tables, e.tables)
+	}
 	value, err := e.EvalJSON(vars, e.target.Node)
 	if selfErr != nil || parentErr != nil || err != nil || value == nil {
 		return nil
@@ -131,7 +182,10 @@ func (e *expression) run(w *plan.Work, self, parent *rawjson.Value) *rawjson.Val
 func (e *expression) recode(w *plan.Work, v *rawjson.Value) *rawjson.Value { return e.run(w, v, nil) }
 
 func (e *expression) group() *plan.Group {
-	return &plan.Group{Fields: e.self.fields, Reads: e.reads, Holder: e.self.fields[0].Parent, Compute: e.compute}
+	return &plan.Group{
+		Fields: e.self.fields, Reads: e.reads, Holder: e.self.fields[0].Parent, Compute: e.compute,
+		ReadsObject: e.object != nil,
+	}
 }
 
 func (e *expression) compute(w *plan.Work, scope *rawjson.Value, out []*rawjson.Value) {

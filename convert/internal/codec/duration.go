@@ -9,15 +9,17 @@ import (
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert/internal/plan"
 	"github.com/crdferry/ferry/internal/json/rawjson"
+	"github.com/crdferry/ferry/internal/schema/structural"
 	"github.com/crdferry/ferry/schemas"
 )
 
 var duration = Codec{
-	Name:   "duration",
-	given:  func(r *v1alpha1.Rule) bool { return r.Duration != "" },
-	option: durationOption,
-	check:  checkDuration,
-	link:   linkDuration,
+	Name:    "duration",
+	given:   func(r *v1alpha1.Rule) bool { return r.Duration != "" },
+	option:  durationOption,
+	check:   checkDuration,
+	link:    linkDuration,
+	implies: durationImplies,
 }
 
 type durationUnit struct {
@@ -68,6 +70,15 @@ type counting struct {
 	durationUnit
 	round func(d, unit time.Duration) time.Duration
 	asGo  bool
+	// most is the largest number that a rule which rounds gives.
+	most int64
+}
+
+func durationImplies(_ *v1alpha1.Rule, other Schema) Schema {
+	if other.Type == "string" {
+		return structural.OfType("number")
+	}
+	return structural.OfType("string")
 }
 
 func linkDuration(s site) bool {
@@ -75,7 +86,10 @@ func linkDuration(s site) bool {
 	if !text.Is(schemas.String) || !number.Is(schemas.Integer) && !number.Is(schemas.Number) {
 		return s.misfit("duration needs a string on one side and a number on the other")
 	}
-	c := counting{durationUnits[s.rule.Duration], roundings[s.rule.Round], s.rule.Spelling == "go"}
+	c := counting{durationUnits[s.rule.Duration], roundings[s.rule.Round], s.rule.Spelling == "go", math.MaxInt64}
+	if s.rule.Round != "" && structural.Constraints(number.Node.Structural).Format == "int32" {
+		c.most = math.MaxInt32
+	}
 	return s.recoded(text, number, c.toNumber, c.toText)
 }
 
@@ -87,7 +101,7 @@ func (c counting) toNumber(w *plan.Work, v *rawjson.Value) *rawjson.Value {
 	case err != nil:
 		return nil
 	case d%c.length == 0:
-		return w.Arena.Int(int64(d / c.length))
+		return w.Arena.Int(min(max(int64(d/c.length), -c.most-1), c.most))
 	}
 	return w.Arena.Float(float64(d) / float64(c.length))
 }

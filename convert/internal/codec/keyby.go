@@ -2,17 +2,34 @@ package codec
 
 import (
 	"fmt"
+	"maps"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert/internal/plan"
+	"github.com/crdferry/ferry/internal/schema/structural"
 	"github.com/crdferry/ferry/schemas"
 )
 
 var keyBy = Codec{
-	Name:   "keyBy",
-	Extent: Items,
-	given:  func(r *v1alpha1.Rule) bool { return r.KeyBy != "" },
-	link:   linkKeyBy,
+	Name:    "keyBy",
+	Extent:  Items,
+	given:   func(r *v1alpha1.Rule) bool { return r.KeyBy != "" },
+	link:    linkKeyBy,
+	implies: keyByImplies,
+}
+
+func keyByImplies(r *v1alpha1.Rule, other Schema) Schema {
+	switch each := structural.Each(&other); {
+	case each == nil:
+		return structural.Anything
+	case other.Items == nil:
+		return structural.ListOf(structural.WithField(*each, r.KeyBy, structural.OfType("string")))
+	default:
+		values := *each
+		values.Properties = maps.Clone(values.Properties)
+		delete(values.Properties, r.KeyBy)
+		return structural.MapOf(values)
+	}
 }
 
 func linkKeyBy(s site) bool {

@@ -30,16 +30,41 @@ type Pair struct {
 func (l *Linker) Link(r *plan.Rule, from, to *plan.Field) bool {
 	s, f := site{l, r, from, to}, cmp.Or(from, to)
 	switch {
+	case r.Copy != "":
+		return s.linkCopy()
+	case r.TwoSided() && from.Inner != nil && from.Counterpart == to:
+		return s.linkOpened() && s.linkOtherwise() && s.linkAbsence()
 	case r.TwoSided():
-		return One(&r.Rule).link(s) && s.linkAbsence()
+		return One(&r.Rule).link(s) && s.linkOtherwise() && s.linkAbsence()
 	case r.Absent != nil:
 		return s.linkConstant(f)
+	case r.CEL != nil:
+		return s.linkComputed(f)
 	case f.IsScope():
 		l.Problems.Add(r.At, fmt.Sprintf("the items of %s can't go without it", f.Parent),
 			fmt.Sprintf("name %s itself", f.Parent))
 		return false
 	}
 	return l.Claim(r, f)
+}
+
+// SideOf returns the version that a field is in.
+func (l *Linker) SideOf(f *plan.Field) *plan.Side {
+	if f.Within(l.ToSide.Root) {
+		return &l.ToSide
+	}
+	return &l.FromSide
+}
+
+// Suits reports whether a rule's codec can convert between two schemas.
+func Suits(r *plan.Rule, from, to *schemas.Node) bool {
+	side := func(node *schemas.Node, index int) plan.Side {
+		root := plan.NewField(plan.AnyValue, nil, nil)
+		root.Items = plan.NewField(node, root, nil)
+		return plan.Side{Version: new(schemas.Version), Root: root, Index: index}
+	}
+	l := &Linker{FromSide: side(from, 0), ToSide: side(to, 1), Problems: new(schemas.Problems)}
+	return One(&r.Rule).link(site{l, r, l.FromSide.Root.Items, l.ToSide.Root.Items}) && len(*l.Problems) == 0
 }
 
 // Claim makes r the one rule for the fields.

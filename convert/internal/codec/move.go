@@ -5,12 +5,13 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert/internal/plan"
 	"github.com/crdferry/ferry/schemas"
 )
 
 // move is the rule with no codec. It takes a field to another path, or confirms it as it is.
-var move = Codec{link: linkMove}
+var move = Codec{link: linkMove, implies: func(_ *v1alpha1.Rule, other Schema) Schema { return other }}
 
 // Examples names some codecs, for a message.
 const Examples = "such as values, duration, text, split, keyBy, wrap or cel"

@@ -49,6 +49,17 @@ func (s site) grouped(up, down *plan.Group) bool {
 	return true
 }
 
+// derived takes a field with no counterpart, whose value a group with no field gives. key is that of the rule.
+func (s site) derived(f *plan.Field, key string, giver *plan.Group) bool {
+	if f.IsScope() {
+		s.Problems.Add(s.rule.At.Child(key), key+" is for a field of an object", "name one")
+		return false
+	}
+	nothing := func(*plan.Work, *rawjson.Value, []*rawjson.Value) {}
+	own := &plan.Group{Fields: []*plan.Field{f}, Holder: f.Parent, Compute: nothing}
+	return s.Claim(s.rule, f) && s.grouped(own, giver)
+}
+
 // parted joins a whole with its parts.
 func (s site) parted(parts *plan.Parts) bool {
 	whole := parts.Whole
@@ -87,14 +98,11 @@ func (s site) constant(text []byte, f *plan.Field, at *validation.Path) *rawjson
 	if v.Kind() > rawjson.Null && new(plan.Work).Fits(f, v) {
 		return v
 	}
-	fix, side := "use one of "+f.EnumText(), s.ToSide
+	fix := "use one of " + f.EnumText()
 	if f.Enum == nil {
 		fix = fmt.Sprintf("use a value of type %s", f.Node.Type)
 	}
-	if f == s.from {
-		side = s.FromSide
-	}
-	s.Problems.AddDrift(at, fmt.Sprintf("%s doesn't fit %s in %s", text, f, side.Version.Name), fix)
+	s.Problems.AddDrift(at, fmt.Sprintf("%s doesn't fit %s in %s", text, f, s.SideOf(f).Version.Name), fix)
 	return nil
 }
 

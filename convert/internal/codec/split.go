@@ -8,15 +8,17 @@ import (
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert/internal/plan"
 	"github.com/crdferry/ferry/internal/json/rawjson"
+	"github.com/crdferry/ferry/internal/schema/structural"
 	"github.com/crdferry/ferry/schemas"
 )
 
 var split = Codec{
-	Name:   "split",
-	Extent: Fields,
-	given:  func(r *v1alpha1.Rule) bool { return r.Split != nil },
-	link:   linkSplit,
-	packs:  func(_ *v1alpha1.Rule, f *plan.Field) bool { return f.Joins != nil },
+	Name:    "split",
+	Extent:  Fields,
+	given:   func(r *v1alpha1.Rule) bool { return r.Split != nil },
+	link:    linkSplit,
+	implies: splitImplies,
+	packs:   func(_ *v1alpha1.Rule, f *plan.Field) bool { return f.Joins != nil },
 }
 
 // splitter is a string in one version, and some fields of an object in the other.
@@ -24,6 +26,17 @@ type splitter struct {
 	plan.Parts
 	separator string
 	absent    *string
+}
+
+func splitImplies(r *v1alpha1.Rule, other Schema) Schema {
+	if other.Type != "string" {
+		return structural.OfType("string")
+	}
+	object := structural.OfType("object")
+	for _, name := range r.Split.Fields {
+		object = structural.WithField(object, name, structural.OfType("string"))
+	}
+	return object
 }
 
 func linkSplit(s site) bool {

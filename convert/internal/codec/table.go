@@ -5,8 +5,11 @@ package codec
 import (
 	"slices"
 
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert/internal/plan"
+	"github.com/crdferry/ferry/internal/schema/structural"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -37,6 +40,10 @@ type Codec struct {
 	check func(*v1alpha1.Rule) (message, fix string)
 	// link gives the fields their shape, or reports why it can't.
 	link func(site) bool
+	// open gives the fields their inner scopes, if their types fit. It is nil unless rules can go on below the codec.
+	open func(s site, spelt *schemas.Node)
+	// implies returns the schema of one field from that of the other, for a rule inside a text. It may be nil.
+	implies func(r *v1alpha1.Rule, other Schema) Schema
 	// packs reports whether the rule makes one unit of server-side apply of several in f. It may be nil, as a list or
 	// an object that is converted as a whole is known to have this limit.
 	packs func(r *v1alpha1.Rule, f *plan.Field) bool
@@ -80,12 +87,26 @@ func (c *Codec) Check(r *v1alpha1.Rule) (message, fix string) {
 	return c.check(r)
 }
 
+// Schema is that of a field.
+type Schema = structuralschema.Structural
+
+// Implied returns the schema that a rule takes a field to have, from that of its counterpart.
+func Implied(r *v1alpha1.Rule, other Schema) Schema {
+	if c := One(r); c.implies != nil {
+		return c.implies(r, other)
+	}
+	return structural.Anything
+}
+
 // Packs reports whether f has several units of server-side apply that its rule makes one in the other version.
 func Packs(r *v1alpha1.Rule, f *plan.Field) bool {
+	if r.MarkParts || r.Copy != "" {
+		return false
+	}
 	if c := One(r); r.Absent != nil || c.packs != nil && c.packs(r, f) {
 		return true
 	}
 	granular := !f.Node.Atomic() && !f.Is(schemas.Any)
-	whole := f.Role == plan.Leaf && (f.Recode != nil || f.Group != nil)
+	whole := f.Role == plan.Leaf && (f.Recode != nil || f.Group != nil || f.Inner != nil)
 	return granular && f.Counterpart != nil && (whole || f.Counterpart.Node.Atomic())
 }

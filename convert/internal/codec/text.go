@@ -7,15 +7,18 @@ import (
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert/internal/plan"
 	"github.com/crdferry/ferry/internal/json/rawjson"
+	"github.com/crdferry/ferry/internal/schema/structural"
 	"github.com/crdferry/ferry/internal/yaml/yamltext"
 	"github.com/crdferry/ferry/schemas"
 )
 
 var text = Codec{
-	Name:  "text",
-	given: func(r *v1alpha1.Rule) bool { return r.Text != "" },
-	check: checkText,
-	link:  linkText,
+	Name:    "text",
+	given:   func(r *v1alpha1.Rule) bool { return r.Text != "" },
+	check:   checkText,
+	link:    linkText,
+	open:    openText,
+	implies: func(*v1alpha1.Rule, Schema) Schema { return structural.OfType("string") },
 }
 
 func checkText(r *v1alpha1.Rule) (message, fix string) {
@@ -39,6 +42,18 @@ func linkText(s site) bool {
 		return s.misfit("text needs a string on one side, and on the other what it spells")
 	}
 	return s.packed(value, text, t.write, t.read)
+}
+
+func openText(s site, inside *schemas.Node) {
+	text, value := s.ordered(schemas.String)
+	if inside == nil || !text.Is(schemas.String) || value.Is(schemas.String) {
+		return
+	}
+	value.Enclose()
+	text.Inner = plan.NewField(inside, text, nil)
+	text.Inner.Walk(func(f *plan.Field) { f.Unchecked, f.Mentioned = true, true })
+	t := spelt{text.Inner, s.rule.Text}
+	text.Enter, text.Exit = t.read, t.write
 }
 
 func (t spelt) read(w *plan.Work, v *rawjson.Value) *rawjson.Value {

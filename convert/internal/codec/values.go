@@ -11,17 +11,9 @@ import (
 )
 
 var values = Codec{
-	Name:   "values",
-	given:  func(r *v1alpha1.Rule) bool { return r.Values != nil },
-	option: valuesOption,
-	link:   linkValues,
-}
-
-func valuesOption(r *v1alpha1.Rule) string {
-	if r.Otherwise != nil {
-		return "otherwise"
-	}
-	return ""
+	Name:  "values",
+	given: func(r *v1alpha1.Rule) bool { return r.Values != nil },
+	link:  linkValues,
 }
 
 func linkValues(s site) bool {
@@ -40,9 +32,6 @@ func linkValues(s site) bool {
 		s.Problems.Add(at, "values is empty", "list pairs like {from: a, to: b}, or remove it")
 	}
 	if otherwise, at := s.rule.Otherwise, s.rule.At.Child("otherwise"); otherwise != nil {
-		if otherwise.From == nil && otherwise.To == nil {
-			s.Problems.Add(at, "otherwise has no value", "write it like {to: VALUE}")
-		}
 		if otherwise.From != nil {
 			down.otherwise = readScalar(s, otherwise.From.Raw, s.from, at.Child("from"))
 		}

@@ -3,15 +3,31 @@ package codec
 import (
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert/internal/plan"
+	"github.com/crdferry/ferry/internal/schema/structural"
 	"github.com/crdferry/ferry/schemas"
 )
 
 // wrap is only the move from P[*] to Q[*].field, or the other way.
 var wrap = Codec{
-	Name:   "wrap",
-	Extent: Fields,
-	given:  func(r *v1alpha1.Rule) bool { return r.Wrap != "" },
-	link:   linkWrap,
+	Name:    "wrap",
+	Extent:  Fields,
+	given:   func(r *v1alpha1.Rule) bool { return r.Wrap != "" },
+	link:    linkWrap,
+	implies: wrapImplies,
+}
+
+func wrapImplies(r *v1alpha1.Rule, other Schema) Schema {
+	flip := func(_ string, s Schema) Schema {
+		if wrapped, found := s.Properties[r.Wrap]; found {
+			return wrapped
+		}
+		return structural.WithField(structural.OfType("object"), r.Wrap, s)
+	}
+	if structural.Each(&other) != nil {
+		other.XListType, other.XListMapKeys = nil, nil
+		return structural.WithMembers(other, flip)
+	}
+	return flip("", other)
 }
 
 func linkWrap(s site) bool {

@@ -9,13 +9,14 @@ import (
 
 	"github.com/crdferry/ferry/convert/internal/codec"
 	"github.com/crdferry/ferry/convert/internal/plan"
+	"github.com/crdferry/ferry/internal/language/reuse"
 )
 
 // takeAliases sets aside each alias rule, followed by the rules for fields inside its source.
 func (l *linker) takeAliases(rules []*rule) (others []*rule, aliases [][]*rule) {
 	source := func(r *rule) *plan.Field { return l.FromSide.Find(r.fromPath) }
 	for _, r := range rules {
-		r.broken = r.broken || r.Alias && !l.Claim(r.Rule, source(r))
+		r.broken = r.broken || r.Alias && (source(r) == nil || !l.Claim(r.Rule, source(r)))
 		if r.Alias && !r.broken {
 			aliases = append(aliases, []*rule{r})
 		}
@@ -51,14 +52,16 @@ func rank(alias *rule) int {
 }
 
 // linkAlias takes an alias rule, and those inside it. They get a plan of their own.
-func (l *linker) linkAlias(rules []*rule) {
+func (l *linker) linkAlias(rules, others []*rule) {
 	r := rules[0]
 	source, target := l.fieldsOf(r)
 	own := &linker{plan: l.plan, at: l.at, Linker: codec.Linker{
-		FromSide: newSide(l.FromSide.Version, l.FromSide.Root.Node),
-		ToSide:   newSide(l.ToSide.Version, l.ToSide.Root.Node),
+		FromSide: newSide(l.FromSide.Version, l.FromSide.Root.Node, 0),
+		ToSide:   newSide(l.ToSide.Version, l.ToSide.Root.Node, 1),
 		Problems: l.Problems, Funcs: l.Funcs,
 	}}
+	isApart := func(other *rule) bool { return !reuse.Inside(r.fromPath, other.fromPath) }
+	own.open(append(slices.DeleteFunc(slices.Clone(others), isApart), rules...))
 	own.linkRules(rules)
 	if r.broken || !l.checkAlias(r.At.Child("alias"), source, target) {
 		mention(source, target)
@@ -68,6 +71,7 @@ func (l *linker) linkAlias(rules []*rule) {
 	alias.From, alias.To = own.fieldsOf(r)
 	own.complete()
 	own.reportUnmentioned(alias.From, nil)
+	l.FromSide.Read = append(l.FromSide.Read, own.FromSide.Read...)
 
 	if target.Aliased == nil {
 		target.Aliased = &plan.Aliased{Target: target}

@@ -12,6 +12,7 @@ import (
 	"github.com/crdferry/ferry/convert/internal/plan"
 	"github.com/crdferry/ferry/internal/json/rawjson"
 	"github.com/crdferry/ferry/internal/kept"
+	"github.com/crdferry/ferry/internal/language/reuse"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -28,6 +29,7 @@ type compiler struct {
 	*plan.Plan
 	funcs            []codec.Func
 	problems, limits schemas.Problems
+	empties          []emptiness
 }
 
 // Compile checks a document against its CRD.
@@ -46,6 +48,12 @@ func Compile(crd *schemas.CRD, doc *v1alpha1.Conversion, funcs []codec.Func) Res
 	if c.problems.Fatal() {
 		return Result{Problems: c.problems}
 	}
+	c.omitEmpties()
+	for _, h := range c.Hops {
+		h.From.Root.Walk(findShortcut)
+		h.From.Root.Walk(findUnproven)
+		h.From.Root.Walk((*plan.Field).IndexChildren)
+	}
 	for _, h := range c.Hops {
 		h.To.Root.Walk(func(f *plan.Field) { c.Embeds = c.Embeds || f.Node.Structural.XEmbeddedResource })
 		c.findDependents(h)
@@ -60,6 +68,7 @@ func (c *compiler) compileStep(step v1alpha1.Step, at *validation.Path) {
 	to := c.CRD.ResolveVersion(step.To, at.Child("to"), &c.problems)
 	switch {
 	case from == nil || to == nil:
+		checkStepForm(step, at, &c.problems)
 		checkRuleForms(step, at, &c.problems)
 	case from == to:
 		c.problems.Add(at.Child("to"), fmt.Sprintf("the step goes from %s to itself, which is a cycle", from.Name),
@@ -74,22 +83,20 @@ func (c *compiler) compileStep(step v1alpha1.Step, at *validation.Path) {
 }
 
 func (c *compiler) addStep(step v1alpha1.Step, from, to *schemas.Version, at *validation.Path) {
-	l := &linker{Linker: codec.Linker{Problems: &c.problems, Funcs: c.funcs}, plan: c.Plan, at: at.Child("rules")}
-	rules := l.readRules(step.Rules, from, to)
+	l := &linker{
+		Linker: codec.Linker{Problems: &c.problems, Funcs: c.funcs},
+		plan:   c.Plan, at: at.Child("rules"), omitEmpty: step.OmitEmpty, outside: reuse.Of(step),
+	}
+	checkStepForm(step, at, &c.problems)
+	rules := l.readRules(step)
 	l.link(rules)
 	l.closeLoops(rules)
-	for _, root := range l.roots() {
-		root.Walk(findShortcut)
-		root.Walk(findUnproven)
-		root.Walk((*plan.Field).IndexChildren)
-	}
+	c.empties = append(c.empties, l.findEmpties()...)
 	c.limits = append(c.limits, l.limits(rules)...)
 
 	up, down := c.newHop(l.FromSide, l.ToSide), c.newHop(l.ToSide, l.FromSide)
-	if step.Legacy != nil {
-		c.compileLegacy(*step.Legacy, up, down, at.Child("legacy"))
-	}
-	c.EditsMetadata = c.EditsMetadata || step.Legacy != nil || slices.ContainsFunc(rules, (*rule).namesMetadata)
+	c.compileLegacies(step, up, down, at)
+	c.EditsMetadata = c.EditsMetadata || up.Legacies != nil || slices.ContainsFunc(rules, (*rule).namesMetadata)
 	near, far := c.reachedFrom(from.Name), c.reachedFrom(to.Name)
 	for _, a := range near {
 		for _, b := range far {

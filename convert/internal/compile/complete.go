@@ -41,19 +41,9 @@ func hasCounterpart(f *plan.Field) bool { return f.Role == plan.Parent && f.Coun
 func mirrored(f *plan.Field) bool { return hasCounterpart(f) && f.Counterpart.Role == plan.Parent }
 
 func (l *linker) completeGroup(g *plan.Group) {
-	if g.Holder == nil { // it has no field, and gives the other version's a constant
-		f := g.Counterpart.Fields[0]
-		g.Holder = f.Parent.Counterpart
-		if g.Holder == nil || g.Holder.Role != plan.Parent {
-			l.Problems.AddDrift(f.Rule.At.Child("absent"),
-				"absent needs an object in each version, and "+f.Parent.String()+" has no counterpart",
-				"give that object the rule")
-			f.Role, f.Group = plan.Hidden, nil
-			f.Scope.Groups = slices.DeleteFunc(f.Scope.Groups, func(other *plan.Group) bool {
-				return other == g.Counterpart
-			})
-			return
-		}
+	if g.Named == 0 { // it gives a value to a field of the other version that has no counterpart
+		l.completeGiver(g)
+		return
 	}
 	for _, f := range append(l.shadows(g), g.Reads...) {
 		if f.Role == plan.Hidden && f.Aliased == nil && freeBelow(f) {
@@ -63,6 +53,11 @@ func (l *linker) completeGroup(g *plan.Group) {
 	}
 	others := slices.DeleteFunc(slices.Clone(g.Reads), func(f *plan.Field) bool { return f.Group == g })
 	g.Guards = slices.Concat(g.Fields, others)
+	l.addGroup(g, g.Guards)
+}
+
+func (l *linker) addGroup(g *plan.Group, inputs []*plan.Field) {
+	g.Inputs = inputs
 	g.Holder.Scope.Groups = append(g.Holder.Scope.Groups, g)
 	l.plan.Groups = append(l.plan.Groups, g)
 }

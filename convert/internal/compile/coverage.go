@@ -78,7 +78,7 @@ func isNamed(f *plan.Field) bool { return f.Rule != nil || f.Mentioned }
 
 // unmentioned marks those fields, and returns them. confirmed says that a rule above has let them go.
 func unmentioned(f *plan.Field, confirmed bool) (fields []*plan.Field) {
-	if f == nil || f.Role == plan.Leaf || f.Role == plan.Part || f.Mentioned {
+	if f == nil || isLeaf(f) || f.Role == plan.Part || f.Mentioned {
 		return nil
 	}
 	if f.Rule != nil {

@@ -89,9 +89,9 @@ func namingFields(items *plan.Field) (paths [][]string) {
 		}
 		path := f.FullPath()[base:]
 		if lists := countEach(path); paths == nil || lists < outermost {
-			paths, outermost = [][]string{namesOf(path)}, lists
+			paths, outermost = [][]string{plan.NamesOf(path)}, lists
 		} else if lists == outermost {
-			paths = append(paths, namesOf(path))
+			paths = append(paths, plan.NamesOf(path))
 		}
 	})
 	return paths

@@ -34,7 +34,7 @@ func (l *linker) limits(rules []*rule) (limits schemas.Problems) {
 
 // limitsAt returns messages with a place for the field.
 func limitsAt(r *rule, f *plan.Field) (formats []string) {
-	recoded := f.Recode != nil || f.Group != nil
+	recoded := f.Recode != nil || f.Group != nil || f.Inner != nil
 	keeps := f.Keep && (f.Role == plan.Hidden || recoded || f.Parts != nil)
 	if codec.Packs(&r.Rule.Rule, f) {
 		formats = append(formats,

@@ -9,6 +9,7 @@ import (
 
 	"github.com/crdferry/ferry/convert/internal/codec"
 	"github.com/crdferry/ferry/convert/internal/plan"
+	"github.com/crdferry/ferry/internal/language/reuse"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -17,21 +18,50 @@ type linker struct {
 	codec.Linker
 	plan *plan.Plan
 	at   *validation.Path // the step's rules
+	// omitEmpty is the step's.
+	omitEmpty string
+	outside   *reuse.Outside
 }
 
-func newSide(version *schemas.Version, root *schemas.Node) plan.Side {
-	return plan.Side{Version: version, Root: plan.NewField(root, nil, nil)}
+// newSide takes the version's root with the schemas that rules have given to its schemaless parts.
+func newSide(version *schemas.Version, root *schemas.Node, index int) plan.Side {
+	side := plan.Side{Version: version, Root: plan.NewField(root, nil, nil), Index: index}
+	if root != version.Root {
+		markUnchecked(side.Root, version.Root)
+	}
+	return side
 }
 
 func (l *linker) roots() []*plan.Field { return []*plan.Field{l.FromSide.Root, l.ToSide.Root} }
 
 // fieldsOf returns nil for a side that a rule doesn't name.
 func (l *linker) fieldsOf(r *rule) (from, to *plan.Field) {
-	return l.FromSide.Find(r.fromPath), l.ToSide.Find(r.toPath)
+	from, to = l.FromSide.Find(r.fromPath), l.ToSide.Find(r.toPath)
+	// A value and its inner scope have one path, so the rule's other field tells which is meant.
+	for from != nil && to != nil {
+		switch deeper := len(collectionsAround(to)) - len(collectionsAround(from)); {
+		case deeper > 0 && from.Inner != nil && from.Inner != from.Items:
+			from = from.Inner
+		case deeper < 0 && to.Inner != nil && to.Inner != to.Items:
+			to = to.Inner
+		default:
+			return from, to
+		}
+	}
+	return from, to
 }
 
 func (l *linker) link(all []*rule) {
-	rules, aliases := l.takeAliases(slices.DeleteFunc(slices.Clone(all), (*rule).appliesWhereFree))
+	rules := slices.DeleteFunc(slices.Clone(all), (*rule).appliesWhereFree)
+	lenient := markOpened(rules)
+	l.open(outsideAliases(rules))
+	for _, r := range lenient {
+		if from, _ := l.fieldsOf(r); from != nil && from.Inner != nil {
+			from.Inner.Walk(func(f *plan.Field) { mention(f) })
+			from.Counterpart.Inner.Walk(func(f *plan.Field) { mention(f) })
+		}
+	}
+	rules, aliases := l.takeAliases(rules)
 	l.linkRules(rules)
 	for _, root := range l.roots() {
 		for name, f := range root.Children {
@@ -43,9 +73,15 @@ func (l *linker) link(all []*rule) {
 	codec.Connect(l.FromSide.Root, l.ToSide.Root, plan.Parent)
 	l.matchBelow(codec.Pair{From: l.FromSide.Root, To: l.ToSide.Root})
 	for _, alias := range aliases {
-		l.linkAlias(alias)
+		l.linkAlias(alias, rules)
 	}
 	l.linkWhereFree(all)
+	for _, root := range l.roots() {
+		root.Walk(l.FillKeys)
+	}
+	for _, r := range rules {
+		l.markParts(r)
+	}
 	l.complete()
 	for _, r := range rules {
 		l.declareIdentity(r)
@@ -56,7 +92,9 @@ func (l *linker) link(all []*rule) {
 func (l *linker) linkRules(rules []*rule) {
 	for _, r := range rules {
 		from, to := l.fieldsOf(r)
-		if r.broken || !l.Link(r.Rule, from, to) {
+		// A field inside a text is missing if the text's own rule is wrong, which says so.
+		missing := (from == nil) != (r.From == "") || (to == nil) != (r.To == "")
+		if r.broken || missing || r.TwoSided() && !l.checkScopes(r, from, to) || !l.Link(r.Rule, from, to) {
 			r.broken = true
 			mention(from, to)
 		}
@@ -101,7 +139,7 @@ func (l *linker) linkCollections(r *rule) {
 	}
 }
 
-// collectionsAround returns the lists and maps that f lies in, outermost first.
+// collectionsAround returns the lists, maps and opened values that f lies in, outermost first.
 func collectionsAround(f *plan.Field) []*plan.Field {
 	if holder := f.Scope.Parent; holder != nil {
 		return append(collectionsAround(holder), holder)

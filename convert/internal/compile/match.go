@@ -13,6 +13,10 @@ import (
 // matchBelow pairs the fields and items of p that have one name and no rule.
 func (l *linker) matchBelow(p codec.Pair) {
 	whole := p.From.Role == plan.Leaf && p.From.Counterpart == p.To
+	if whole && p.From.Inner != nil {
+		l.match(codec.Pair{From: p.From.Inner, To: p.To.Inner, Confirmed: true})
+		return
+	}
 	if whole {
 		if !declareLike(p.From, p.To) && !declareLike(p.To, p.From) {
 			return

@@ -11,7 +11,10 @@ func findUnproven(f *plan.Field) {
 	case f.Group != nil:
 		// Such a rule writes where it read nothing, which is harmless only inside the counterpart of its own object.
 		own, other := f.Group.Holder, f.Group.Counterpart.Holder
-		scope.Unproven = scope.Unproven || own == nil || own.Counterpart != other || other.Role != plan.Parent
+		if own.Counterpart != other || other.Role != plan.Parent {
+			scope.Unproven = true
+			other.Scope.Unproven = other.Scope.Unproven || f.Group.Counterpart.Named == 0
+		}
 	case mirrored(f):
 		doubtful = doubtful || f.Vacates || f.Counterpart.Vacates
 	case f.Role == plan.Parent && f != scope:

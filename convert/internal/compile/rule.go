@@ -12,6 +12,7 @@ import (
 	"github.com/crdferry/ferry/convert/internal/codec"
 	"github.com/crdferry/ferry/convert/internal/plan"
 	"github.com/crdferry/ferry/internal/kept"
+	"github.com/crdferry/ferry/internal/language/reuse"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -26,53 +27,103 @@ type rule struct {
 	// loop marks the copy of such a rule within its own items.
 	loop   *rule
 	broken bool // it only counts as a mention of its fields
+	// opened says that rules go on below it, and spelt is then the schema of what its text spells.
+	opened bool
+	spelt  *schemas.Node
+	// followed marks a case of a pattern below a parent that has moved.
+	followed bool
 }
+
+// versions are those of a step, From first.
+type versions = [2]schemas.Version
+
+func (r *rule) paths() [2]schemas.Path { return [2]schemas.Path{r.fromPath, r.toPath} }
 
 func (r *rule) namesMetadata() bool { return plan.InMetadata(r.fromPath) || plan.InMetadata(r.toPath) }
 
 // readRules makes the two sides, and returns the rules with all those that they stand for.
-func (l *linker) readRules(written []v1alpha1.Rule, from, to *schemas.Version) (rules []*rule) {
+func (l *linker) readRules(step v1alpha1.Step) (rules []*rule) {
+	written, wide := l.outside.Expand(l.plan.CRD, step, l.at, l.Problems)
+	written = keepUnresolved(written)
+	named, spelt := spellTexts(written, wide)
 	var recurring []*rule
-	var patterns []*plan.Rule
+	var patterns []*pattern
 	for i, doc := range written {
-		if strings.Contains(doc.From+doc.To, anywhere) {
-			patterns = append(patterns, &plan.Rule{Rule: doc, At: l.at.Index(i)})
+		base := &plan.Rule{Rule: doc.Rule, At: l.at.Index(doc.Index)}
+		if doc.CEL != nil {
+			base.Tables = l.outside.Tables(doc.Tables)
+		}
+		if strings.Contains(doc.From+doc.To, reuse.Anywhere) {
+			patterns = append(patterns, &pattern{Rule: base, reused: doc.Reused})
 			continue
 		}
-		r := l.readRule(doc, from, to, l.at.Index(i))
-		rules = append(rules, r)
-		r.broken = r.broken || r.Recur != "" && !l.readRecur(r, from, to, recurring)
+		if doc.Reused && !declared(named, doc.Paths()) {
+			continue
+		}
+		r := l.readRule(*base, named)
+		r.spelt, rules = spelt[i], append(rules, r)
+		r.broken = r.broken || r.Recur != "" && !l.readRecur(r, &wide, recurring)
 		if r.Recur != "" && !r.broken {
 			recurring = append(recurring, r)
 		}
 	}
-	rules, wide := l.unroll(rules, recurring, from, to)
-	// The longest pattern is the most specific.
-	slices.SortStableFunc(patterns, func(a, b *plan.Rule) int { return len(b.From+b.To) - len(a.From+a.To) })
-	for _, pattern := range patterns {
-		rules = append(rules, l.cases(pattern, &wide[0], &wide[1], rules)...)
+	rules = unroll(rules, recurring, &wide)
+	l.FromSide = newSide(l.plan.CRD.Version(step.From), wide[0].Root, 0)
+	l.ToSide = newSide(l.plan.CRD.Version(step.To), wide[1].Root, 1)
+	l.markTrees(rules, recurring)
+	return l.withCases(rules, patterns, wide)
+}
+
+// keepUnresolved keeps whole the fields of each rule whose source is missing, as matching them by name may be wrong.
+func keepUnresolved(written []reuse.Rule) (rules []reuse.Rule) {
+	for _, r := range written {
+		if !r.Unresolved || strings.HasSuffix(r.From, "[*]") || strings.HasSuffix(r.To, "[*]") {
+			rules = append(rules, r)
+			continue
+		}
+		rules = append(rules, reuse.Rule{Rule: v1alpha1.Rule{From: r.From}, Index: r.Index})
+		if !r.Alias {
+			rules = append(rules, reuse.Rule{Rule: v1alpha1.Rule{To: r.To}, Index: r.Index})
+		}
 	}
 	return rules
 }
 
-func (l *linker) readRule(doc v1alpha1.Rule, from, to *schemas.Version, at *validation.Path) *rule {
-	before, named := len(*l.Problems), codec.One(&doc)
-	r := &rule{Rule: &plan.Rule{Rule: doc, At: at, Codec: named.Name}}
+// declared reports whether the schemas have each of two paths that isn't nil, with no single key of a map in it.
+func declared(versions versions, paths [2]schemas.Path) bool {
+	for side, path := range paths {
+		node := versions[side].Root
+		for _, segment := range path {
+			if segment.Each {
+				node = node.Items
+			} else {
+				node = node.Fields[segment.Name]
+			}
+			if node == nil {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (l *linker) readRule(written plan.Rule, in versions) *rule {
+	before, named, at := len(*l.Problems), codec.One(&written.Rule), written.At
+	r := &rule{Rule: &written}
+	r.Codec = named.Name
+	if r.Codec == "" && r.Copy != "" {
+		r.Codec = "copy"
+	}
 	if r.Codec == "" && r.Absent != nil {
 		r.Codec = "absent"
 	}
-	r.fromPath = l.readPath(doc.From, from, at.Child("from"))
-	r.toPath = l.readPath(doc.To, to, at.Child("to"))
+	r.fromPath = l.readPath(r.From, &in[0], at.Child("from"))
+	r.toPath = l.readPath(r.To, &in[1], at.Child("to"))
 	checkForm(r.Rule, l.Problems)
 	plain := r.TwoSided() && !r.Alias && r.Absent == nil && named.Extent != codec.Fields && r.Fields == nil
-	switch {
-	case len(*l.Problems) > before:
-	case r.TwoSided() && countEach(r.fromPath) != countEach(r.toPath):
-		l.Problems.Add(at.Child("to"), fmt.Sprintf("%s and %s have different numbers of [*]", r.fromPath, r.toPath),
-			"an item maps to an item, so give both the same number")
-	case r.namesMetadata() && !plain:
+	if len(*l.Problems) == before && r.namesMetadata() && (!plain || r.Copy != "") {
 		l.Problems.Add(at,
-			"a label or an annotation converts to one field, with no alias, absent, split, wrap or fields",
+			"a label or an annotation converts to one field, with no alias, absent, copy, split, wrap or fields",
 			"give from, to, and at most a codec such as text")
 	}
 	r.broken = len(*l.Problems) > before
@@ -115,12 +166,4 @@ func isUsersName(name string) bool {
 
 func countEach(path schemas.Path) int {
 	return len(slices.DeleteFunc(slices.Clone(path), func(segment schemas.Segment) bool { return !segment.Each }))
-}
-
-// namesOf has plan.AnyItem for each [*].
-func namesOf(path schemas.Path) (names []string) {
-	for _, segment := range path {
-		names = append(names, segment.Name)
-	}
-	return names
 }

@@ -3,14 +3,16 @@ package compile
 import (
 	"slices"
 
+	"github.com/crdferry/ferry/internal/language/reuse"
+	"github.com/crdferry/ferry/internal/schema/structural"
 	"github.com/crdferry/ferry/schemas"
 )
 
 // A CRD can only declare a tree as a list of schemaless items. A rule with recur gives those the fields and the rules
 // of the object that holds the list.
 
-func (l *linker) readRecur(r *rule, from, to *schemas.Version, earlier []*rule) bool {
-	at := r.At.Child("recur")
+func (l *linker) readRecur(r *rule, wide *versions, earlier []*rule) bool {
+	at, from, to := r.At.Child("recur"), &wide[0], &wide[1]
 	like, node := from.Resolve(r.Recur, at, l.Problems)
 	if node == nil {
 		return false
@@ -25,6 +27,11 @@ func (l *linker) readRecur(r *rule, from, to *schemas.Version, earlier []*rule) 
 		return false
 	}
 	r.like = [2]schemas.Path{like, r.toPath[:len(r.toPath)-below]}
+	for side, path := range r.paths() {
+		if node := wide[side].Root.Find(path); node != nil && node.Type == schemas.Any {
+			wide[side].Root = wide[side].Root.Replaced(path, structural.ListOf(structural.Anything))
+		}
+	}
 	if !isTree(from, r.like[0], r.fromPath) || !isTree(to, r.like[1], r.toPath) {
 		l.Problems.AddDrift(at, "recur needs, in each version, an object with a list or a map of schemaless items",
 			"name such a list, and the object that holds it")
@@ -34,21 +41,22 @@ func (l *linker) readRecur(r *rule, from, to *schemas.Version, earlier []*rule) 
 }
 
 func isTree(version *schemas.Version, object, list schemas.Path) bool {
-	items := version.Root.Find(list).Items
-	schemaless := items != nil && (items.Type == schemas.Any || items.Type == schemas.FreeObject)
-	return schemaless && version.Root.Find(object).Type == schemas.Object
+	children := version.Root.Find(list)
+	return children != nil && reuse.Schemaless(children.Items) && version.Root.Find(object).Type == schemas.Object
 }
 
-// unroll makes the two sides with one more level of each tree. It returns the rules with those for that level, and the
-// versions as the sides see them.
-func (l *linker) unroll(own, recurring []*rule, from, to *schemas.Version) ([]*rule, [2]schemas.Version) {
-	rules, wide := own, [2]schemas.Version{*from, *to}
+// unroll gives the versions one more level of each tree. It returns the rules with those for that level.
+func unroll(own, recurring []*rule, wide *versions) []*rule {
+	rules := own
 	for _, r := range recurring {
 		wide[0].Root = wide[0].Root.Unrolled(r.fromPath.Each(), r.like[0])
 		wide[1].Root = wide[1].Root.Unrolled(r.toPath.Each(), r.like[1])
 		rules = append(rules, r.forItems(own)...)
 	}
-	l.FromSide, l.ToSide = newSide(from, wide[0].Root), newSide(to, wide[1].Root)
+	return rules
+}
+
+func (l *linker) markTrees(rules, recurring []*rule) {
 	for _, r := range recurring {
 		l.FromSide.Find(r.fromPath).Loose, l.ToSide.Find(r.toPath).Loose = true, true
 	}
@@ -57,7 +65,6 @@ func (l *linker) unroll(own, recurring []*rule, from, to *schemas.Version) ([]*r
 			l.FromSide.Find(r.fromPath).Recurs, l.ToSide.Find(r.toPath).Recurs = true, true
 		}
 	}
-	return rules, wide
 }
 
 // forItems returns the rules for the fields of the object that r names, again for its items.
@@ -75,7 +82,7 @@ func (r *rule) forItems(rules []*rule) (copies []*rule) {
 		if outer.broken || !fromInside || !toInside || itself {
 			continue
 		}
-		inner := &rule{Rule: outer.Rule, fromPath: fromPath, toPath: toPath, inLoop: true}
+		inner := &rule{Rule: outer.Rule, fromPath: fromPath, toPath: toPath, inLoop: true, spelt: outer.spelt}
 		if outer == r {
 			inner.loop = r
 		}

@@ -56,6 +56,9 @@ func appendUndefaulted(dst []byte, f *plan.Field, v *rawjson.Value) []byte {
 	start := len(dst)
 	dst = appendContent(dst, f, v)
 	end := len(dst)
+	if f.OmitsText(dst[start:]) {
+		return dst[:start]
+	}
 	for _, fill := range f.Defaults {
 		dst = appendContent(dst[:end], f, fill)
 		if bytes.Equal(dst[start:end], dst[end:]) {

@@ -15,7 +15,9 @@ func (d *Digester) Guard(fields []*plan.Field, scope *rawjson.Value) string {
 	guard := room[:0]
 	for _, f := range fields {
 		if v := scope.At(f.Path); !f.Pruned(v) {
-			guard = append(guard, d.content(f, v)...)
+			if digest := d.content(f, v); !f.OmitsText(d.Scratch) {
+				guard = append(guard, digest...)
+			}
 		}
 		guard = append(guard, ',')
 	}

@@ -15,9 +15,7 @@ func (r *Run) apply(g *plan.Group, scope *rawjson.Value, out []*rawjson.Value) [
 	for range g.Counterpart.Fields {
 		out = append(out, nil)
 	}
-	// Apply leaves null for an object that it has emptied.
-	holder := scope.At(g.Holder.Path).Kind()
-	if holder != rawjson.Object && (holder != rawjson.Null || g.Holder.Nullable()) {
+	if !isDue(g, scope) {
 		return out
 	}
 	if known := lookUp(g, scope); known != nil {
@@ -30,6 +28,15 @@ func (r *Run) apply(g *plan.Group, scope *rawjson.Value, out []*rawjson.Value) [
 	return out
 }
 
+func isDue(g *plan.Group, scope *rawjson.Value) bool {
+	holder := scope.At(g.Holder.Path).Kind()
+	// Apply leaves null for an object that it has emptied. An item that is wrapped in the other version is no object.
+	held := holder == rawjson.Object || holder == rawjson.Null && !g.Holder.Nullable() ||
+		holder > rawjson.Null && g.Named == 0 && !g.Holder.Is(schemas.Object)
+	isSet := func(f *plan.Field) bool { return scope.At(f.Path).Kind() > rawjson.Null }
+	return held && (g.Needs == nil || slices.ContainsFunc(g.Needs, isSet))
+}
+
 // compute reports whether the rule gives any value.
 func (r *Run) compute(g *plan.Group, scope *rawjson.Value, out []*rawjson.Value) (gives bool) {
 	computed := make([]*rawjson.Value, len(out))
@@ -38,10 +45,10 @@ func (r *Run) compute(g *plan.Group, scope *rawjson.Value, out []*rawjson.Value)
 	} else if v := scope.At(g.Fields[0].Path); v.Kind() <= rawjson.Null {
 		computed[0] = g.FromAbsence
 	} else if !rawjson.Equal(v, g.ToAbsence) {
-		computed[0] = r.recode(g.Fields[0], v)
+		computed[0] = r.orOtherwise(g.Fields[0], r.fitting(g.Counterpart.Fields[0], r.recode(g.Fields[0], v)))
 	}
 	for i, v := range computed {
-		if v.Kind() > rawjson.Null && r.Fits(g.Counterpart.Fields[i], v) {
+		if v.Kind() > rawjson.Null && (g.Compute == nil || r.Fits(g.Counterpart.Fields[i], v)) {
 			out[i], gives = v, true
 		}
 	}
@@ -54,7 +61,7 @@ func (r *Run) completedScope(g *plan.Group, scope *rawjson.Value) (completed *ra
 	if !slices.ContainsFunc(g.Fields[:g.Named], hasValue) {
 		return nil
 	}
-	for _, f := range g.Guards {
+	for _, f := range g.Inputs {
 		v := scope.At(f.Path)
 		if now := r.Completed(f, v); now != v {
 			completed = r.Arena.Set(r.Arena.Snapshot(cmp.Or(completed, scope)), f.Path, now)
@@ -67,8 +74,11 @@ const largestTable = 256
 
 // tabulate gives a group its Table, if it has few possible inputs.
 func (r *Run) tabulate(g *plan.Group) {
+	if g.Needs != nil || g.ReadsObject || !g.Holder.Is(schemas.Object) {
+		return
+	}
 	t, size := plan.Table{}, 1
-	for _, f := range g.Guards {
+	for _, f := range g.Inputs {
 		choices := []string{"true", "false"}
 		if !f.Is(schemas.Boolean) {
 			choices = slices.Sorted(maps.Keys(f.Enum))
@@ -80,7 +90,7 @@ func (r *Run) tabulate(g *plan.Group) {
 	}
 	for index := range size {
 		scope := r.Arena.Set(nil, g.Holder.Path, r.Arena.Container(rawjson.Object, 0))
-		for i, f := range slices.Backward(g.Guards) {
+		for i, f := range slices.Backward(g.Inputs) {
 			if choice := index % (len(t.Choices[i]) + 1); choice > 0 {
 				scope = r.Arena.Set(scope, f.Path, plan.ParseConstant([]byte(t.Choices[i][choice-1])))
 			}
@@ -103,7 +113,7 @@ func lookUp(g *plan.Group, scope *rawjson.Value) []*rawjson.Value {
 		return nil
 	}
 	index := 0
-	for i, f := range g.Guards {
+	for i, f := range g.Inputs {
 		choices, choice := g.Table.Choices[i], 0
 		if v := scope.At(f.Path); v != nil {
 			choice = slices.Index(choices, v.Literal()) + 1

@@ -53,6 +53,9 @@ func (s *scope) restoreInGroup(g *plan.Group, p pending, byRule *rawjson.Value) 
 		return byRule
 	}
 	f := g.Fields[0]
+	if v := s.in.At(f.Path); f.Inner != nil && !rawjson.Equal(v, g.ToAbsence) {
+		return cmp.Or(s.afterEdit(f, v, p), byRule)
+	}
 	if whole := s.withUnshown(f, s.in.At(f.Path), p); whole != nil {
 		return cmp.Or(s.apply(g, s.Arena.Set(s.in, f.Path, whole), nil)[0], byRule)
 	}
@@ -62,14 +65,23 @@ func (s *scope) restoreInGroup(g *plan.Group, p pending, byRule *rawjson.Value) 
 // keepGroup keeps each field that the way back wouldn't give, or might not once the API server has filled in defaults.
 func (s *scope) keepGroup(g *plan.Group) {
 	var room [4]*rawjson.Value
-	back, before, guards := s.apply(g.Counterpart, s.out, room[:0]), len(s.made), g.Counterpart.Guards
+	if len(g.Fields) == 0 {
+		return
+	}
+	out, spared := s.asRead()
+	inputs := g.Counterpart.Inputs
+	back, before, guards := s.apply(g.Counterpart, out, room[:0]), len(s.made), g.Counterpart.Guards
 	for i, f := range g.Fields {
 		v := s.in.At(f.Path)
 		// What a rule makes of a default and other fields can't be foreseen by the guards of the steps behind.
 		mayBeFilled := v == nil && (!s.carries || len(guards) < 2)
+		comesBack := func() bool { return within(v, s.apply(g.Counterpart, out, nil)[i]) }
+		returns := f.Keep && rawjson.Equal(v, s.meant(f, back[i])) &&
+			(spared == out || rawjson.Equal(v, s.meant(f, s.apply(g.Counterpart, spared, nil)[i]))) &&
+			(mayBeFilled || s.outlivesDefaults(g, i, v, out, inputs, new(0)) && s.despiteDefaults(comesBack))
 		switch {
-		case !f.Keep:
-		case rawjson.Equal(v, back[i]) && (mayBeFilled || s.outlivesDefaults(g, i, v, s.out, guards, new(0))):
+		case !f.Keep || returns:
+		case v != nil && back[i] != nil && s.onlyLetsGo(f, v):
 		case v == nil || f.InMetadata: // neither needs a parent
 			s.record(f, kept.Entry{Value: v, Anchor: len(s.path)}, guards)
 		default:

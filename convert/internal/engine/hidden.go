@@ -56,6 +56,8 @@ func (r *Run) hidden(e *entry, route []*plan.Hop) []Hidden {
 	switch {
 	case anchor != nil && anchor.Role == plan.Collection && e.Anchor < len(path): // a stray
 		value.At = path[:e.Anchor+1]
+	case e.Guard != "" && f != nil && f.Inner != nil:
+		return followHidden(r.hiddenInside(value, f, r.digests.WithoutDefaults(f, e.Value)), route[1:])
 	case e.Guard != "" && f != nil && f.Counterpart != nil && f.Counterpart.Unpack != nil:
 		whole := f.Counterpart.Unpack(&r.Work, r.digests.WithoutDefaults(f, e.Value))
 		return followHidden(trimmer{&r.digests}.unshown(value, f.Counterpart, whole), route[1:])
@@ -64,6 +66,18 @@ func (r *Run) hidden(e *entry, route []*plan.Hop) []Hidden {
 	}
 	value.Content = string(e.Value.AppendCanonical(content))
 	return followHidden([]Hidden{value}, route)
+}
+
+// hiddenInside returns the parts of a value that the rules below f show nothing of.
+func (r *Run) hiddenInside(whole Hidden, f *plan.Field, v *rawjson.Value) (parts []Hidden) {
+	for _, e := range r.keptInside(f, v).entries {
+		if e.Guard == "" && !e.Order && e.Value.Kind() > rawjson.Null && !rawjson.Equal(e.Value, plan.EmptyObject) {
+			content := rawjson.AppendQuote([]byte(whole.Content), PathOf(e.Entry).String())
+			content = e.Value.AppendCanonical(content)
+			parts = append(parts, Hidden{whole.Version, whole.Field, false, f.Counterpart.FullPath(), string(content)})
+		}
+	}
+	return parts
 }
 
 // unshown returns the parts of an unpacked value that f can't express.

@@ -63,6 +63,9 @@ func (s *scope) holdAnchor(anchor *plan.Field) int {
 	if anchor != nil && anchor.OwnedBy() != nil && s.written(anchor) == nil {
 		anchor = anchor.Anchor
 	}
+	for anchor != nil && s.cantAnchor(anchor) {
+		anchor = anchor.Anchor
+	}
 	if anchor == nil {
 		return len(s.path)
 	}

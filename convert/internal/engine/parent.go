@@ -40,7 +40,7 @@ func (s *scope) convertParent(f *plan.Field, v *rawjson.Value) {
 		switch child := f.Member(m.Name); {
 		case child != nil:
 			s.convertField(child, m.Value)
-		case f.UnknownTo != nil && f.UnknownTo.Children[m.Name] == nil:
+		case f.UnknownTo != nil && f.UnknownTo.Children[m.Name] == nil && (!f.Unchecked || isJSON(m.Value)):
 			s.open(f.UnknownTo).Append(m.Name, m.Value)
 		default:
 			s.keepUnknown(f, m)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/crdferry/ferry/convert/internal/plan"
@@ -15,7 +16,8 @@ import (
 func (s *scope) inDoubt() bool {
 	doubts := s.root.Doubts
 	return s.root.Unproven || doubts != nil && s.blanks != nil ||
-		slices.ContainsFunc(doubts, s.appeared) || slices.ContainsFunc(s.blanks, s.touched)
+		slices.ContainsFunc(doubts, s.appeared) || slices.ContainsFunc(s.blanks, s.touched) ||
+		doubts != nil && s.withoutEmpties(s.target, s.out, sparesNone) != s.out
 }
 
 // appeared reports whether an absent parent has a counterpart in the output.
@@ -97,7 +99,7 @@ func (s *scope) compareParents(f *plan.Field, v, back *rawjson.Value) {
 
 // amend keeps a blank parent, or its absence, unless that has been tried.
 func (s *scope) amend(f *plan.Field, v *rawjson.Value) {
-	if !f.Keep || slices.Contains(s.amended, f) {
+	if !f.Keep || slices.Contains(s.amended, f) || f.Omits(cmp.Or(v, plan.EmptyObject)) {
 		return
 	}
 	s.amended = append(s.amended, f)

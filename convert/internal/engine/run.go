@@ -30,6 +30,10 @@ type Run struct {
 	hop  *plan.Hop
 	// rulesOnly is set while the rules run alone, keeping and counting nothing, to see what would come back.
 	rulesOnly bool
+	// leftOutByRules counts the values left out meanwhile.
+	leftOutByRules int
+	// filled are the other version's object with defaults in the fields that rules read.
+	filled []*rawjson.Value
 	// depth counts the recurring lists around the scope being converted.
 	depth int
 	// carried names the version of each annotation of other steps, and carries says
@@ -110,16 +114,16 @@ func (r *Run) follow(p *plan.Plan, route []*plan.Hop, in *rawjson.Value, restore
 		out = r.Arena.Set(in, plan.AnnotationsPath, r.object(stay))
 	}
 	for _, h := range route {
-		if h.Legacy != nil {
-			out = r.readLegacy(h, out, restore)
+		for _, l := range h.Legacies {
+			out = r.readLegacy(h, l, out, restore)
 		}
 		source, first := out, len(r.made)
 		out = r.convertHop(h, source)
 		if len(route) > 1 {
 			r.noteAnchors(r.made[first:])
 		}
-		if h.Legacy != nil {
-			out = r.writeLegacy(h, source, out, r.made[first:])
+		for _, l := range h.Legacies {
+			out = r.writeLegacy(h, l, source, out, r.made[first:])
 		}
 	}
 	if p.EditsMetadata {
@@ -136,6 +140,7 @@ func (r *Run) reset(p *plan.Plan) {
 	r.plan, r.Report, r.rulesOnly, r.depth = p, Report{}, false, 0
 	r.carried, r.anchors, r.path, r.elements = r.carried[:0], r.anchors[:0], r.path[:0], r.elements[:0]
 	r.made, r.found, r.items, r.waiting = r.made[:0], r.found[:0], r.items[:0], r.waiting[:0]
+	r.Objects, r.filled = [2]*rawjson.Value{}, r.filled[:0]
 	r.reader.Reset()
 	r.writer.Reset()
 }
@@ -144,6 +149,11 @@ func (r *Run) convertHop(h *plan.Hop, in *rawjson.Value) *rawjson.Value {
 	in.Freeze()
 	isBehind := func(version string) bool { return slices.Contains(r.plan.Route(version, h.To.Version.Name), h) }
 	r.hop, r.carries = h, len(r.made) > 0 || slices.ContainsFunc(r.carried, isBehind)
+	r.setObjects(h, in)
+	return r.convertRoot(h, in)
+}
+
+func (r *Run) convertRoot(h *plan.Hop, in *rawjson.Value) *rawjson.Value {
 	s := scope{Run: r, root: h.From.Root, target: h.To.Root, in: in, pending: r.pendingFor(h)}
 	s.out = r.Arena.Container(rawjson.Object, 8)
 	s.out.Append("apiVersion", r.plan.APIVersions[h.To.Version.Name])
@@ -162,7 +172,9 @@ func (r *Run) byRules(root, target *plan.Field, in *rawjson.Value) *rawjson.Valu
 }
 
 func (r *Run) countLeftOut() {
-	if !r.rulesOnly {
+	if r.rulesOnly {
+		r.leftOutByRules++
+	} else {
 		r.Report.LeftOut++
 	}
 }

@@ -21,11 +21,18 @@ type scope struct {
 	// original, in a replay, is what the way back should give. Values that were checked by themselves are
 	// taken from it.
 	original *rawjson.Value
+	// ruled is what the rules alone make of the scope, once somebody has needed that.
+	ruled *rawjson.Value
 }
 
 // convert returns nil if the target can express none of the scope.
 func (s *scope) convert() *rawjson.Value {
 	first := len(s.made)
+	if s.root.EmptiesBelow {
+		s.in = s.withoutEmpties(s.root, s.in, s.holdsKept)
+		s.in.Freeze()
+	}
+	dropped := s.droppedParts()
 	for _, a := range s.root.Aliases {
 		s.convertAliased(a)
 	}
@@ -39,6 +46,9 @@ func (s *scope) convert() *rawjson.Value {
 		s.keepRest(first)
 	}
 	s.takeGuards(s.made[first:])
+	for _, part := range dropped { // after the guards, to which it is an edit
+		s.removePart(part)
+	}
 	return s.out
 }
 
@@ -47,11 +57,17 @@ func (s *scope) keepRest(first int) {
 	for _, g := range s.root.Groups {
 		s.keepGroup(g)
 	}
+	for _, f := range s.target.Emptiable {
+		s.keepEmptied(f, first)
+	}
 	for unsettled := s.inDoubt(); unsettled; {
 		unsettled = s.checkParents(first)
 	}
 	for _, f := range s.pinned {
 		s.pin(f)
+	}
+	for _, m := range s.root.Marked {
+		s.markParts(m)
 	}
 }
 

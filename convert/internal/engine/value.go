@@ -10,7 +10,7 @@ import (
 // convertValue converts a leaf or a collection. It keeps the value if the way back would give another.
 func (s *scope) convertValue(f *plan.Field, v *rawjson.Value) {
 	target := f.Counterpart
-	p := s.pending.at(target.Path)
+	p, first := s.pending.at(target.Path), len(s.made)
 	if s.original != nil && s.original.At(target.Path) != nil {
 		p.discard()
 		s.put(target, s.original.At(target.Path))
@@ -18,7 +18,11 @@ func (s *scope) convertValue(f *plan.Field, v *rawjson.Value) {
 	}
 	out, restored := s.replacement(p, target.Writes)
 	if !restored && !p.empty() {
-		out = s.translate(f, s.withUnshown(f, v, p), p)
+		if f.Inner != nil {
+			out = s.afterEdit(f, v, p)
+		} else {
+			out = s.translate(f, s.withUnshown(f, v, p), p)
+		}
 		restored = out != nil
 	}
 	if !restored {
@@ -39,7 +43,11 @@ func (s *scope) convertValue(f *plan.Field, v *rawjson.Value) {
 			s.keep(f, v, f.Writes)
 		}
 	case !restored && (f.Verbatim || f.Role == plan.Collection):
-	case !s.returns(f, v, out):
+		if target.Omits(out) { // its items can't be kept in what isn't there
+			s.made = s.made[:first]
+			s.keep(f, v, f.Writes)
+		}
+	case !s.returns(f, v, out) && !s.onlyLetsGo(f, v):
 		s.keep(f, v, f.Writes)
 	}
 }
@@ -72,10 +80,18 @@ func (r *Run) translate(f *plan.Field, v *rawjson.Value, p pending) *rawjson.Val
 	if out == nil && v.Kind() >= rawjson.Object {
 		// Apply removes for good whatever gives nothing, so an object that it has pruned gets a second try.
 		if completed := r.Completed(f, v); completed != v {
-			return r.fitting(f.Counterpart, r.recode(f, completed))
+			out = r.fitting(f.Counterpart, r.recode(f, completed))
 		}
 	}
-	return out
+	return r.orOtherwise(f, out)
+}
+
+func (r *Run) orOtherwise(f *plan.Field, out *rawjson.Value) *rawjson.Value {
+	if out != nil || f.Otherwise == nil {
+		return out
+	}
+	r.countLeftOut()
+	return f.Otherwise
 }
 
 func (r *Run) translateNull(f *plan.Field, null *rawjson.Value, p pending) *rawjson.Value {
@@ -96,6 +112,10 @@ func (r *Run) translateNull(f *plan.Field, null *rawjson.Value, p pending) *rawj
 // recode converts a leaf's value by its shape.
 func (r *Run) recode(f *plan.Field, v *rawjson.Value) *rawjson.Value {
 	switch {
+	case f.Unchecked && !isJSON(v):
+		return nil
+	case f.Inner != nil:
+		return r.convertInner(f, v, pending{})
 	case f.Recode == nil:
 		return v
 	case f.Counterpart.Unpack != nil:
@@ -105,7 +125,8 @@ func (r *Run) recode(f *plan.Field, v *rawjson.Value) *rawjson.Value {
 }
 
 func (r *Run) fitting(f *plan.Field, v *rawjson.Value) *rawjson.Value {
-	if v == nil || !r.Fits(f, v) {
+	// The rules below a leaf have checked what is in its value.
+	if v == nil || f.Inner == nil && !r.Fits(f, v) || f.Inner != nil && !r.FitsItself(f, v) {
 		return nil
 	}
 	return v
@@ -115,7 +136,9 @@ func (r *Run) fitting(f *plan.Field, v *rawjson.Value) *rawjson.Value {
 func (r *Run) returns(f *plan.Field, v, out *rawjson.Value) bool {
 	r.rulesOnly = true // nothing asks this while it is set
 	target := f.Counterpart
-	returns := rawjson.Equal(r.translate(target, out, pending{}), v)
+	out = r.meant(target, out)
+	returns := rawjson.Equal(r.meant(f, r.translate(target, out, pending{})), r.meant(f, v)) &&
+		r.despiteDefaults(func() bool { return within(v, r.translate(target, out, pending{})) })
 	for i := 0; returns && i < target.Fills.Count(); i++ {
 		filled := r.Filled(target.Fills, out, i)
 		returns = filled == out || within(v, r.translate(target, filled, pending{}))

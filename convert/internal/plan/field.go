@@ -37,6 +37,9 @@ type Field struct {
 	Loose bool
 	// InMetadata marks a label or an annotation that a rule names.
 	InMetadata bool
+	// Unchecked says that the API server doesn't hold its value to its schema.
+	Unchecked bool
+	Emptiness
 
 	Counterpart *Field
 	// Path leads to it from Scope, the root of its scope.
@@ -83,6 +86,9 @@ type AsParent struct {
 type AsScope struct {
 	Groups  []*Group
 	Aliases []*Aliased
+	Marked  []*Marked
+	// Emptiable are its parents that count as absent when they are empty, the deepest first.
+	Emptiable []*Field
 	// Unproven says that the scope's parents may not come back as they were.
 	Unproven bool
 	// Doubts are the parents by which to tell that for one object, where it is seldom so.
@@ -131,6 +137,27 @@ func NewField(node *schemas.Node, above *Field, path []string) *Field {
 		f.Children[name] = NewField(child, f, append(slices.Clip(path), name))
 	}
 	return f
+}
+
+// Enclose makes the value of f a scope of its own. The fields below f stay the same ones.
+func (f *Field) Enclose() {
+	inner := &Field{Node: f.Node, Parent: f, Enum: f.Enum, Children: f.Children, Items: f.Items, Unchecked: f.Unchecked}
+	inner.Scope = inner
+	for _, member := range f.Below() {
+		member.Parent = inner
+		member.rescope(inner, len(f.Path))
+	}
+	f.Inner = inner
+}
+
+func (f *Field) rescope(scope *Field, depth int) {
+	if f.IsScope() {
+		return
+	}
+	f.Scope, f.Path = scope, f.Path[depth:]
+	for _, member := range f.Below() {
+		member.rescope(scope, depth)
+	}
 }
 
 // Name is the last of its path.

@@ -62,6 +62,8 @@ func (n *Fills) At(f *Field) *Fills {
 	switch {
 	case f.Parent == nil:
 		return n
+	case f.inPlace():
+		return n.At(f.Parent)
 	case f.IsScope():
 		return n.At(f.Parent).items(f.Parent.ContainerKind())
 	}
@@ -174,5 +176,8 @@ func (n *Fills) Settle(f *Field, unseen func(*Field, *rawjson.Value) bool) {
 	}
 	if f != nil && n.most > 0 {
 		f.Fills = n
+		if f.Inner != nil && f.Inner.Node == f.Node {
+			f.Inner.Fills = n
+		}
 	}
 }

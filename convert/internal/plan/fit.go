@@ -6,17 +6,13 @@ import (
 	"strconv"
 	"strings"
 
-	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
-
 	"github.com/crdferry/ferry/internal/json/rawjson"
+	"github.com/crdferry/ferry/internal/schema/structural"
 	"github.com/crdferry/ferry/schemas"
 )
 
 // AnyValue is the schema of what has none.
-var AnyValue = &schemas.Node{Type: schemas.Any, Structural: &structuralschema.Structural{
-	Generic:    structuralschema.Generic{Nullable: true},
-	Extensions: structuralschema.Extensions{XPreserveUnknownFields: true},
-}}
+var AnyValue = &schemas.Node{Type: schemas.Any, Structural: &structural.Anything}
 
 // Fits reports whether f can express v: by type, enum and fields. Other constraints don't count.
 func (w *Work) Fits(f *Field, v *rawjson.Value) bool {

@@ -42,9 +42,8 @@ type Hop struct {
 	ID       int
 	From, To Side
 	// Opening is how the annotations that it writes begin.
-	Opening string
-	// Legacy may be nil.
-	Legacy *Legacy
+	Opening  string
+	Legacies []*Legacy
 }
 
 // Follows reports whether a route can go on with h after an earlier hop.
@@ -57,6 +56,12 @@ func (h *Hop) Follows(earlier *Hop) bool {
 type Legacy struct {
 	// Annotation and Seal are paths from the object's root, and Path is that of the copied part.
 	Annotation, Seal, Path []string
+	// Covers are the parts whose kept values it stands in for. nil covers all.
+	Covers []schemas.Path
+	// Write and Read are for an annotation that is no copy. Write gives its value, and Read an object with the hidden
+	// fields that a value holds. Either gives nil if it fails.
+	Write Recode
+	Read  func(w *Work, value, object *rawjson.Value) *rawjson.Value
 	// Writer is the hop from the copy's version.
 	Writer *Hop
 }
@@ -65,6 +70,10 @@ type Legacy struct {
 type Side struct {
 	Version *schemas.Version
 	Root    *Field
+	// Index is 0 for the step's From version, and 1 for its To version.
+	Index int
+	// Read are the paths of the object that rules in any scope read, but for its name and namespace.
+	Read [][]string
 }
 
 // Find returns the field at a path that the schema has, and nil for a nil path. It makes that of a label or an
@@ -78,6 +87,9 @@ func (s Side) Find(path schemas.Path) *Field {
 	}
 	f := s.Root
 	for _, segment := range path {
+		if f != nil && f.Inner != nil && f.Is(schemas.String) {
+			f = f.Inner
+		}
 		f = f.Child(segment.Name)
 	}
 	return f
@@ -90,6 +102,8 @@ type Rule struct {
 	At *validation.Path
 	// Codec names what changes the value. It is empty for a move.
 	Codec string
+	// Tables are those that its CEL sees, as decoded JSON.
+	Tables map[string]any
 }
 
 // TwoSided reports whether the rule names a field in each version.

@@ -13,6 +13,12 @@ type Shape struct {
 	// Unpack is for a Leaf whose counterpart holds its value in a packed form. It gives all that is in there, and
 	// leaves it to the engine to take that to the field, which shows the parts that fit.
 	Unpack Recode
+	// Inner is for a Leaf with rules below it: the scope that those convert. Enter gives that scope's value from the
+	// field's, and Exit is the reverse. Both are nil where the two values are the same.
+	Inner       *Field
+	Enter, Exit Recode
+	// Otherwise is what the counterpart of a Leaf shows for a value that doesn't convert. It may be nil.
+	Otherwise *rawjson.Value
 	// HoldsOne marks an unpacked list whose first item is its counterpart's value.
 	HoldsOne bool
 	// Recurs marks a collection whose items are like an outer one's, which they then are.
@@ -31,6 +37,7 @@ type Shape struct {
 // Reshapes reports whether anything but a copy of each member happens at f. Such a field is never copied unread.
 func (f *Field) Reshapes() bool {
 	shaped := f.Recode != nil || f.Group != nil || f.Parts != nil || f.Joins != nil || f.Keying != nil
+	shaped = shaped || f.Inner != nil || f.Marked != nil
 	return shaped || f.Aliased != nil || f.Recurs || f.Vacates || f.Groups != nil || f.Aliases != nil
 }
 
@@ -50,10 +57,16 @@ type Group struct {
 	// Fields are converted and kept together. The rule names the first Named, and the rest have no other place to go.
 	Fields []*Field
 	Named  int
-	// Reads are the neighbours that its result depends on, and Guards those with its fields.
-	Reads, Guards []*Field
-	// Holder is the object that must be there for it to run.
+	// Reads are the neighbours that its result depends on, and Inputs those with its fields. Guards are the same, but
+	// for a group with no field: what it gives is kept whatever becomes of the fields that it reads.
+	Reads, Inputs, Guards []*Field
+	// Holder is the object that must be there for it to run, and so must one of Needs, unless that is nil.
 	Holder *Field
+	Needs  []*Field
+	// Bind, unless it is nil, completes a group with no field once its Holder is known, and reports whether it could.
+	Bind func() bool
+	// ReadsObject says that its result depends on more than its scope.
+	ReadsObject bool
 	// Compute fills in a value, or leaves nil, for each of the counterpart's named fields. Without it the one field
 	// converts by its own shape, but that absence gives FromAbsence, and ToAbsence gives absence.
 	Compute                func(w *Work, scope *rawjson.Value, out []*rawjson.Value)
@@ -71,7 +84,7 @@ func (g *Group) Adopt(f *Field) {
 
 // Table holds the results of a group whose inputs are all enums and booleans, worked out when it loads.
 type Table struct {
-	// Choices are the JSON texts that each of the group's guards can have.
+	// Choices are the JSON texts that each of the group's inputs can have.
 	Choices [][]string
 	Results [][]*rawjson.Value
 }
@@ -93,6 +106,16 @@ func (f *Field) OwnedBy() *Parts {
 		return f.Joins[0]
 	}
 	return nil
+}
+
+// Marked is an object whose parts are one unit of server-side apply in the other version. Each gets an entry, which
+// apply removes with the part.
+type Marked struct {
+	Object *Field
+	// Only are the fields that are its parts. It is nil if all are.
+	Only []*Field
+	// Whole is that unit.
+	Whole *Field
 }
 
 // Keying is a list of objects in one version, and a map of them by one field in the other.

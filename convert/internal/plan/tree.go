@@ -13,11 +13,16 @@ func (f *Field) FullPath() schemas.Path {
 	switch {
 	case f.Parent == nil:
 		return nil
+	case f.inPlace():
+		return f.Parent.FullPath()
 	case f.IsScope():
 		return f.Parent.FullPath().Each()
 	}
 	return f.Parent.FullPath().Child(f.Name())
 }
+
+// inPlace reports whether f is the scope of its parent's own value, or of what that spells, and no item of it.
+func (f *Field) inPlace() bool { return f.Parent.Inner == f && f.Parent.Items != f }
 
 // Child returns the field of a member, or nil where there is none. f may be nil.
 func (f *Field) Child(name string) *Field {
@@ -35,6 +40,8 @@ func (f *Field) Below() []*Field {
 	switch {
 	case f.Recurs:
 		return nil
+	case f.Inner != nil:
+		return []*Field{f.Inner}
 	case f.Named != nil:
 		return slices.SortedFunc(maps.Values(f.Named), func(a, b *Field) int { return cmp.Compare(a.Name(), b.Name()) })
 	case f.Items != nil:
@@ -81,8 +88,18 @@ func (f *Field) CounterpartScope(root *Field) *Field {
 	switch holder := f.Scope.Parent; {
 	case holder == nil:
 		return root
+	case holder.Inner != nil:
+		return holder.Counterpart.Inner
 	case holder.Role == Collection:
 		return holder.Counterpart.Items
 	}
 	return nil
+}
+
+// NamesOf has AnyItem for each [*].
+func NamesOf(path schemas.Path) (names []string) {
+	for _, segment := range path {
+		names = append(names, segment.Name)
+	}
+	return names
 }

@@ -15,6 +15,8 @@ type Work struct {
 	Arena rawjson.Arena
 	// Scratch is for anybody, between two calls.
 	Scratch []byte
+	// Objects are the resource being converted in each version of the step, by the Index of its Side.
+	Objects [2]*rawjson.Value
 }
 
 // These values can be shared by goroutines.

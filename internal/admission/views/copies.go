@@ -37,7 +37,7 @@ func DisarmCopies(o, old *Object) *Object {
 func hasParentsLegacy(o, old *Object) bool {
 	for name, value := range o.Entries() {
 		legacy := o.legacyOf(name)
-		if legacy == nil || legacy.Path != "" {
+		if legacy == nil || legacy.Path != "" || legacy.CEL != nil {
 			continue
 		}
 		kind := parse(value).Get("kind").Text()

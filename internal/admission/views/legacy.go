@@ -20,6 +20,11 @@ func (r rules) legacyOf(name string) *v1alpha1.Legacy {
 		if step.Legacy != nil && step.Legacy.Annotation == name {
 			return step.Legacy
 		}
+		for i := range step.Legacies {
+			if step.Legacies[i].Annotation == name {
+				return &step.Legacies[i]
+			}
+		}
 	}
 	return nil
 }
@@ -49,7 +54,7 @@ func onlyUntouchedLegacy(o, old *Object) bool {
 func (o *Object) legacyStatus() any {
 	for name, value := range o.Entries() {
 		legacy := o.legacyOf(name)
-		if legacy == nil || legacy.Path != "" && legacy.Path != "status" {
+		if legacy == nil || legacy.CEL != nil || legacy.Path != "" && legacy.Path != "status" {
 			continue
 		}
 		text, _ := value.(string)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/crdferry/ferry/internal/json/jsondiff"
 	"github.com/crdferry/ferry/internal/kept"
+	"github.com/crdferry/ferry/internal/language/reuse"
 )
 
 // Tidy returns a written object without its dead entries, which would revive when an old value returned.
@@ -33,13 +34,19 @@ func tidy(o, old *Object) *Object {
 		}
 		// Where the way back changes what shows, an entry holds what its field should, and Check decides.
 		back := there.InReached(o.Version)
-		if !back.Report.Overflow && jsondiff.Equal(back.content(), stored.content()) {
+		if !back.Report.Overflow && showTheSame(back, stored) {
 			stored = stored.WithEntries(back.Entries())
 		}
 	}
 	entries := maps.Collect(maps.All(o.matching(o.isDamagedLegacy)))
 	maps.Copy(entries, stored.Entries())
 	return o.WithEntries(entries)
+}
+
+func showTheSame(a, b *Object) bool {
+	return jsondiff.Equal(a.content(), b.content()) ||
+		a.conversion != nil && reuse.OmitsEmpty(a.conversion.Spec.Steps, a.Version.Name) &&
+			jsondiff.Equal(jsondiff.WithoutZeros(a.content()), jsondiff.WithoutZeros(b.content()))
 }
 
 // PassAlong gives a mutated object back the entries that a write left as they were, if another webhook converts

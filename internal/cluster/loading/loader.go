@@ -197,6 +197,7 @@ func (l *Loader) Try(ctx context.Context, old, document *manifest.Document) (*co
 	v.live.Dependents = slices.DeleteFunc(v.live.Dependents, func(name string) bool {
 		return document.Kind != "Conversion" || name != document.Name
 	})
+	v.live.Others = l.Snapshot()
 	var before *config.Snapshot
 	if old != nil {
 		before = config.New([]*manifest.Document{old}, nil).Recompile(&v.live, nil)

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
@@ -42,6 +43,8 @@ type View struct {
 	missing   []string
 	documents *config.Documents
 	live      config.Live
+	// kinds are those of the CRDs whose labels fill a table, as KIND.GROUP. A CRD's kind never changes.
+	kinds map[types.UID]string
 }
 
 // Document is one of Ferry's documents, as the cluster holds it.
@@ -130,6 +133,33 @@ func (v *View) readCRDs(ctx context.Context, c *cluster.Client, address *cluster
 		}
 	}
 	slices.Sort(v.live.Dependents)
+	return v.readLabels(ctx, c, last)
+}
+
+// readLabels fetches a CRD that has such a label once, as its metadata doesn't tell its kind.
+func (v *View) readLabels(ctx context.Context, c *cluster.Client, last *View) error {
+	wanted := v.documents.CRDLabels()
+	if last.Snapshot != nil {
+		wanted = append(wanted, last.Snapshot.CRDLabels()...)
+	}
+	v.kinds, v.live.Labels = map[types.UID]string{}, map[string]map[string]string{}
+	for _, meta := range v.CRDs {
+		if !slices.ContainsFunc(wanted, func(name string) bool { return meta.Labels[name] != "" }) {
+			continue
+		}
+		kind, known := last.kinds[meta.UID]
+		if !known {
+			definition, err := c.Definitions.Get(ctx, meta.Name, metav1.GetOptions{})
+			if apierrors.IsNotFound(err) {
+				continue
+			}
+			if err != nil {
+				return fmt.Errorf("reading the CRD %s: %w", meta.Name, err)
+			}
+			kind = definition.Spec.Names.Kind + "." + definition.Spec.Group
+		}
+		v.kinds[meta.UID], v.live.Labels[kind] = kind, meta.Labels
+	}
 	return nil
 }
 
@@ -152,7 +182,8 @@ func (v *View) readRecords(l *Loader, last *View) {
 // compile reuses the last view's snapshots where it can.
 func (v *View) compile(last *View) {
 	v.compiled, v.Snapshot = last.compiled, last.Snapshot
-	sameCRDs := maps.Equal(v.live.CRDs, last.live.CRDs) && slices.Equal(v.live.Dependents, last.live.Dependents)
+	sameCRDs := maps.Equal(v.live.CRDs, last.live.CRDs) && slices.Equal(v.live.Dependents, last.live.Dependents) &&
+		maps.EqualFunc(v.live.Labels, last.live.Labels, maps.Equal)
 	if v.documents != last.documents || !sameCRDs {
 		v.compiled = v.documents.Recompile(&v.live, last.compiled)
 	}

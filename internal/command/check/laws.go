@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -96,6 +97,9 @@ func (r *route) editWins(edited object) error {
 func (r *route) differences(before, after object, defaulted bool) string {
 	var paths []string
 	before, after = Visible(before, r.legacy...), Visible(after, r.legacy...)
+	if apiVersion, _ := before["apiVersion"].(string); r.omitsEmpty[path.Base(apiVersion)] {
+		before, after = jsondiff.WithoutZeros(before), jsondiff.WithoutZeros(after)
+	}
 	if jsondiff.Equal(before, after) {
 		return ""
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/json/jsondiff"
+	"github.com/crdferry/ferry/internal/language/reuse"
 	"github.com/crdferry/ferry/internal/schema/generate"
 	"github.com/crdferry/ferry/schemas"
 )
@@ -26,6 +27,8 @@ type route struct {
 	ruled       []convert.Mapping
 	// legacy are the annotations of earlier webhooks.
 	legacy []string
+	// omitsEmpty are the versions in which an empty value may mean none.
+	omitsEmpty map[string]bool
 	// unaffected are the target's fields that are as valid as they were in the source.
 	unaffected map[*schemas.Node]bool
 }
@@ -51,6 +54,13 @@ func newRoute(resource *config.Resource, from, to *schemas.Version) *route {
 		if step.Legacy != nil {
 			r.legacy = append(r.legacy, step.Legacy.Annotation)
 		}
+		for _, legacy := range step.Legacies {
+			r.legacy = append(r.legacy, legacy.Annotation)
+		}
+	}
+	r.omitsEmpty = map[string]bool{
+		from.Name: reuse.OmitsEmpty(resource.Conversion.Spec.Steps, from.Name),
+		to.Name:   reuse.OmitsEmpty(resource.Conversion.Spec.Steps, to.Name),
 	}
 	r.findUnaffected()
 	return r

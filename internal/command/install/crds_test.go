@@ -79,6 +79,8 @@ func definition(t *testing.T, document reflect.Type, columns ...apiextensionsv1.
 			t.Errorf("%s.%s has no comment for kubectl explain", owner.Name(), field.Name)
 		}
 		switch field.Name {
+		case "Steps":
+			delete(schema.Items.Schema.Properties, "resolved") // only Ferry's records have it
 		case "Spec":
 			takeAsAFile(schema)
 		case "Conditions":

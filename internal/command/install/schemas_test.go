@@ -39,10 +39,14 @@ func jsonSchema(document reflect.Type) string {
 		"Action": enum("Deny", "Warn", "Audit"), "FailurePolicy": enum("Fail", "Ignore"),
 		"Text": enum("json", "yaml", "yaml-1.1", "number"), "List": enum("first"),
 		"Round": enum("truncate", "nearest"), "Spelling": enum("go"),
+		"Copy": enum("up", "down"), "OmitEmpty": enum("from", "to", "both"),
 		"Duration": enum("nanoseconds", "microseconds", "milliseconds", "seconds", "minutes", "hours"),
 	}
 	root := builtin.Schema(document, func(owner reflect.Type, field reflect.StructField, schema *props) {
 		forEditors(schema)
+		if field.Name == "Steps" && schema.Items != nil {
+			delete(schema.Items.Schema.Properties, "resolved")
+		}
 		if field.Name == "ObjectMeta" || field.Name == "Status" {
 			*schema = props{Type: "object"}
 		}

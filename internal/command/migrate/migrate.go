@@ -28,6 +28,8 @@ import (
 	"github.com/crdferry/ferry/internal/admission/views"
 	"github.com/crdferry/ferry/internal/command/survey"
 	"github.com/crdferry/ferry/internal/config"
+	"github.com/crdferry/ferry/internal/config/plans"
+	"github.com/crdferry/ferry/internal/language/reuse"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -222,6 +224,8 @@ func (m *migration) readRules(ctx context.Context) error {
 		}
 	}
 	if m.Conversion != nil {
+		// What the rules take from other CRDs is in the record, as Ferry serves it.
+		m.Conversion.Spec.Steps, _ = reuse.Inherit(m.Conversion.Spec.Steps, plans.CurrentSteps(m.definition))
 		converter, problems := convert.Compile(m.crd, m.Conversion)
 		m.converter = converter
 		if converter == nil {

@@ -12,6 +12,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
@@ -153,4 +154,11 @@ func fits(record string, annotations map[string]string) bool {
 		}
 	}
 	return size <= room
+}
+
+// CurrentSteps returns those that some Ferry has recorded on a CRD, or nil.
+func CurrentSteps(crd *apiextensionsv1.CustomResourceDefinition) []v1alpha1.Step {
+	ferry, _, _ := strings.Cut(crd.Annotations[MarkAnnotation], " ")
+	record := Read(crd, ferry)
+	return record.Steps[record.Current]
 }

@@ -126,6 +126,29 @@ func isZero(value any) bool {
 	return value == nil || value == "" || value == false || value == int64(0)
 }
 
+// WithoutZeros returns a copy of a value without the fields that are such, or that hold nothing else.
+func WithoutZeros[T any](value T) T {
+	var stripped any = value
+	switch v := stripped.(type) {
+	case map[string]any:
+		members := map[string]any{}
+		for name, member := range v {
+			if rest := WithoutZeros(member); !isZero(rest) {
+				members[name] = rest
+			}
+		}
+		stripped = members
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = WithoutZeros(item)
+		}
+		stripped = items
+	}
+	result, _ := stripped.(T) // nil stays nil
+	return result
+}
+
 // Shared reports whether two objects are one in memory.
 func Shared(a, b map[string]any) bool {
 	return reflect.ValueOf(a).Pointer() == reflect.ValueOf(b).Pointer()

@@ -16,17 +16,6 @@ import (
 // estimatedCostLimit is what the API server allows one rule of a CRD.
 const estimatedCostLimit = 10_000_000
 
-// ConversionScope has self, which may be optional, and parent unless that is nil.
-func ConversionScope(self, parent *schemas.Node, optional bool) *Scope {
-	s := new(Scope)
-	if parent != nil {
-		s = s.With(Parent, parent)
-	}
-	s = s.With(Self, self)
-	s.optionalSelf = optional
-	return s
-}
-
 // CompileBounded compiles an expression whose worst case must be within the API server's limit.
 func (s *Scope) CompileBounded(source string, at *field.Path, problems *schemas.Problems) *Program {
 	return s.compile(source, at, problems, func(checked *cel.Ast) bool {

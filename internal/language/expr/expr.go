@@ -33,7 +33,7 @@ type Scope struct {
 
 // With returns a Scope that has one more variable, or another type for one.
 func (s *Scope) With(name string, node *schemas.Node) *Scope {
-	wider := &Scope{nodes: map[string]*schemas.Node{}, types: s.types}
+	wider := &Scope{nodes: map[string]*schemas.Node{}, types: s.types, optionalSelf: s.optionalSelf}
 	if wider.types == nil {
 		wider.types = declarations{}
 	}
@@ -98,7 +98,10 @@ func (s *Scope) compile(
 	if err == nil {
 		return p
 	}
-	report, fix := problems.AddDrift, fmt.Sprintf("correct it; self is of type %s", s.nodes[Self].Type)
+	report, fix := problems.AddDrift, "correct it"
+	if self := s.nodes[Self]; self != nil {
+		fix += fmt.Sprintf("; self is of type %s", self.Type)
+	}
 	switch message := err.Error(); {
 	case strings.HasPrefix(message, "expected type"):
 		fix = "where a list or a map mixes types, put dyn() around each value"

@@ -12,7 +12,7 @@ import (
 	"github.com/crdferry/ferry/schemas"
 )
 
-// The variables of policies. A conversion has Self and Parent.
+// The variables of policies. A conversion has Self, Parent, Object and Tables.
 const (
 	Self      = "self"
 	OldSelf   = "oldSelf"
@@ -22,6 +22,7 @@ const (
 	Request   = "request"
 	Referent  = "referent"
 	Referents = "referents"
+	Tables    = "tables"
 )
 
 // PolicyScope has the variables that don't depend on an entry's path.
@@ -94,7 +95,9 @@ func (v *Vars) Get(name string) any {
 	case Parent:
 		return v.Parent
 	case Object:
-		return v.Call.Object
+		if v.Call != nil {
+			return v.Call.Object
+		}
 	case OldObject:
 		if v.Call.Old == nil {
 			return nil

@@ -19,6 +19,9 @@ func (m *stepMaker) recode(p *place, next *Schema, rule v1alpha1.Rule) bool {
 	if !p.isItem() && !p.isListKey() && m.oneIn(6) {
 		m.giveAbsent(d)
 	}
+	if rule.Values == nil && m.oneIn(10) {
+		d.Otherwise = m.otherwise(m.standIn(d.old), m.standIn(d.new))
+	}
 	return true
 }
 
@@ -319,7 +322,9 @@ func wrapValues(m *stepMaker, p *place) bool {
 	}
 	rule := v1alpha1.Rule{Wrap: "name"}
 	if p.each() == nil {
-		m.replace(p, objectOf(fields{"name": p.clone()}), rule)
+		if d := m.replace(p, objectOf(fields{"name": p.clone()}), rule); !p.isItem() && m.oneIn(4) {
+			m.giveAbsent(d)
+		}
 		return true
 	}
 	wrapper := objectOf(fields{"name": p.each()})
@@ -334,7 +339,9 @@ func wrapValues(m *stepMaker, p *place) bool {
 	if m.oneIn(2) {
 		added := decorate(m.dice, drawScalar(m.dice))
 		m.put(wrapper, added)
-		m.add(nil, added, v1alpha1.Rule{})
+		if d := m.add(nil, added, v1alpha1.Rule{}); m.oneIn(3) {
+			d.Absent = &v1alpha1.Absent{To: asJSON(m.standIn(added))}
+		}
 	}
 	return true
 }

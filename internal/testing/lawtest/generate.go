@@ -23,6 +23,9 @@ func draw(d dice) *Problem {
 	if d.oneIn(5) {
 		first.Properties["status"] = objectOf(drawFields(d, 1, 1+d.IntN(2)))
 	}
+	if spec := first.Properties["spec"]; d.oneIn(6) { // for a rule that reuses others
+		spec.Properties["twin"] = recode[*Schema](spec.Properties[pick(d, spec.names()...)])
+	}
 	first.mend()
 	p := &Problem{Versions: map[string]*Schema{"v1": first}}
 	for n := range pick(d, 1, 1, 1, 2, 2, 3) {

@@ -86,6 +86,7 @@ func TestTheGeneratorUsesEveryKeyOfTheLanguage(t *testing.T) {
 	for _, key := range keys {
 		switch {
 		case key == "steps.rules.todo": // no document with it loads
+		case key == "steps.resolved": // it is of other CRDs, and a problem has one
 		case !anywhere[key]:
 			t.Errorf("no generated problem has %s", key)
 		case !inItems[key] && strings.HasPrefix(key, "steps.rules."):

@@ -61,8 +61,8 @@ func (l *Loaded) checkEdit(trial Trial) {
 
 func (e *editing) observe(held object) {
 	t := e.between(e.home, e.edited)
-	e.ties, e.touched, e.byRules = t, map[*class]bool{}, e.plain(e.shownAfter, e.home)
-	e.heldBefore, e.heldAfter = t.leaves(e.in(e.shownBefore, e.home)), t.leaves(held)
+	e.ties, e.touched, e.byRules = t, map[*class]bool{}, e.meant(e.plain(e.shownAfter, e.home))
+	e.heldBefore, e.heldAfter = t.leaves(e.meant(e.in(e.shownBefore, e.home))), t.leaves(e.meant(held))
 	before, after := t.leaves(e.shownBefore), t.leaves(e.shownAfter)
 	e.written, e.removed = minus(after, before), minus(before, after)
 	for _, f := range slices.Concat(e.written, e.removed) {

@@ -48,7 +48,8 @@ func (s *Schema) fits(value any) bool {
 
 // equalButLetGo compares all of two objects, unless a rule has keep: false. Then it compares the other values.
 func (l *Loaded) equalButLetGo(a, b object) bool {
-	if l.hasDefaults() { // what the way back keeps against a default is no part of the object
+	a, b = l.meant(a), l.meant(b)
+	if l.hasDefaults() || l.AnyRule(marksParts) { // what the way back keeps for those is no part of the object
 		b = Visible(b)
 	}
 	if !l.AnyRule(letsGo) {
@@ -82,7 +83,7 @@ func (l *Loaded) heldOn(o object) []leaf {
 
 // requireWithin allows got to differ from want only by what defaults add.
 func (l *Loaded) requireWithin(law Law, want, got object) {
-	want = Visible(want)
+	want, got = l.meant(Visible(want)), l.meant(got)
 	if l.AnyRule(letsGo) {
 		if changed := differing(l.heldOn(want), l.heldOn(got)); changed != nil {
 			violate(law, "with defaults on the way, it differs in %v: %s", changed, got)
@@ -133,10 +134,11 @@ func within(a, b any) bool {
 func (l *Loaded) checkLegacy(in object, to string) {
 	steps := l.route(versionOf(in), to)
 	legacy := steps[0].Legacy
-	if len(steps) > 1 || legacy == nil || legacy.Version != versionOf(in) || l.AnyRule(letsGo) {
+	if len(steps) > 1 || legacy == nil || legacy.CEL != nil || legacy.Version != versionOf(in) || l.AnyRule(letsGo) {
 		return
 	}
-	back := l.in(without(l.in(in, to), kept.Is), versionOf(in))
+	back := l.meant(l.in(without(l.in(in, to), kept.Is), versionOf(in)))
+	in = l.meant(in)
 	want, got := any(content(in)), any(content(back))
 	if legacy.Path != "" {
 		want, got = in[legacy.Path], back[legacy.Path]
@@ -157,6 +159,9 @@ func namesMetadata(rule v1alpha1.Rule) bool {
 // checkMinimal takes away each annotation in turn, and expects to miss it.
 func (l *Loaded) checkMinimal(trial Trial) {
 	in, home, to := trial.Object, versionOf(trial.Object), trial.Route[0]
+	if l.AnyRule(marksParts) {
+		return // the author has asked for more
+	}
 	there := without(l.in(in, to), func(name string) bool {
 		return strings.HasPrefix(name, legacyPrefix) || kept.IsSeal(name)
 	})
@@ -166,8 +171,9 @@ func (l *Loaded) checkMinimal(trial Trial) {
 			violate(Minimal, "converting back leaves %s", back)
 		}
 	}
-	// A value may be kept against a default, and a parent for the sake of values that other steps have kept in it.
-	if len(l.route(home, to)) > 1 || l.hasDefaults() || l.AnyRule(letsGo) {
+	// A value may be kept against a default, or against the loss of an empty parent, and a parent for the sake of
+	// values that other steps have kept in it.
+	if len(l.route(home, to)) > 1 || l.omitsEmpty(to) || l.hasDefaults() || l.AnyRule(letsGo) {
 		return
 	}
 	if len(keptNames(there)) > 0 && same(l.in(Visible(there), home), back) {

@@ -13,6 +13,7 @@ import (
 	"github.com/crdferry/ferry/internal/json/jsondiff"
 	"github.com/crdferry/ferry/internal/json/rawjson"
 	"github.com/crdferry/ferry/internal/kept"
+	"github.com/crdferry/ferry/internal/language/reuse"
 )
 
 type object = map[string]any
@@ -121,5 +122,49 @@ func (l *Loaded) plain(o object, version string) object { return Visible(l.in(Vi
 
 // defaulted shares all that it can with o, and is o itself if no default applies.
 func (l *Loaded) defaulted(o object) object { return l.crd.Version(versionOf(o)).WithDefaults(o) }
+
+// omitsEmpty reports whether the empty values of a version may mean absence.
+func (p *Problem) omitsEmpty(version string) bool { return reuse.OmitsEmpty(p.Steps, version) }
+
+// meant returns an object without the values that may mean absence in its version.
+func (p *Problem) meant(o object) object {
+	if !p.omitsEmpty(versionOf(o)) {
+		return o
+	}
+	meant := p.Versions[versionOf(o)].withoutEmpty(content(o)).(object)
+	maps.Copy(meant, object{"apiVersion": o["apiVersion"], "kind": o["kind"], "metadata": o["metadata"]})
+	return meant
+}
+
+// withoutEmpty leaves the items of lists and maps, and their keys. s may be nil.
+func (s *Schema) withoutEmpty(value any) any {
+	switch v := value.(type) {
+	case object:
+		members := object{}
+		for name, member := range v {
+			members[name] = s.member(name).withoutEmpty(member)
+			if member != nil && (jsondiff.Difference{After: members[name]}).OfZeros() && (s == nil || s.Values == nil) {
+				delete(members, name)
+			}
+		}
+		return members
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = s.member("").withoutEmpty(item)
+			if members, isObject := item.(object); isObject && s != nil {
+				maps.Copy(items[i].(object), only(members, s.ListKeys))
+			}
+		}
+		return items
+	}
+	return value
+}
+
+func only(members object, names []string) object {
+	members = maps.Clone(members)
+	maps.DeleteFunc(members, func(name string, _ any) bool { return !slices.Contains(names, name) })
+	return members
+}
 
 func same(a, b object) bool { return jsondiff.Equal(a, b) }

@@ -76,6 +76,8 @@ func (p *Problem) AnyRule(matches func(v1alpha1.Rule) bool) bool {
 
 func letsGo(rule v1alpha1.Rule) bool { return rule.Keep != nil && !*rule.Keep }
 
+func marksParts(rule v1alpha1.Rule) bool { return rule.MarkParts }
+
 // Loaded is a problem whose rules load with no complaint. It serves one goroutine.
 type Loaded struct {
 	*Problem
@@ -114,6 +116,7 @@ func (l *Loaded) Servable() *Loaded {
 		for _, below := range p.Versions[name].places() {
 			below.Required = nil
 		}
+		p.Versions[name].allowEmpty()
 		p.Versions[name].mend()
 	}
 	return must(p.Load())

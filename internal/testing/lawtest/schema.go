@@ -25,7 +25,14 @@ type Schema struct {
 	KeepsUnknown bool               `json:"x-kubernetes-preserve-unknown-fields,omitempty"`
 	IntOrString  bool               `json:"x-kubernetes-int-or-string,omitempty"`
 	Embedded     bool               `json:"x-kubernetes-embedded-resource,omitempty"`
+	// These refuse an empty value. Ferry copies a value whatever they say, so objects needn't meet them.
+	MinLength     int `json:"minLength,omitempty"`
+	Minimum       int `json:"minimum,omitempty"`
+	MinItems      int `json:"minItems,omitempty"`
+	MinProperties int `json:"minProperties,omitempty"`
 
+	// encloses marks a value that a rule converts as a whole, while other rules go on below it.
+	encloses bool
 	// origin is the same field in the version that this one was made from.
 	origin *Schema
 	// sample draws a value that some rule can read.
@@ -77,7 +84,7 @@ func (s *Schema) clone() *Schema {
 	copied := *s
 	copied.origin, copied.Items, copied.Values = s, s.Items.clone(), s.Values.clone()
 	copied.Required, copied.ListKeys = slices.Clone(s.Required), slices.Clone(s.ListKeys)
-	copied.Properties = fields{}
+	copied.Properties, copied.encloses = fields{}, false
 	for name, child := range s.Properties {
 		copied.Properties[name] = child.clone()
 	}
@@ -101,7 +108,7 @@ func (p *place) isListKey() bool {
 
 // scope is the root, or the nearest item at or above p. No rule leads out of one.
 func (p *place) scope() *Schema {
-	for p.parent != nil && !p.isItem() {
+	for p.parent != nil && !p.isItem() && !p.encloses {
 		p = p.parent
 	}
 	return p.Schema
@@ -150,6 +157,18 @@ func (s *Schema) mend() {
 		if p.Default != nil && (p.isItem() || !p.admits(p.Default, true)) {
 			p.Default = nil
 		}
+	}
+	for _, p := range s.places() {
+		if p.Default != nil {
+			p.allowEmpty()
+		}
+	}
+}
+
+// allowEmpty removes the constraints against empty values, in s and below.
+func (s *Schema) allowEmpty() {
+	for _, p := range append(s.places(), &place{Schema: s}) {
+		p.MinLength, p.Minimum, p.MinItems, p.MinProperties = 0, 0, 0, 0
 	}
 }
 

@@ -124,11 +124,13 @@ func (c *Case) simplifications() (all []func()) {
 	}
 	for i := range c.Steps {
 		step := &c.Steps[i]
-		offer(step.Legacy != nil, func() { step.Legacy = nil })
+		offer(step.Legacy != nil || step.Legacies != nil, func() { step.Legacy, step.Legacies = nil, nil })
+		offer(step.OmitEmpty != "", func() { step.OmitEmpty = "" })
 		for k := range step.Rules {
 			rule := &step.Rules[k]
 			offer(true, func() { step.Rules = slices.Delete(step.Rules, k, k+1) })
 			offer(rule.Absent != nil, func() { rule.Absent = nil })
+			offer(rule.OmitEmpty != "" || rule.MarkParts, func() { rule.OmitEmpty, rule.MarkParts = "", false })
 			offer(rule.Keep != nil, func() { rule.Keep = nil })
 		}
 	}

@@ -17,6 +17,9 @@ type stepMaker struct {
 	drafts   []*draft
 	// settled are the fields of the new version in and below which nothing more may change.
 	settled []*Schema
+	// onceChanged run when the new version has had all its changes, and onceWritten when the rules have their paths.
+	onceChanged, onceWritten []func()
+	tables                   []v1alpha1.Table
 }
 
 // draft is a rule as if the step went from the old version to the new one.
@@ -37,6 +40,8 @@ var changes = []change{
 	toggleAttribute, toggleAttribute, widenType, declareFields, addAbsent, addAbsent, addAlias, declareIdentity,
 	recurItems, recurItems, applyWherever, moveToMetadata, mapValues, convertDuration, spellAsText, takeFirst, callFunc,
 	computeValue, computeOptional, readNeighbour, joinFields, splitText, joinParts, keyItems, listValues, wrapValues,
+	openFirst, openFirst, openText, openAbsent, reuseRules, lendSchema, copyField, addConstant, computeField,
+	readObject, lookUp,
 }
 
 func derive(d dice, old *Schema, oldName, newName string) (*Schema, v1alpha1.Step) {
@@ -45,21 +50,65 @@ func derive(d dice, old *Schema, oldName, newName string) (*Schema, v1alpha1.Ste
 		m.try(pick(d, changes...))
 	}
 	m.new.mend()
-	step := v1alpha1.Step{From: oldName, To: newName}
+	for _, finish := range m.onceChanged {
+		finish()
+	}
+	step := v1alpha1.Step{From: oldName, To: newName, Tables: m.tables}
+	if d.oneIn(10) {
+		step.OmitEmpty = m.refuseEmpty()
+	}
 	if m.reversed {
 		step.From, step.To = newName, oldName
 	}
 	for _, draft := range m.drafts {
 		step.Rules = append(step.Rules, m.write(draft))
 	}
-	if d.oneIn(10) {
-		step.Legacy = &v1alpha1.Legacy{
-			Annotation: legacyPrefix + newName,
-			Version:    pick(d, oldName, newName),
-			Path:       pick(d, "", "spec"),
-		}
+	for _, finish := range m.onceWritten {
+		finish()
+	}
+	m.new.mend()
+	if d.oneIn(8) {
+		drawLegacies(d, &step, legacyPrefix+newName)
 	}
 	return m.new, step
+}
+
+func drawLegacies(d dice, step *v1alpha1.Step, name string) {
+	draw := func(name string) v1alpha1.Legacy {
+		legacy := v1alpha1.Legacy{Annotation: name, Version: pick(d, step.From, step.To), Path: pick(d, "", "spec")}
+		if d.oneIn(4) {
+			legacy.Path, legacy.CEL = "", &v1alpha1.LegacyCEL{
+				Paths: []string{"spec"}, Write: `{"of": object.spec}`, Read: `{"spec": self.of}`,
+			}
+		}
+		return legacy
+	}
+	if d.oneIn(4) {
+		step.Legacies = []v1alpha1.Legacy{draw(name), draw(name + "b")}
+	} else {
+		step.Legacy = new(draw(name))
+	}
+}
+
+// refuseEmpty makes some fields of the new version refuse their empty values, and returns the step's omitEmpty.
+func (m *stepMaker) refuseEmpty() string {
+	for _, p := range m.new.places() {
+		switch {
+		case m.oneIn(3):
+		case p.isText():
+			p.MinLength = 1
+		case p.Type == "integer":
+			p.Minimum = 1
+		case p.Items != nil:
+			p.MinItems = 1
+		case p.Type == "object":
+			p.MinProperties = 1
+		}
+	}
+	if m.reversed {
+		return pick(m.dice, "to", "to", "both")
+	}
+	return pick(m.dice, "from", "from", "both")
 }
 
 func (m *stepMaker) try(apply change) {
@@ -78,7 +127,7 @@ func (m *stepMaker) isOpen(p *place) bool {
 			return false
 		}
 	}
-	return p.origin != nil && m.old.holds(p.origin)
+	return p.origin != nil && m.old.holds(p.origin) && !p.encloses
 }
 
 // isFree reports whether no rule names a field or anything below it, so that it can be converted as a whole.
@@ -104,6 +153,11 @@ func (m *stepMaker) add(old, next *Schema, rule v1alpha1.Rule) *draft {
 	if m.oneIn(50) {
 		rule.Keep = new(false)
 	}
+	if m.oneIn(40) {
+		rule.OmitEmpty = pick(m.dice, "from", "to", "both")
+	}
+	ofObject := old != nil && next != nil && (old.isObject() || next.isObject())
+	rule.MarkParts = (rule.Split != nil || rule.List+rule.Text != "" && ofObject) && m.oneIn(4)
 	d := &draft{Rule: rule, old: old, new: next}
 	m.drafts = append(m.drafts, d)
 	return d
@@ -210,6 +264,7 @@ func reverse(rule v1alpha1.Rule) v1alpha1.Rule {
 	if rule.Otherwise != nil {
 		rule.Otherwise.From, rule.Otherwise.To = rule.Otherwise.To, rule.Otherwise.From
 	}
+	rule.Copy = map[string]string{"up": "down", "down": "up"}[rule.Copy]
 	return rule
 }
 

@@ -197,10 +197,39 @@ func (t *ties) noteUnknownFields(step v1alpha1.Step, rule v1alpha1.Rule) {
 	}
 }
 
-var readOfParent = regexp.MustCompile(`parent\.\??(\w+)`)
+var (
+	readOfParent = regexp.MustCompile(`parent\.\??(\w+)`)
+	readOfSpec   = regexp.MustCompile(`object\.\?spec\.\?(\w+)`)
+)
+
+// sourcesOf returns the fields that a rule reads, but for the neighbours of a field that has a counterpart.
+func (t *ties) sourcesOf(step v1alpha1.Step, version string, m convert.Mapping) (sources []*class) {
+	rule, other := m.Rule, map[string]string{step.From: step.To, step.To: step.From}[version]
+	if rule.Copy != "" {
+		path, _ := schemas.ParsePath(map[string]string{step.From: rule.From, step.To: rule.To}[other])
+		return []*class{t.at(other, path)}
+	}
+	if rule.CEL == nil {
+		return nil
+	}
+	for _, match := range readOfSpec.FindAllStringSubmatch(rule.CEL.Up+rule.CEL.Down, -1) {
+		sources = append(sources, t.at(version, schemas.Path{{Name: "spec"}, {Name: match[1]}}))
+	}
+	for _, match := range readOfParent.FindAllStringSubmatch(rule.CEL.Up+rule.CEL.Down, -1) {
+		if len(m.To) == 0 { // the generator leaves such a neighbour beside the field
+			sources = append(sources, t.at(version, m.Field[:len(m.Field)-1].Child(match[1])))
+		}
+	}
+	return sources
+}
 
 func (t *ties) noteRule(step v1alpha1.Step, version string, m convert.Mapping) {
 	rule, field := m.Rule, t.find(version, m.Field)
+	for _, source := range t.sourcesOf(step, version, m) {
+		t.join(t.of(field), source)
+		t.of(field).traits |= reads
+	}
+	encloses := rule.Recur+rule.Text+rule.List != "" || rule.Absent != nil || rule.As != nil
 	if rule.CEL != nil {
 		source := map[string]string{step.From: rule.CEL.Up, step.To: rule.CEL.Down}[version]
 		for _, match := range readOfParent.FindAllStringSubmatch(source, -1) {
@@ -215,11 +244,12 @@ func (t *ties) noteRule(step v1alpha1.Step, version string, m convert.Mapping) {
 		}
 	}
 	for given, holds := range map[trait]bool{
-		invents: rule.Absent != nil || rule.CEL != nil && rule.CEL.Optional,
+		invents: rule.Absent != nil || rule.CEL != nil && rule.CEL.Optional || m.Codec != "" && len(m.To) == 0,
 		solid:   rule.Alias || rule.Recur != "" || rule.Text != "" || rule.List != "",
-		letGo:   rule.Recur != "" && slices.ContainsFunc(step.Rules, letsGo),
+		letGo:   encloses && slices.ContainsFunc(step.Rules, letsGo),
 		coded:   m.Codec != "" && rule.KeyBy+rule.Wrap == "",
-		partial: rule.List != "" || strings.HasPrefix(rule.Text, "json") || strings.HasPrefix(rule.Text, "yaml"),
+		partial: rule.List != "" || strings.HasPrefix(rule.Text, "json") || strings.HasPrefix(rule.Text, "yaml") ||
+			m.Codec == "as" || rule.Absent != nil && !field.isScalar(),
 	} {
 		if holds {
 			t.of(field).traits |= given

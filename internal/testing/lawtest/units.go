@@ -93,7 +93,7 @@ func (t *ties) units(o object) units {
 			add(u)
 		}
 	}
-	visit(t.problem.Versions[versionOf(o)], content(o), unit{})
+	visit(t.problem.Versions[versionOf(o)], content(t.problem.meant(o)), unit{})
 	for _, holder := range []string{"annotations", "labels"} {
 		for name, value := range metadataMap(Visible(o), holder) {
 			visit(t.key(holder, name), value, unit{path: []selector{{name: "metadata"}, {name: holder}, {name: name}}})
