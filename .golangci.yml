@@ -147,6 +147,8 @@ linters:
     rules:
     # These names are deprecated for users, and Ferry's own packages still need them.
     - {linters: [staticcheck], text: "SA1019: .*for Ferry's own"}
+    # An oracle is there to convert the deprecated version.
+    - {linters: [staticcheck], path: "^tests/oracles/(clusterapi|tekton)/", text: "SA1019: .*/v1beta1"}
 formatters:
   enable: [gofmt, goimports]
   settings:
