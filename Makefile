@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := build
-.PHONY: generate build demo playground cluster programs test test-quick unit e2e race lint apidiff bench fuzz laws soak upgrade release
+.PHONY: generate build demo playground cluster programs oracle-programs oracles test test-quick unit e2e race lint apidiff bench fuzz laws soak upgrade release
 
 VERSION ?= $(shell git describe --tags --always --dirty)
 FUZZTIME ?= 10m
@@ -11,7 +11,8 @@ API_RELEASE := 12acbb0
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ferry/tools
 LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 APIDIFF := $(TOOLS)/apidiff-$(APIDIFF_VERSION)/apidiff
-MODULES := . examples/operator tests/peers tests/controlplane/certmanager
+MODULES := . examples/operator tests/peers tests/controlplane/certmanager \
+  tests/oracles/clusterapi tests/oracles/tekton tests/oracles/opentelemetry
 
 build:
 	go build -o bin/webhook ./cmd/webhook
@@ -34,14 +35,17 @@ cluster: build bin/demo
 	@bin/demo -playground -empty
 
 # The control plane is built first, where its progress shows and no test's time runs.
-programs: bin/demo
+programs: bin/demo oracle-programs
 	@bin/demo -build-only
+
+oracle-programs:
+	@go run ./tests/oracles/build
 
 test: e2e unit race
 	@.ci/skipped
 
 # Every test that needs no control plane. With -short, the property tests try fewer cases.
-test-quick:
+test-quick: oracle-programs
 	go test -short $$(go list ./... | grep -v /tests/e2e)
 	cd tests/peers && go test -short ./...
 	cd examples/operator && go test -short -skip ControlPlane ./...
@@ -67,6 +71,9 @@ race: programs
 laws: programs
 	GOGC=800 go test ./internal/testing/lawtest -laws.problems=20000 -laws.applied=2000 -v -timeout 60m
 	go test ./tests/e2e -run GeneratedHistories -replay.problems=100 -v -timeout 30m
+
+oracles: oracle-programs
+	GOGC=400 go test ./tests/oracles -objects=10000 -v -timeout 120m
 
 soak: programs
 	go test ./tests/e2e -run Soak -soak.time=20m -v -timeout 30m
