@@ -56,14 +56,14 @@ func TestAFallbackThatHasLostDoesNotReplaceARemovedValue(t *testing.T) {
 func TestMistakesInOptions(t *testing.T) {
 	const pair = "values: [{from: a, to: 1}], "
 	for keys, want := range map[string]string{
-		"round: nearest":                        "round: round goes only with duration",
-		pair + "spelling: go":                   "spelling: spelling goes only with duration",
-		"duration: seconds, round: up":          `"up" is not a way to round`,
-		"duration: seconds, spelling: iso":      `"iso" is not a spelling`,
-		"duration: seconds, otherwise: {to: 1}": "otherwise goes only with values",
-		pair + "otherwise: {}":                  "otherwise has no value",
-		pair + "otherwise: {to: x}":             `otherwise.to: "x" doesn't fit spec.t in v2`,
-		pair + "fallback: true":                 "fallback goes only with alias",
+		"round: nearest":                   "round: round goes only with duration",
+		pair + "spelling: go":              "spelling: spelling goes only with duration",
+		"duration: seconds, round: up":     `"up" is not a way to round`,
+		"duration: seconds, spelling: iso": `"iso" is not a spelling`,
+		"wrap: a, otherwise: {to: 1}":      "otherwise needs a field in each version, and a rule for one value",
+		pair + "otherwise: {}":             "otherwise has no value",
+		pair + "otherwise: {to: x}":        `otherwise.to: "x" doesn't fit spec.t in v2`,
+		pair + "fallback: true":            "fallback goes only with alias",
 	} {
 		_, problems := twoVersions("t: S", "t: I", "{from: spec.t, to: spec.t, "+keys+"}")
 		if len(problems) != 1 || !strings.Contains(problems[0].Error(), want) {

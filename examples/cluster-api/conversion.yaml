@@ -14,7 +14,7 @@ spec:
     - from: spec.infrastructureRef.apiVersion
       to: spec.infrastructureRef.apiGroup
       cel:
-        up: 'self.contains("/") ? self.substring(0, self.indexOf("/")) : ""'
+        up: 'self.indexOf("/") > 0 ? optional.of(self.substring(0, self.indexOf("/"))) : optional.none()'
         down: 'self + "/" + tables.versions[?(parent.?kind.orValue("") + "." + self)].orValue("v1beta1")'
     - {from: spec.infrastructureRef.namespace, cel: {down: object.metadata.namespace}, omitEmpty: from}
     - {from: spec.infrastructureRef.fieldPath}
@@ -212,6 +212,12 @@ spec:
     - {from: spec.**.validateExtension, to: spec.**.validateTopologyExtension}
     - {from: "spec.variables[*].metadata", to: "spec.variables[*].deprecatedV1Beta1Metadata"}
     - {from: status.**.metadata, to: status.**.deprecatedV1Beta1Metadata}
+    - {from: spec.**.matchResources, to: spec.**.matchResources, omitEmpty: from}
+    - {from: "**.uniqueItems", to: "**.uniqueItems", omitEmpty: from}
+    - {from: "**.exclusiveMinimum", to: "**.exclusiveMinimum", omitEmpty: from}
+    - {from: "**.exclusiveMaximum", to: "**.exclusiveMaximum", omitEmpty: from}
+    - {from: "**.x-kubernetes-int-or-string", to: "**.x-kubernetes-int-or-string", omitEmpty: from}
+    - {from: "**.x-kubernetes-preserve-unknown-fields", to: "**.x-kubernetes-preserve-unknown-fields", omitEmpty: from}
     - {from: status.**.definitionsConflict, to: status.**.definitionsConflict, omitEmpty: from}
     - {from: status.conditions, to: status.deprecated.v1beta1.conditions}
     - {from: status.v1beta2, to: status}

@@ -10,12 +10,11 @@ spec:
     - from: spec.config
       to: spec.config
       text: yaml
-      absent: &empty {to: {receivers: {}, exporters: {}, service: {pipelines: {}}}}
-      otherwise: *empty
-    - {from: spec.config.receivers, to: spec.config.receivers, absent: {to: {}}}
-    - {from: spec.config.exporters, to: spec.config.exporters, absent: {to: {}}}
-    - {from: spec.config.service, to: spec.config.service, absent: {to: {pipelines: {}}}}
-    - {from: spec.config.service.pipelines, to: spec.config.service.pipelines, absent: {to: {}}}
+      otherwise: {to: {receivers: {}, exporters: {}, service: {pipelines: {}}}}
+    - {from: spec.config.receivers, to: spec.config.receivers, absent: &empty {to: {}}, otherwise: *empty}
+    - {from: spec.config.exporters, to: spec.config.exporters, absent: *empty, otherwise: *empty}
+    - {from: spec.config.service, to: spec.config.service, absent: &idle {to: {pipelines: {}}}, otherwise: *idle}
+    - {from: spec.config.service.pipelines, to: spec.config.service.pipelines, absent: *empty, otherwise: *empty}
     - {from: spec.minReplicas, to: spec.autoscaler.minReplicas, alias: true, fallback: true}
     - {from: spec.maxReplicas, to: spec.autoscaler.maxReplicas, alias: true, fallback: true}
     - {from: spec.updateStrategy, to: spec.daemonSetUpdateStrategy}

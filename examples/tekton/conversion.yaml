@@ -64,7 +64,7 @@ spec:
         write: |
           (object.spec.?tasks.orValue([]) + object.spec.?finally.orValue([])).transformMapEntry(i, task,
             task.?taskSpec.?stepTemplate.?name.orValue("") != "" ||
-            (task.?taskSpec.?steps.orValue([]) + [task.?taskSpec.?stepTemplate.orValue({})])
+            (task.?taskSpec.?steps.orValue([]) + [?task.?taskSpec.?stepTemplate])
               .exists(step, step.exists(name, name in tables.deprecated)),
             {task.?name.orValue(""): {
             "deprecatedSteps": dyn(task.taskSpec.?steps.orValue([]).map(step,
@@ -104,7 +104,10 @@ spec:
       cel:
         paths: [spec.taskSpec.steps, spec.taskSpec.stepTemplate, status.taskSpec.steps, status.taskSpec.stepTemplate]
         write: |
-          [object.?spec.?taskSpec.orValue(object.status.taskSpec)].transformMapEntry(i, task, {object.metadata.name: {
+          [?object.?spec.?taskSpec, ?object.?status.?taskSpec].filter(task,
+            task.?stepTemplate.?name.orValue("") != "" || (task.?steps.orValue([]) + [?task.?stepTemplate])
+              .exists(step, step.exists(name, name in tables.deprecated))
+          ).slice(0, 1).transformMapEntry(i, task, {object.metadata.name: {
             "deprecatedSteps": dyn(task.?steps.orValue([]).map(step,
               step.transformMap(name, value, name in tables.deprecated, value))),
             ?"deprecatedStepTemplate": task.?stepTemplate}})
@@ -146,15 +149,16 @@ spec:
         paths: [spec.pipelineSpec.tasks, spec.pipelineSpec.finally, status.pipelineSpec.tasks,
           status.pipelineSpec.finally]
         write: |
-          [object.?spec.?pipelineSpec.orValue(object.status.pipelineSpec)]
-            .map(spec, spec.?tasks.orValue([]) + spec.?finally.orValue([]))[0].transformMapEntry(i, task,
-            task.?taskSpec.?stepTemplate.?name.orValue("") != "" ||
-            (task.?taskSpec.?steps.orValue([]) + [task.?taskSpec.?stepTemplate.orValue({})])
-              .exists(step, step.exists(name, name in tables.deprecated)),
+          [[?object.?spec.?pipelineSpec, ?object.?status.?pipelineSpec]
+            .map(spec, spec.?tasks.orValue([]) + spec.?finally.orValue([])).flatten().filter(task,
+              task.?taskSpec.?stepTemplate.?name.orValue("") != "" ||
+              (task.?taskSpec.?steps.orValue([]) + [?task.?taskSpec.?stepTemplate])
+                .exists(step, step.exists(name, name in tables.deprecated))
+          )].map(tasks, tasks.transformMapEntry(i, task, !tasks.slice(0, i).exists(other, other.?name == task.?name),
             {task.?name.orValue(""): {
-            "deprecatedSteps": dyn(task.taskSpec.?steps.orValue([]).map(step,
-              step.transformMap(name, value, name in tables.deprecated, value))),
-            ?"deprecatedStepTemplate": task.taskSpec.?stepTemplate}})
+              "deprecatedSteps": dyn(task.taskSpec.?steps.orValue([]).map(step,
+                step.transformMap(name, value, name in tables.deprecated, value))),
+              ?"deprecatedStepTemplate": task.taskSpec.?stepTemplate}}))[0]
         read: |
           ["spec", "status"].transformMapEntry(i, part, {part: {"pipelineSpec": object[?part].?pipelineSpec.orValue({})
             .transformMap(list, tasks, list in ["tasks", "finally"], tasks.map(task,

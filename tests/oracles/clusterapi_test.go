@@ -1,10 +1,6 @@
 package oracles
 
-import (
-	"math"
-
-	"github.com/crdferry/ferry/schemas"
-)
+import "github.com/crdferry/ferry/schemas"
 
 var clusterAPIHints = []hint{
 	{at: "**.{timeout,*Timeout}", fits: ofType(schemas.String), draw: durations},
@@ -48,11 +44,8 @@ func variableSchema(m *maker, s site) any {
 }
 
 var clusterAPIExcuses = []*excuse{
-	{
-		direction: up, at: "**.*Seconds",
-		when:   func(d difference) bool { return d.want == int64(math.MaxInt32) && d.got == nil },
-		reason: "Upstream cuts a duration of more than 2^31 seconds down to the largest number that fits.",
-	},
+	nestedFalse(takeOver),
+	nestedFalse(rollback),
 	{
 		direction: up, at: "{status.phase,**.deletion.order}", when: outsideEnum,
 		reason: "Upstream copies free text into a field whose enum forbids it.",
@@ -68,4 +61,13 @@ var clusterAPIExcuses = []*excuse{
 		direction: down, refusal: "**failed to get apiVersion for kind**",
 		reason: "Upstream refuses a reference to a kind that has no CRD with a contract label.",
 	},
+}
+
+func nestedFalse(of check) *excuse {
+	return &excuse{
+		check: of, direction: down,
+		at:     "**.openAPIV3Schema.{properties,items,not,allOf,anyOf,oneOf,additionalProperties}",
+		when:   func(d difference) bool { return d.want == false && d.got == nil },
+		reason: "In a nested schema of a variable, a `false` can become absent during a switch.",
+	}
 }

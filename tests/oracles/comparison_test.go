@@ -11,6 +11,7 @@ import (
 
 	"github.com/crdferry/ferry/convert"
 	commandcheck "github.com/crdferry/ferry/internal/command/check"
+	"github.com/crdferry/ferry/internal/json/jsondiff"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -32,11 +33,15 @@ type comparison struct {
 	direction direction
 	from, to  *schemas.Version
 	findings  findings
+	switched  int
 }
+
+// mostSwitched bounds the objects that go back through the other webhook too, which takes three more calls each.
+const mostSwitched = 1500
 
 func newComparison(s subject, oracle *Oracle, converter *convert.Converter, way direction) *comparison {
 	crd := converter.CRD()
-	c := &comparison{s, oracle, converter, crd, way, crd.Version(s.Old), crd.Version(s.New), findings{}}
+	c := &comparison{s, oracle, converter, crd, way, crd.Version(s.Old), crd.Version(s.New), findings{}, 0}
 	if way == down {
 		c.from, c.to = c.to, c.from
 	}
@@ -91,7 +96,10 @@ func (c *comparison) compare(inputs []input) (outputs []input) {
 		c.checkValidity(t)
 		trials, outputs = append(trials, t), append(outputs, input{origin: in.origin, object: t.theirs})
 	}
-	c.checkSwitching(trials)
+	if c.switched < mostSwitched {
+		c.switched += len(trials)
+		c.checkSwitching(trials)
+	}
 	return outputs
 }
 
@@ -100,6 +108,9 @@ var listPosition = regexp.MustCompile(`\[\d+\]`)
 func (c *comparison) checkValidity(t trial) {
 	violations := func(o object) field.ErrorList {
 		return c.to.Violations(context.Background(), c.to.WithDefaults(o), nil)
+	}
+	if jsondiff.Equal(c.visible(t.ours), c.visible(t.theirs)) {
+		return
 	}
 	ours := violations(t.ours)
 	if len(ours) == 0 || len(violations(t.theirs)) > 0 {

@@ -72,6 +72,15 @@ var tektonExcuses = []*excuse{
 		at: "**.{value,default}", when: jsonAsText,
 		reason: "Upstream turns a value into JSON text unless it is a string, or a list or an object of strings.",
 	},
+	{at: "status.**.buildOutput", when: dropped, reason: "Upstream drops the `buildOutput` of a step's artifact."},
+	{
+		direction: up, at: "spec.timeouts.{tasks,finally}",
+		when:   func(d difference) bool { return dropped(d) && valueAt(d.input, []string{"spec", "timeout"}) != nil },
+		reason: "Where a run has `timeout`, upstream drops its `timeouts.tasks` and `timeouts.finally`.",
+	},
+	{at: "**.workspaces[*].mountpath", when: dropped, reason: undeclaredFields().reason}, // in one of its examples
+	sharedDeprecations(takeOver),
+	sharedDeprecations(rollback),
 	respeltDurations("**.{timeout,timeouts}"),
 	respeltQuantities("**.{limits,requests,divisor,sizeLimit}"),
 	zeroDivisors(),
@@ -86,3 +95,11 @@ func labelsForAnnotations(d difference) bool {
 }
 
 func jsonAsText(d difference) bool { return d.want == string(encode(d.got)) }
+
+func sharedDeprecations(of check) *excuse {
+	return &excuse{
+		check: of, direction: up, at: "status.retriesStatus[*]{,.**}.taskSpec.{steps,stepTemplate}",
+		when:   func(d difference) bool { return d.got == nil },
+		reason: "Upstream has one entry for all the task specs of a run, and gives it to a retry in place of the run.",
+	}
+}

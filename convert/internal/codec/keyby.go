@@ -37,6 +37,12 @@ func linkKeyBy(s site) bool {
 	if !list.Is(schemas.List) || !list.Items.Is(schemas.Object) || !byKey.Is(schemas.Map) {
 		return s.misfit("keyBy needs a list of objects on one side and a map on the other")
 	}
+	if list.Items.Inner != nil {
+		s.Problems.Add(s.rule.At.Child("keyBy"),
+			fmt.Sprintf("keyBy can't take the key out of %s, which is converted as a whole", list.Items),
+			"remove the rules below the items, or the rule for the items themselves")
+		return false
+	}
 	name, at := s.rule.KeyBy, s.rule.At.Child("keyBy")
 	k := &plan.Keying{Key: list.Items.Children[name], Echo: byKey.Items.Children[name]}
 	if k.Key == nil {

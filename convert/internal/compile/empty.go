@@ -31,6 +31,8 @@ func (l *linker) findEmpties() (found []emptiness) {
 			for _, child := range f.Below() {
 				visit(child, inherited || byRule)
 			}
+			// A parent with no counterpart goes with the values that it held.
+			byRule = byRule || f.Role == plan.Parent && f.Counterpart == nil && len(found) > before
 			if !byStep && !byRule && !inherited || !mayOmit(f) {
 				return
 			}

@@ -102,9 +102,9 @@ func checkForm(r *plan.Rule, problems *schemas.Problems) {
 func checkOptions(r *plan.Rule, named *codec.Codec, problems *schemas.Problems) {
 	ofOneValue := named.Extent == codec.OneValue && (r.CEL == nil || !r.CEL.Optional && r.Fields == nil)
 	switch {
-	case r.Otherwise != nil && (named.Name == "" || !ofOneValue || !r.TwoSided() || r.Copy != "" && r.Values == nil):
-		problems.Add(r.At.Child("otherwise"), "otherwise goes only with a codec of one value",
-			"add one, such as values or text, or remove otherwise")
+	case r.Otherwise != nil && (!ofOneValue || !r.TwoSided() || r.Copy != "" && r.Values == nil):
+		problems.Add(r.At.Child("otherwise"), "otherwise needs a field in each version, and a rule for one value",
+			"remove it, or use cel")
 	case r.Otherwise != nil && r.Otherwise.From == nil && r.Otherwise.To == nil:
 		problems.Add(r.At.Child("otherwise"), "otherwise has no value", "write it like {to: VALUE}")
 	case r.Copy != "" && r.Copy != "up" && r.Copy != "down":

@@ -13,7 +13,8 @@ import (
 // alike reports whether nothing but its members sets f apart from its counterpart.
 func alike(f *plan.Field) bool {
 	other := f.Counterpart
-	return other != nil && !f.Reshapes() && other.Marked == nil && sameValues(f, other) &&
+	return other != nil && !f.Reshapes() && other.Marked == nil && other.Otherwise == nil &&
+		sameValues(f, other) &&
 		f.Unchecked == other.Unchecked && f.Empties|other.Empties == 0 &&
 		f.Node.KeepsUnknown() == other.Node.KeepsUnknown() &&
 		(f.Node.Structural.AdditionalProperties == nil) == (other.Node.Structural.AdditionalProperties == nil)

@@ -12,19 +12,16 @@ import (
 // Where a version's clients write empty values for what they never set, those are taken out before anything else looks
 // at a scope. An empty value of the other version then doesn't come back by itself, so it is kept.
 
-// withoutEmpties returns v itself if it has none. spares may keep an empty parent or collection of f's own scope.
-func (r *Run) withoutEmpties(f *plan.Field, v *rawjson.Value, spares func(*plan.Field) bool) *rawjson.Value {
-	if !f.EmptiesBelow || v.Kind() != f.ContainerKind() || f.Role == plan.Collection && spares != nil {
-		return v // each item is a scope of its own
-	}
-	if f.Role != plan.Parent {
-		spares = nil
+// withoutEmpties returns v itself if it has none. Unless deep is set, it leaves the items that are scopes to those.
+func (r *Run) withoutEmpties(f *plan.Field, v *rawjson.Value, deep bool) *rawjson.Value {
+	if !f.EmptiesBelow || v.Kind() != f.ContainerKind() || f.Role == plan.Collection && !deep {
+		return v
 	}
 	var out *rawjson.Value
 	for i, m := range v.Members() {
 		now := m.Value
 		if child := f.Child(m.Name); child != nil {
-			now = r.unlessEmpty(child, now, spares)
+			now = r.unlessEmpty(child, now, deep || f.Role != plan.Parent)
 		}
 		if now != m.Value && out == nil {
 			out = r.Arena.Container(v.Kind(), v.Len())
@@ -43,24 +40,12 @@ func (r *Run) withoutEmpties(f *plan.Field, v *rawjson.Value, spares func(*plan.
 }
 
 // unlessEmpty is withoutEmpties, and is nil if the value itself then means absence.
-func (r *Run) unlessEmpty(f *plan.Field, v *rawjson.Value, spares func(*plan.Field) bool) *rawjson.Value {
-	whole := v
-	v = r.withoutEmpties(f, v, spares)
-	if f.Role == plan.Parent && f.Counterpart == nil && v != whole && v.Len() == 0 {
-		return nil // it was only there for them
-	}
-	holdsOthers := f.Role == plan.Parent || f.Role == plan.Collection
-	if f.Omits(v) && (spares == nil || !holdsOthers || !spares(f)) {
+func (r *Run) unlessEmpty(f *plan.Field, v *rawjson.Value, deep bool) *rawjson.Value {
+	v = r.withoutEmpties(f, v, deep)
+	if f.Omits(v) {
 		return nil
 	}
 	return v
-}
-
-func sparesNone(*plan.Field) bool { return false }
-
-// holdsKept reports whether kept values wait for f to be there.
-func (s *scope) holdsKept(f *plan.Field) bool {
-	return f.Counterpart != nil && !s.pending.at(f.Counterpart.Path).empty()
 }
 
 // meant returns a value of the output as a conversion will read it.
@@ -68,18 +53,7 @@ func (r *Run) meant(f *plan.Field, v *rawjson.Value) *rawjson.Value {
 	if f.Empties == 0 && !f.EmptiesBelow {
 		return v
 	}
-	return r.unlessEmpty(f, r.Arena.Snapshot(v), nil)
-}
-
-// asRead returns the output as the way back may see it: without its empty parents, and with those, as holdsKept may
-// spare them.
-func (s *scope) asRead() (bare, spared *rawjson.Value) {
-	if !s.target.EmptiesBelow {
-		return s.out, s.out
-	}
-	out := s.Arena.Snapshot(s.out)
-	return s.withoutEmpties(s.target, out, sparesNone),
-		s.withoutEmpties(s.target, out, func(f *plan.Field) bool { return f.Role == plan.Parent })
+	return r.unlessEmpty(f, v, true)
 }
 
 // keepEmptied keeps the presence of a parent whose counterpart is empty, unless an entry below it tells that.
@@ -90,7 +64,8 @@ func (s *scope) keepEmptied(target *plan.Field, first int) {
 	}
 	isBelow := func(e entry) bool {
 		rest := e.Path[len(s.path):]
-		return e.Value != nil && len(rest) >= len(f.Path) && slices.EqualFunc(f.Path, rest[:len(f.Path)], hasName)
+		return e.Value != nil && e.Anchor < len(s.path)+len(f.Path) &&
+			len(rest) >= len(f.Path) && slices.EqualFunc(f.Path, rest[:len(f.Path)], hasName)
 	}
 	if !slices.ContainsFunc(s.made[first:], isBelow) {
 		s.amended = append(s.amended, f)

@@ -68,8 +68,7 @@ func (s *scope) keepGroup(g *plan.Group) {
 	if len(g.Fields) == 0 {
 		return
 	}
-	out, spared := s.asRead()
-	inputs := g.Counterpart.Inputs
+	out, inputs := s.withoutEmpties(s.target, s.out, false), g.Counterpart.Inputs
 	back, before, guards := s.apply(g.Counterpart, out, room[:0]), len(s.made), g.Counterpart.Guards
 	for i, f := range g.Fields {
 		v := s.in.At(f.Path)
@@ -77,7 +76,6 @@ func (s *scope) keepGroup(g *plan.Group) {
 		mayBeFilled := v == nil && (!s.carries || len(guards) < 2)
 		comesBack := func() bool { return within(v, s.apply(g.Counterpart, out, nil)[i]) }
 		returns := f.Keep && rawjson.Equal(v, s.meant(f, back[i])) &&
-			(spared == out || rawjson.Equal(v, s.meant(f, s.apply(g.Counterpart, spared, nil)[i]))) &&
 			(mayBeFilled || s.outlivesDefaults(g, i, v, out, inputs, new(0)) && s.despiteDefaults(comesBack))
 		switch {
 		case !f.Keep || returns:

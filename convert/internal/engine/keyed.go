@@ -78,7 +78,9 @@ func (s *scope) givesItem() bool {
 	if s.root.Role != plan.Parent {
 		return s.byRules(s.root, s.target, s.in) != nil
 	}
-	return s.in.Kind() == rawjson.Object || s.in.Kind() == rawjson.Null
+	// A real null can only stand for an item that is the value's counterpart.
+	return s.in.Kind() == rawjson.Object ||
+		s.in.Kind() == rawjson.Null && (s.root.Counterpart != nil || !s.root.Nullable())
 }
 
 // orderKeyed keeps the order of a list that becomes a map, or gives a list that was a map

@@ -46,6 +46,7 @@ func (r *Run) readLegacy(h *plan.Hop, l *plan.Legacy, in *rawjson.Value, restore
 	if !isObject {
 		return r.Arena.Set(in, l.Seal, nil)
 	}
+	original["kind"] = r.plan.CRD.Kind
 	original["metadata"] = map[string]any{ // for the rules that read them
 		"name": bare.Get("metadata").Get("name").Text(), "namespace": bare.Get("metadata").Get("namespace").Text(),
 	}

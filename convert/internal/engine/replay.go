@@ -17,7 +17,7 @@ func (s *scope) inDoubt() bool {
 	doubts := s.root.Doubts
 	return s.root.Unproven || doubts != nil && s.blanks != nil ||
 		slices.ContainsFunc(doubts, s.appeared) || slices.ContainsFunc(s.blanks, s.touched) ||
-		doubts != nil && s.withoutEmpties(s.target, s.out, sparesNone) != s.out
+		doubts != nil && s.withoutEmpties(s.target, s.out, false) != s.out
 }
 
 // appeared reports whether an absent parent has a counterpart in the output.
@@ -44,7 +44,7 @@ func (s *scope) touched(f *plan.Field) bool {
 // checkParents compares a scope with what comes back, and reports whether it had to keep something.
 func (s *scope) checkParents(first int) bool {
 	before := len(s.amended)
-	s.compareParents(s.root, s.in, s.replay(first))
+	s.compareParents(s.root, s.in, s.withoutEmpties(s.root, s.replay(first), false))
 	for _, f := range s.blanks {
 		if f.Counterpart != nil && f.Counterpart.FillsLeave {
 			s.amend(f, s.in.At(f.Path))

@@ -85,7 +85,7 @@ func (s *scope) anchored(e *entry) bool {
 	if f == nil {
 		return true
 	}
-	v := s.in.At(f.Counterpart.Path)
+	v := s.given.At(f.Counterpart.Path)
 	switch {
 	case f.OwnedBy() != nil:
 		return f.Counterpart.HasTypeOf(v)

@@ -12,12 +12,13 @@ type scope struct {
 	*Run
 	root, target *plan.Field
 	in, out      *rawjson.Value
-	pending      pending       // the target version's kept values within it
-	blanks       []*plan.Field // parents that were empty, null or of the wrong type
-	pinned       []*plan.Field // parents whose presence is kept
-	skip         []*plan.Field // settled by an alias
-	unshown      []*plan.Group // that had values, and gave none
-	amended      []*plan.Field // parents that have an entry of their own
+	given        *rawjson.Value // in, with the empty values that mean absence
+	pending      pending        // the target version's kept values within it
+	blanks       []*plan.Field  // parents that were empty, null or of the wrong type
+	pinned       []*plan.Field  // parents whose presence is kept
+	skip         []*plan.Field  // settled by an alias
+	unshown      []*plan.Group  // that had values, and gave none
+	amended      []*plan.Field  // parents that have an entry of their own
 	// original, in a replay, is what the way back should give. Values that were checked by themselves are
 	// taken from it.
 	original *rawjson.Value
@@ -28,9 +29,9 @@ type scope struct {
 // convert returns nil if the target can express none of the scope.
 func (s *scope) convert() *rawjson.Value {
 	first := len(s.made)
+	s.given = s.in
 	if s.root.EmptiesBelow {
-		s.in = s.withoutEmpties(s.root, s.in, s.holdsKept)
-		s.in.Freeze()
+		s.in = s.Arena.Snapshot(s.withoutEmpties(s.root, s.in, false))
 	}
 	dropped := s.droppedParts()
 	for _, a := range s.root.Aliases {

@@ -37,7 +37,7 @@ type Shape struct {
 // Reshapes reports whether anything but a copy of each member happens at f. Such a field is never copied unread.
 func (f *Field) Reshapes() bool {
 	shaped := f.Recode != nil || f.Group != nil || f.Parts != nil || f.Joins != nil || f.Keying != nil
-	shaped = shaped || f.Inner != nil || f.Marked != nil
+	shaped = shaped || f.Inner != nil || f.Otherwise != nil || f.Marked != nil
 	return shaped || f.Aliased != nil || f.Recurs || f.Vacates || f.Groups != nil || f.Aliases != nil
 }
 

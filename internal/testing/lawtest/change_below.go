@@ -44,7 +44,9 @@ func openFirst(m *stepMaker, p *place) bool {
 	}
 	d := m.add(old, p.Schema, v1alpha1.Rule{List: "first"})
 	if p.path[0].Name == "spec" && m.oneIn(3) {
-		d.finish = func(rule *v1alpha1.Rule) { rule.From, rule.To = "spec.**", "spec.**" }
+		d.finish = func(rule *v1alpha1.Rule) {
+			*rule = v1alpha1.Rule{From: "spec.**", To: "spec.**", List: "first"}
+		}
 	} else if !p.isItem() && m.oneIn(8) {
 		m.onceChanged = append(m.onceChanged, func() { m.giveAbsent(d) })
 	}

@@ -53,7 +53,8 @@ func (l *Loaded) checkEdit(trial Trial) {
 	e.observe(held)
 	e.requireSurvivors()
 	e.requireOwnItems()
-	if len(l.route(e.home, e.edited)) == 1 {
+	// To write or to remove a value that means absence is no edit.
+	if len(l.route(e.home, e.edited)) == 1 && !same(l.meant(e.shownBefore), l.meant(e.shownAfter)) {
 		e.requireEditShows(held)
 		e.requireDeleted()
 	}

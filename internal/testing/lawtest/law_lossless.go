@@ -49,7 +49,7 @@ func (s *Schema) fits(value any) bool {
 // equalButLetGo compares all of two objects, unless a rule has keep: false. Then it compares the other values.
 func (l *Loaded) equalButLetGo(a, b object) bool {
 	a, b = l.meant(a), l.meant(b)
-	if l.hasDefaults() || l.AnyRule(marksParts) { // what the way back keeps for those is no part of the object
+	if l.keepsOnTheWayBack() { // that is no part of the object
 		b = Visible(b)
 	}
 	if !l.AnyRule(letsGo) {
@@ -99,6 +99,12 @@ func (l *Loaded) requireWithin(law Law, want, got object) {
 			violate(law, "%v appears, and no default gives it: %s", added, got)
 		}
 	}
+}
+
+// keepsOnTheWayBack reports whether an object that returns may need annotations: against a default, for its parts, or
+// for a parent that has lost its empty values.
+func (l *Loaded) keepsOnTheWayBack() bool {
+	return l.hasDefaults() || l.AnyRule(marksParts) || slices.ContainsFunc(l.VersionNames(), l.omitsEmpty)
 }
 
 func (l *Loaded) hasDefaults() bool {
@@ -167,7 +173,7 @@ func (l *Loaded) checkMinimal(trial Trial) {
 	})
 	back := l.in(there, home)
 	for _, name := range keptNames(back) {
-		if slices.Contains(keptNames(there), name) || !l.hasDefaults() && !l.AnyRule(letsGo) {
+		if slices.Contains(keptNames(there), name) || !l.keepsOnTheWayBack() && !l.AnyRule(letsGo) {
 			violate(Minimal, "converting back leaves %s", back)
 		}
 	}

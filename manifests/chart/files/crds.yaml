@@ -52,6 +52,52 @@ spec:
                       description: From is the name of a version.
                       nullable: true
                       type: string
+                    legacies:
+                      description: Legacies is Legacy for a webhook that had several
+                        annotations.
+                      items:
+                        properties:
+                          annotation:
+                            description: Annotation is its name.
+                            nullable: true
+                            type: string
+                          cel:
+                            description: CEL, in place of Path, is for an annotation
+                              that has a form of its own.
+                            nullable: true
+                            properties:
+                              paths:
+                                description: Paths are the parts of the object whose
+                                  hidden fields the annotation holds.
+                                items:
+                                  type: string
+                                nullable: true
+                                type: array
+                              read:
+                                description: Read sees that value as self, and gives
+                                  an object with the hidden fields. Its lists go by
+                                  position.
+                                nullable: true
+                                type: string
+                              write:
+                                description: Write gives the annotation's value.
+                                nullable: true
+                                type: string
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          path:
+                            description: Path is the part that is copied, such as
+                              spec. The default is the whole object, without its metadata.
+                            nullable: true
+                            type: string
+                          version:
+                            description: Version is that of the copy.
+                            nullable: true
+                            type: string
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      nullable: true
+                      type: array
                     legacy:
                       description: Legacy reads and writes the annotation in which
                         an earlier webhook kept what a version lacks.
@@ -61,6 +107,30 @@ spec:
                           description: Annotation is its name.
                           nullable: true
                           type: string
+                        cel:
+                          description: CEL, in place of Path, is for an annotation
+                            that has a form of its own.
+                          nullable: true
+                          properties:
+                            paths:
+                              description: Paths are the parts of the object whose
+                                hidden fields the annotation holds.
+                              items:
+                                type: string
+                              nullable: true
+                              type: array
+                            read:
+                              description: Read sees that value as self, and gives
+                                an object with the hidden fields. Its lists go by
+                                position.
+                              nullable: true
+                              type: string
+                            write:
+                              description: Write gives the annotation's value.
+                              nullable: true
+                              type: string
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         path:
                           description: Path is the part that is copied, such as spec.
                             The default is the whole object, without its metadata.
@@ -72,6 +142,12 @@ spec:
                           type: string
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
+                    omitEmpty:
+                      description: 'OmitEmpty names the versions in which "", 0, false,
+                        {} and [] mean no value, where the other version would refuse
+                        them: from, to or both.'
+                      nullable: true
+                      type: string
                     rules:
                       description: Rules cover the fields whose presence, type or
                         enum differs. Their order means nothing.
@@ -100,6 +176,28 @@ spec:
                               going down.
                             nullable: true
                             type: boolean
+                          as:
+                            description: As gives the two fields the rules of another
+                              path, and its schema if they have none.
+                            nullable: true
+                            properties:
+                              crd:
+                                description: CRD is the name of another CRD, whose
+                                  Conversion has a step with the same From and To.
+                                  The default is this one.
+                                nullable: true
+                                type: string
+                              path:
+                                description: Path is in that step's From version.
+                                nullable: true
+                                type: string
+                              to:
+                                description: To is its counterpart. It is needed only
+                                  where a rule with ** has moved the path.
+                                nullable: true
+                                type: string
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
                           cel:
                             description: CEL converts with an expression for each
                               direction.
@@ -120,6 +218,11 @@ spec:
                                 type: string
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
+                          copy:
+                            description: 'Copy makes one of the fields a second target
+                              of the other: up for To, and down for From.'
+                            nullable: true
+                            type: string
                           duration:
                             description: 'Duration converts between text such as "90s"
                               and a number of this unit: nanoseconds, microseconds,
@@ -169,19 +272,33 @@ spec:
                               value and a list that starts with it.
                             nullable: true
                             type: string
+                          markParts:
+                            description: MarkParts adds an annotation for each field
+                              of an object that is one value in the other version,
+                              so that dropping a field from a server-side apply removes
+                              it.
+                            nullable: true
+                            type: boolean
+                          omitEmpty:
+                            description: 'OmitEmpty names the versions in which "",
+                              0, false, {} and [] mean no value, in the field and
+                              below it: from, to or both.'
+                            nullable: true
+                            type: string
                           otherwise:
-                            description: Otherwise, with Values, gives the value for
-                              all that are in no pair.
+                            description: Otherwise gives the value for all that the
+                              codec can't convert, or with Values, for all that are
+                              in no pair.
                             nullable: true
                             properties:
                               from:
                                 description: From is what the step's From version
-                                  shows for a value of To that is in no pair.
+                                  shows for such a value of To.
                                 nullable: true
                                 x-kubernetes-preserve-unknown-fields: true
                               to:
                                 description: To is what the step's To version shows
-                                  for a value of From that is in no pair.
+                                  for such a value of From.
                                 nullable: true
                                 x-kubernetes-preserve-unknown-fields: true
                             type: object
@@ -261,6 +378,39 @@ spec:
                           wrap:
                             description: Wrap converts between values and objects
                               that hold each in this field.
+                            nullable: true
+                            type: string
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      nullable: true
+                      type: array
+                    tables:
+                      description: Tables are constants for the step's CEL.
+                      items:
+                        properties:
+                          crdLabels:
+                            description: CRDLabels gives it a row for each CRD that
+                              has one of these labels, the first of which counts.
+                              The row's key is KIND.GROUP.
+                            items:
+                              type: string
+                            nullable: true
+                            type: array
+                          name:
+                            description: Name is that of the table.
+                            nullable: true
+                            type: string
+                          values:
+                            additionalProperties:
+                              x-kubernetes-preserve-unknown-fields: true
+                            description: Values are its rows. A row that comes from
+                              a CRD's label wins over one of these.
+                            nullable: true
+                            type: object
+                          versionSeparator:
+                            description: VersionSeparator says that such a label lists
+                              API versions with this between them. The row has the
+                              newest.
                             nullable: true
                             type: string
                         type: object
