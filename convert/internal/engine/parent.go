@@ -83,8 +83,9 @@ func (s *scope) convertBlank(f *plan.Field, v *rawjson.Value) {
 // keepUnwritten keeps the blank parents that have no counterpart in the output. That can add their anchors to it.
 func (s *scope) keepUnwritten() {
 	for _, f := range s.blanks {
-		if s.written(f) == nil {
-			s.keep(f, s.in.At(f.Path), nil)
+		// One that only lost its empty values may come back by those. The replay tells.
+		if v := s.in.At(f.Path); s.written(f) == nil && v.Len() == s.given.At(f.Path).Len() {
+			s.keep(f, v, nil)
 			s.amended = append(s.amended, f)
 		}
 	}

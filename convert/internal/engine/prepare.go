@@ -90,6 +90,12 @@ func learnFills(r *Run, h *plan.Hop, beyond []*plan.Hop) {
 					root.At(near).Learn(r.byRules(far, near, before), r.byRules(far, near, after))
 				})
 			}
+			// What moves into a parent makes it, and then its defaults apply. A group must foresee that for its value.
+			if far.Vacates && far.Fills != nil && far.Counterpart != nil {
+				if own := h.To.Find(far.Counterpart.FullPath()); own != nil && own.Group != nil {
+					root.At(own).Add(plan.EmptyObject)
+				}
+			}
 		})
 	}
 	root.Settle(h.To.Root, r.digests.TakesForEdit)

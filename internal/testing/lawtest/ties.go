@@ -248,7 +248,8 @@ func (t *ties) noteRule(step v1alpha1.Step, version string, m convert.Mapping) {
 		solid:   rule.Alias || rule.Recur != "" || rule.Text != "" || rule.List != "",
 		letGo:   encloses && slices.ContainsFunc(step.Rules, letsGo),
 		coded:   m.Codec != "" && rule.KeyBy+rule.Wrap == "",
-		partial: rule.List != "" || strings.HasPrefix(rule.Text, "json") || strings.HasPrefix(rule.Text, "yaml") ||
+		partial: rule.CEL != nil && strings.Contains(rule.CEL.Down, "tables") || rule.List != "" ||
+			strings.HasPrefix(rule.Text, "json") || strings.HasPrefix(rule.Text, "yaml") ||
 			m.Codec == "as" || rule.Absent != nil && !field.isScalar(),
 	} {
 		if holds {

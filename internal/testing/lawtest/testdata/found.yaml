@@ -126,3 +126,30 @@ history:
 - {manager: m1, object: {apiVersion: laws.example.com/v2, kind: Puzzle, spec: {a: {}}}}
 - {manager: m2, object: {apiVersion: laws.example.com/v3, kind: Puzzle, spec: {a: {c: t5, ca: t6}}}}
 - {manager: m2, object: {apiVersion: laws.example.com/v3, kind: Puzzle, spec: {a: {ca: t8}}}}
+---
+# a parent that holds only an empty value is kept on the way back
+law: lossless
+versions:
+  v1: {properties: {spec: {properties: {twin: {properties: {a: {properties: {name: {type: boolean}}, type: object}}, type: object}}, type: object}}, type: object}
+  v2: {properties: {spec: {properties: {e: {properties: {e: {type: boolean}}, type: object}, twin: {properties: {a: {type: object}}, type: object}}, type: object}}, type: object}
+stored: v1
+steps:
+- {from: v1, rules: [{from: spec.twin.a.name, omitEmpty: from, to: spec.e.e}], to: v2}
+object: {apiVersion: laws.example.com/v2, kind: Puzzle, spec: {e: {e: false}}}
+route: [v1]
+---
+# a move makes the wrapper that stood for absence, and a default fills it
+law: live data wins
+versions:
+  v1: {properties: {spec: {properties: {name: {type: string}, twin: {type: boolean}}, type: object}}, type: object}
+  v2: {properties: {spec: {properties: {name: {properties: {name: {type: string}}, type: object}, twin: {type: boolean}}, type: object}}, type: object}
+  v3: {properties: {spec: {properties: {name: {properties: {f: {properties: {f: {type: boolean}}, type: object}, name: {default: d2, type: string}}, type: object}}, type: object}}, type: object}
+  v4: {properties: {spec: {properties: {b: {properties: {c: {properties: {name: {type: boolean}}, type: object}}, type: object}, name: {type: string}}, type: object}}, type: object}
+stored: v1
+steps:
+- {from: v1, rules: [{absent: {from: none}, from: spec.name, to: spec.name, wrap: name}], to: v2}
+- {from: v2, rules: [{from: spec.twin, to: spec.name.f.f}], to: v3}
+- {from: v1, rules: [{from: spec.twin, to: spec.b.c.name}], to: v4}
+object: {apiVersion: laws.example.com/v3, kind: Puzzle, spec: {}}
+route: [v4]
+edit: {op: set, path: [spec, b], value: {c: {name: false}}}
