@@ -158,12 +158,6 @@ func TestLoadErrors(t *testing.T) {
 			"{from: spec.a, to: spec.a, cel: {up: self}}",
 			[]string{"cel.down: the CEL expression is missing"},
 		},
-		"CEL with no cost bound": {
-			"a: " + list(text),
-			"a: " + list(text),
-			"{from: spec.a, to: spec.a, cel: {up: 'self.filter(x, self.exists(z, z == x))', down: self}}",
-			[]string{"cel.up: the CEL has no cost bound ... maxItems"},
-		},
 		"a rule inside a CEL value": {
 			"p: " + props("a: S"),
 			"p: S, a: S",

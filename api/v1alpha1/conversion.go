@@ -58,7 +58,7 @@ type Table struct {
 
 // Legacy is an annotation on objects of one version of a step, with a JSON copy of the other version's.
 type Legacy struct {
-	// Annotation is its name.
+	// Annotation is its name. With CEL, a name that ends with * stands for all the annotations that begin alike.
 	Annotation string `json:"annotation"`
 	// Version is that of the copy.
 	Version string `json:"version"`
@@ -72,7 +72,7 @@ type Legacy struct {
 type LegacyCEL struct {
 	// Paths are the parts of the object whose hidden fields the annotation holds.
 	Paths []string `json:"paths"`
-	// Write gives the annotation's value.
+	// Write gives the annotation's value, or for a name with *, a map from the rest of each name to its text.
 	Write string `json:"write"`
 	// Read sees that value as self, and gives an object with the hidden fields. Its lists go by position.
 	Read string `json:"read"`
@@ -90,7 +90,7 @@ type Rule struct {
 	// Duration converts between text such as "90s" and a number of this unit:
 	// nanoseconds, microseconds, milliseconds, seconds, minutes or hours.
 	Duration string `json:"duration,omitempty"`
-	// Split converts between a string and fields of an object.
+	// Split converts between a string and fields of an object, or the items of a list.
 	Split *Split `json:"split,omitempty"`
 	// KeyBy converts between a list of objects and a map of them by this field.
 	KeyBy string `json:"keyBy,omitempty"`
@@ -179,8 +179,8 @@ type Absent struct {
 type Split struct {
 	// Separator stands between the parts.
 	Separator string `json:"separator"`
-	// Fields name the object's field for each part, in order.
-	Fields []string `json:"fields"`
+	// Fields name the object's field for each part, in order. Without them, the parts are the items of a list.
+	Fields []string `json:"fields,omitempty"`
 	// Absent is the part that stands for a missing field.
 	Absent *string `json:"absent,omitempty"`
 }

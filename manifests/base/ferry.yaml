@@ -168,7 +168,9 @@ spec:
                       items:
                         properties:
                           annotation:
-                            description: Annotation is its name.
+                            description: Annotation is its name. With CEL, a name
+                              that ends with * stands for all the annotations that
+                              begin alike.
                             nullable: true
                             type: string
                           cel:
@@ -190,7 +192,9 @@ spec:
                                 nullable: true
                                 type: string
                               write:
-                                description: Write gives the annotation's value.
+                                description: Write gives the annotation's value, or
+                                  for a name with *, a map from the rest of each name
+                                  to its text.
                                 nullable: true
                                 type: string
                             type: object
@@ -214,7 +218,9 @@ spec:
                       nullable: true
                       properties:
                         annotation:
-                          description: Annotation is its name.
+                          description: Annotation is its name. With CEL, a name that
+                            ends with * stands for all the annotations that begin
+                            alike.
                           nullable: true
                           type: string
                         cel:
@@ -236,7 +242,9 @@ spec:
                               nullable: true
                               type: string
                             write:
-                              description: Write gives the annotation's value.
+                              description: Write gives the annotation's value, or
+                                for a name with *, a map from the rest of each name
+                                to its text.
                               nullable: true
                               type: string
                           type: object
@@ -431,7 +439,7 @@ spec:
                             type: string
                           split:
                             description: Split converts between a string and fields
-                              of an object.
+                              of an object, or the items of a list.
                             nullable: true
                             properties:
                               absent:
@@ -441,7 +449,8 @@ spec:
                                 type: string
                               fields:
                                 description: Fields name the object's field for each
-                                  part, in order.
+                                  part, in order. Without them, the parts are the
+                                  items of a list.
                                 items:
                                   type: string
                                 nullable: true

@@ -66,8 +66,8 @@ func linkCEL(s site) bool {
 	case r.Fields == nil && !r.CEL.Optional && up.reads == nil && down.reads == nil:
 		return s.recoded(s.from, s.to, up.recode, down.recode)
 	case r.Alias || r.Absent != nil || !from.inObject() || !to.inObject():
-		s.Problems.Add(at, "parent, optional and fields are for fields of objects, with no alias or absent",
-			"use self alone")
+		s.Problems.Add(at, "parent, optional and fields don't go with alias or absent, nor with an item, "+
+			"a label or an annotation", "use self alone")
 		return false
 	}
 	return s.Claim(r, slices.Concat(from.fields, to.fields)...) && s.grouped(up.group(), down.group())
@@ -129,7 +129,7 @@ func compileCEL(s site, self, target operand, holder *plan.Field) *expression {
 	}
 	scope := expr.ConversionScope(own, parent, e.optional && self.isOne()).
 		WithObject(side.Root.Node, source).WithTables(e.tables, source)
-	e.Program = scope.CompileBounded(source, at, s.Problems)
+	e.Program = scope.CompileBounded(source, at, s.Problems, s.Limits)
 	if e.Program == nil {
 		return nil
 	}

@@ -15,7 +15,7 @@ func (s site) linkCopy() bool {
 	}
 	// The codec is linked between stand-ins, which leaves the source free for its own rule.
 	standIn := func(f *plan.Field) *plan.Field { return plan.NewField(f.Node, f.Parent, f.Path) }
-	apart := &Linker{FromSide: s.FromSide, ToSide: s.ToSide, Problems: s.Problems, Funcs: s.Funcs}
+	apart := &Linker{FromSide: s.FromSide, ToSide: s.ToSide, Problems: s.Problems, Limits: s.Limits, Funcs: s.Funcs}
 	twins := site{apart, s.rule, standIn(s.from), standIn(s.to)}
 	if !One(&s.rule.Rule).link(twins) {
 		return false

@@ -11,7 +11,7 @@ import (
 // Linker gives the fields that the rules of a step name their counterparts.
 type Linker struct {
 	FromSide, ToSide plan.Side
-	Problems         *schemas.Problems
+	Problems, Limits *schemas.Problems
 	Funcs            []Func
 	// Open are the pairs whose fields or items have yet to be matched by name.
 	Open []Pair
@@ -63,7 +63,8 @@ func Suits(r *plan.Rule, from, to *schemas.Node) bool {
 		root.Items = plan.NewField(node, root, nil)
 		return plan.Side{Version: new(schemas.Version), Root: root, Index: index}
 	}
-	l := &Linker{FromSide: side(from, 0), ToSide: side(to, 1), Problems: new(schemas.Problems)}
+	var ignored schemas.Problems
+	l := &Linker{FromSide: side(from, 0), ToSide: side(to, 1), Problems: &ignored, Limits: &ignored}
 	return One(&r.Rule).link(site{l, r, l.FromSide.Root.Items, l.ToSide.Root.Items}) && len(*l.Problems) == 0
 }
 

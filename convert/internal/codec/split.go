@@ -15,7 +15,7 @@ import (
 var split = Codec{
 	Name:    "split",
 	Extent:  Fields,
-	given:   func(r *v1alpha1.Rule) bool { return r.Split != nil },
+	given:   func(r *v1alpha1.Rule) bool { return r.Split != nil && len(r.Split.Fields) > 0 },
 	link:    linkSplit,
 	implies: splitImplies,
 	packs:   func(_ *v1alpha1.Rule, f *plan.Field) bool { return f.Joins != nil },
@@ -44,16 +44,13 @@ func linkSplit(s site) bool {
 	sp := &splitter{separator: written.Separator, absent: written.Absent}
 	sp.Whole, sp.Object = s.ordered(schemas.String)
 	if !sp.Whole.Is(schemas.String) || !sp.Object.Is(schemas.Object) {
-		return s.misfit("split needs a string on one side and an object on the other")
+		return s.misfit("split with fields needs a string on one side and an object on the other")
 	}
 	at, before := s.rule.At.Child("split"), len(*s.Problems)
 	if sp.separator == "" {
 		s.Problems.Add(at.Child("separator"), "the separator is missing", "give the text between the parts")
 	} else if sp.absent != nil && strings.Contains(*sp.absent, sp.separator) {
 		s.Problems.Add(at.Child("absent"), "absent contains the separator", "use text that can be one part")
-	}
-	if len(written.Fields) == 0 {
-		s.Problems.Add(at.Child("fields"), "fields is missing", "name the object's field for each part")
 	}
 	for i, name := range written.Fields {
 		switch f, at := sp.Object.Children[name], at.Child("fields").Index(i); {

@@ -17,6 +17,7 @@ var table = []*Codec{
 	&values,
 	&duration,
 	&split,
+	&splitList,
 	&keyBy,
 	&wrap,
 	&cel,

@@ -58,7 +58,7 @@ func (l *linker) linkAlias(rules, others []*rule) {
 	own := &linker{plan: l.plan, at: l.at, Linker: codec.Linker{
 		FromSide: newSide(l.FromSide.Version, l.FromSide.Root.Node, 0),
 		ToSide:   newSide(l.ToSide.Version, l.ToSide.Root.Node, 1),
-		Problems: l.Problems, Funcs: l.Funcs,
+		Problems: l.Problems, Limits: l.Limits, Funcs: l.Funcs,
 	}}
 	isApart := func(other *rule) bool { return !reuse.Inside(r.fromPath, other.fromPath) }
 	own.open(append(slices.DeleteFunc(slices.Clone(others), isApart), rules...))

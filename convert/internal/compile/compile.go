@@ -84,7 +84,7 @@ func (c *compiler) compileStep(step v1alpha1.Step, at *validation.Path) {
 
 func (c *compiler) addStep(step v1alpha1.Step, from, to *schemas.Version, at *validation.Path) {
 	l := &linker{
-		Linker: codec.Linker{Problems: &c.problems, Funcs: c.funcs},
+		Linker: codec.Linker{Problems: &c.problems, Limits: &c.limits, Funcs: c.funcs},
 		plan:   c.Plan, at: at.Child("rules"), omitEmpty: step.OmitEmpty, outside: reuse.Of(step),
 	}
 	checkStepForm(step, at, &c.problems)

@@ -120,7 +120,8 @@ func checkOptions(r *plan.Rule, named *codec.Codec, problems *schemas.Problems) 
 		problems.Add(r.At.Child("markParts"), "markParts needs a field in each version, with no alias",
 			"give from and to, or remove markParts")
 	case isOpenEnded(r.From) != isOpenEnded(r.To) && r.TwoSided(),
-		isOpenEnded(r.From+r.To) && (named.Name == "" || r.CEL != nil || r.Func != "" || r.Alias || r.Copy != ""):
+		isOpenEnded(r.From+r.To) && (named.Name == "" && r.TwoSided() || r.Absent != nil && !r.TwoSided() ||
+			r.CEL != nil || r.Func != "" || r.Alias || r.Copy != ""):
 		problems.Add(r.At, "a path that ends with ** needs such a path in each version, and a codec that fits by type",
 			"write it like {from: spec.**, to: spec.**, list: first}")
 	default:

@@ -3,6 +3,7 @@ package compile
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	validation "k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -45,8 +46,15 @@ func (c *compiler) compileLegacy(
 	}
 	isNamesake := func(other *plan.Legacy) bool { return slices.Equal(other.Annotation, l.Annotation) }
 	before := len(c.problems)
+	prefix, isFamily := strings.CutSuffix(doc.Annotation, "*")
+	if isFamily {
+		l.Prefix = prefix
+	}
 	switch {
-	case !isUsersName(doc.Annotation):
+	case isFamily && doc.CEL == nil:
+		c.problems.Add(at.Child("annotation"), "a name that ends with * needs cel", "add cel, or name one annotation")
+	case isFamily && (!strings.Contains(prefix, "/") || !isUsersName(prefix+"x")),
+		!isFamily && !isUsersName(doc.Annotation):
 		c.problems.Add(at.Child("annotation"),
 			fmt.Sprintf("%q can't be the name of a webhook's annotation", doc.Annotation),
 			"write it like example.com/conversion-data")
@@ -91,7 +99,13 @@ func (c *compiler) compileLegacyCEL(
 	l *plan.Legacy, doc *v1alpha1.LegacyCEL, tables map[string]any, at *validation.Path,
 ) {
 	for i, text := range doc.Paths {
-		l.Covers = append(l.Covers, c.legacyPath(l, text, at.Child("paths").Index(i)))
+		path := c.legacyPath(l, text, at.Child("paths").Index(i))
+		isWhole := func(f *plan.Field) bool { return f.Role == plan.Leaf && !f.Verbatim }
+		if f := l.Writer.From.Find(path); f != nil && liesIn(f, isWhole) {
+			c.problems.Add(at.Child("paths").Index(i), text+" lies in a value that its rule converts as a whole",
+				"name that value, or remove the codec or the absent from its rule")
+		}
+		l.Covers = append(l.Covers, path)
 	}
 	scope := new(expr.Scope).With(expr.Object, expr.Untyped).WithTables(tables, doc.Write+doc.Read)
 	write := scope.Compile(doc.Write, at.Child("write"), &c.problems)
@@ -106,5 +120,20 @@ func (c *compiler) compileLegacyCEL(
 		return w.Encode(result)
 	}
 	l.Write = func(w *plan.Work, object *rawjson.Value) *rawjson.Value { return run(write, w, plan.Null, object) }
+	if l.Prefix != "" {
+		l.Write = func(w *plan.Work, object *rawjson.Value) *rawjson.Value {
+			return validMembers(w, l.Prefix, run(write, w, plan.Null, object))
+		}
+	}
 	l.Read = func(w *plan.Work, value, object *rawjson.Value) *rawjson.Value { return run(read, w, value, object) }
+}
+
+// validMembers leaves out those of a family with which the API server would fail the conversion.
+func validMembers(w *plan.Work, prefix string, family *rawjson.Value) (valid *rawjson.Value) {
+	for _, m := range family.Members() {
+		if family.Kind() == rawjson.Object && m.Value.Kind() == rawjson.String && isUsersName(prefix+m.Name) {
+			valid = w.Arena.Add(valid, []string{m.Name}, m.Value)
+		}
+	}
+	return valid
 }

@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -21,8 +20,12 @@ func (l *linker) limits(rules []*rule) (limits schemas.Problems) {
 			if f == nil || r.pattern != "" && f.Rule != r.Rule {
 				continue
 			}
+			subject := f.String()
+			if r.pattern != "" {
+				subject = "a field that matches " + r.pattern
+			}
 			for _, format := range limitsAt(r, f) {
-				limit := schemas.Problem{Field: r.At, Message: fmt.Sprintf(format, cmp.Or(r.pattern, f.String()))}
+				limit := schemas.Problem{Field: r.At, Message: fmt.Sprintf(format, subject)}
 				if !slices.Contains(limits, limit) {
 					limits = append(limits, limit)
 				}

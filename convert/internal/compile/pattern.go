@@ -118,7 +118,7 @@ func (p *pattern) middle(path schemas.Path) (middle schemas.Path, matches bool) 
 // addLiteral adds the case in which ** stands for the same steps on both sides.
 func (x *expansion) addLiteral(p *pattern, path schemas.Path) {
 	middle, matches := p.middle(path)
-	if !matches || isOpenEnded(p.text) {
+	if !matches || isOpenEnded(p.text) && (p.TwoSided() || path[len(path)-1].Each) {
 		return
 	}
 	var paths [2]schemas.Path
@@ -199,11 +199,15 @@ func (x *expansion) add(r *rule) {
 func (r *rule) appliesWhereFree() bool { return r.pattern != "" && !r.TwoSided() }
 
 func (l *linker) linkWhereFree(rules []*rule) {
+	isLetGo := func(f *plan.Field) bool { return f.Rule != nil && !f.Rule.TwoSided() }
 	for _, r := range rules {
 		if !r.appliesWhereFree() || r.broken {
 			continue
 		}
 		from, to := l.fieldsOf(r)
+		if f := cmp.Or(from, to); f != nil && isOpenEnded(r.pattern) && liesIn(f, isLetGo) {
+			continue
+		}
 		// There is none below a map that has been given the fields of an object.
 		if f := cmp.Or(from, to); f != nil && f.Free() && !liesIn(f, isLeaf) {
 			r.broken = !l.Link(r.Rule, from, to)

@@ -123,8 +123,8 @@ func (l *linker) readRule(written plan.Rule, in versions) *rule {
 	plain := r.TwoSided() && !r.Alias && r.Absent == nil && named.Extent != codec.Fields && r.Fields == nil
 	if len(*l.Problems) == before && r.namesMetadata() && (!plain || r.Copy != "") {
 		l.Problems.Add(at,
-			"a label or an annotation converts to one field, with no alias, absent, copy, split, wrap or fields",
-			"give from, to, and at most a codec such as text")
+			"a label or an annotation needs one field in the other version, and goes only with a codec of one value",
+			"give from, to, and at most a codec such as text; for more, use legacies with a name that ends with *")
 	}
 	r.broken = len(*l.Problems) > before
 	return r

@@ -25,6 +25,9 @@ func covers(l *plan.Legacy, e entry) bool {
 func (r *Run) readLegacy(h *plan.Hop, l *plan.Legacy, in *rawjson.Value, restore bool) *rawjson.Value {
 	text, seal := in.At(l.Annotation).Text(), in.At(l.Seal).Text()
 	bare := r.Arena.Set(r.Arena.Set(in, l.Annotation, nil), l.Seal, nil)
+	if l.Prefix != "" {
+		text = r.familyText(l, in)
+	}
 	if h == l.Writer || text+seal == "" || !restore || seal == r.digests.Of([]byte(text)) {
 		return bare
 	}
@@ -78,8 +81,8 @@ func (r *Run) withLegacy(h *plan.Hop, l *plan.Legacy, in, held *rawjson.Value) *
 // whose length has changed gets none.
 func (r *Run) withHidden(f *plan.Field, v, other *rawjson.Value) *rawjson.Value {
 	switch {
-	case f == nil || f.Role == plan.Hidden:
-		return cmp.Or(v, other)
+	case f == nil || f.Role == plan.Hidden || f.Role == plan.Leaf && f.Counterpart == nil:
+		return cmp.Or(other, v)
 	case f.Role != plan.Parent && f.Role != plan.Collection || other.Kind() != f.ContainerKind():
 		return v
 	case other.Kind() == rawjson.Array:
@@ -109,12 +112,18 @@ func (r *Run) replaceFound(h *plan.Hop, l *plan.Legacy, annotations *rawjson.Val
 		r.readEntries(kept.ParseIn(&r.Arena, r.Arena.Copy([]byte(m.Value.Text()))), h)
 	}
 	derived := slices.DeleteFunc(r.found[own:], func(e entry) bool { return !covers(l, e) })
+	for i := 0; l.Prefix != "" && i < len(derived); i++ {
+		derived[i].Anchor = scopeDepth(h.To.Root, derived[i].Path[:derived[i].Anchor])
+	}
 	r.found = r.found[:own+len(derived)]
 	slices.SortStableFunc(r.found, compareEntries)
 }
 
 // writeLegacy adds the copy where something in it was kept, and there is room.
 func (r *Run) writeLegacy(h *plan.Hop, l *plan.Legacy, source, out *rawjson.Value, made []entry) *rawjson.Value {
+	if l.Prefix != "" {
+		return r.convertFamily(h, l, source, out)
+	}
 	copied := source.At(l.Path)
 	if h != l.Writer || copied == nil || !slices.ContainsFunc(made, func(e entry) bool { return covers(l, e) }) {
 		return out

@@ -56,6 +56,9 @@ func (h *Hop) Follows(earlier *Hop) bool {
 type Legacy struct {
 	// Annotation and Seal are paths from the object's root, and Path is that of the copied part.
 	Annotation, Seal, Path []string
+	// Prefix, in place of Annotation, begins the names of a family of annotations. Their value is a map from the rest
+	// of each name to its text.
+	Prefix string
 	// Covers are the parts whose kept values it stands in for. nil covers all.
 	Covers []schemas.Path
 	// Write and Read are for an annotation that is no copy. Write gives its value, and Read an object with the hidden

@@ -12,6 +12,7 @@ import (
 
 	"github.com/crdferry/ferry/internal/json/jsondiff"
 	"github.com/crdferry/ferry/internal/kept"
+	"github.com/crdferry/ferry/internal/language/reuse"
 )
 
 var annotationsPath = field.NewPath("metadata", "annotations")
@@ -50,8 +51,8 @@ func Check(ctx context.Context, o, old *Object) (violations field.ErrorList, war
 			continue
 		}
 		back := there.InReached(o.Version)
-		paths := differences(o, back)
-		if paths != nil && differences(trusted.InReached(version).InReached(o.Version), back) != nil {
+		paths := differences(o.meant(), back.meant())
+		if paths != nil && differences(trusted.InReached(version).InReached(o.Version).meant(), back.meant()) != nil {
 			refuse("give %s another value in %s than the object shows: remove them, or write through %[2]s",
 				paths[0], version.Name)
 		}
@@ -73,6 +74,14 @@ func Check(ctx context.Context, o, old *Object) (violations field.ErrorList, war
 
 func forbidden(effect string) *field.Error {
 	return field.Forbidden(annotationsPath, "the kept values under "+kept.Prefix+" "+effect)
+}
+
+// meant leaves out the empty values, in a version where those may mean none.
+func (o *Object) meant() *Object {
+	if o.conversion == nil || !reuse.OmitsEmpty(o.conversion.Spec.Steps, o.Version.Name) {
+		return o
+	}
+	return o.With(jsondiff.WithoutZeros(o.content()))
 }
 
 // differences names the fields in which two states differ, once defaults are applied.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/crdferry/ferry/internal/json/jsondiff"
 	"github.com/crdferry/ferry/internal/kept"
-	"github.com/crdferry/ferry/internal/language/reuse"
 )
 
 // Tidy returns a written object without its dead entries, which would revive when an old value returned.
@@ -44,9 +43,7 @@ func tidy(o, old *Object) *Object {
 }
 
 func showTheSame(a, b *Object) bool {
-	return jsondiff.Equal(a.content(), b.content()) ||
-		a.conversion != nil && reuse.OmitsEmpty(a.conversion.Spec.Steps, a.Version.Name) &&
-			jsondiff.Equal(jsondiff.WithoutZeros(a.content()), jsondiff.WithoutZeros(b.content()))
+	return jsondiff.Equal(a.content(), b.content()) || jsondiff.Equal(a.meant().content(), b.meant().content())
 }
 
 // PassAlong gives a mutated object back the entries that a write left as they were, if another webhook converts

@@ -133,13 +133,16 @@ func KeptFields(o map[string]any) (paths []string) {
 	return slices.Compact(slices.Sorted(slices.Values(paths)))
 }
 
-// Visible returns an object without Ferry's annotations and some others, and without the empty metadata that the API
-// server doesn't tell from none.
+// Visible returns an object without Ferry's annotations and some others, whose names may end with *, and without the
+// empty metadata that the API server doesn't tell from none.
 func Visible(o map[string]any, others ...string) map[string]any {
 	metadata, _ := o["metadata"].(object)
 	o, metadata, annotations := maps.Clone(o), maps.Clone(metadata), maps.Clone(annotationsOf(o))
 	maps.DeleteFunc(annotations, func(name string, _ any) bool {
-		return kept.Is(name) || slices.Contains(others, name)
+		return kept.Is(name) || slices.ContainsFunc(others, func(other string) bool {
+			prefix, isFamily := strings.CutSuffix(other, "*")
+			return name == other || isFamily && strings.HasPrefix(name, prefix)
+		})
 	})
 	delete(metadata, "annotations")
 	if len(annotations) > 0 {

@@ -1,8 +1,6 @@
 package expr
 
 import (
-	"fmt"
-
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/checker"
 	"github.com/google/cel-go/common/types"
@@ -16,18 +14,12 @@ import (
 // estimatedCostLimit is what the API server allows one rule of a CRD.
 const estimatedCostLimit = 10_000_000
 
-// CompileBounded compiles an expression whose worst case must be within the API server's limit.
-func (s *Scope) CompileBounded(source string, at *field.Path, problems *schemas.Problems) *Program {
-	return s.compile(source, at, problems, func(checked *cel.Ast) bool {
-		estimate, err := s.env.EstimateCost(checked, estimator{s})
-		bounded := err == nil && estimate.Max <= estimatedCostLimit
-		if !bounded {
-			problems.AddDrift(at,
-				fmt.Sprintf("the CEL has no cost bound within the limit: its worst case is %d, and %d is allowed",
-					estimate.Max, estimatedCostLimit),
-				"add maxItems, maxProperties or maxLength to what it reads in the CRD, or simplify it")
+// CompileBounded is Compile, and notes in limits an expression whose worst case is past the API server's limit.
+func (s *Scope) CompileBounded(source string, at *field.Path, problems, limits *schemas.Problems) *Program {
+	return s.compile(source, at, problems, func(checked *cel.Ast) {
+		if estimate, err := s.env.EstimateCost(checked, estimator{s}); err != nil || estimate.Max > estimatedCostLimit {
+			limits.Add(at, "the schema doesn't bound the cost of the CEL, so a very large value may be left out", "")
 		}
-		return bounded
 	})
 }
 

@@ -84,17 +84,15 @@ type Program struct {
 
 // Compile compiles the source that a document gives in its field at. If it can't, it records why and returns nil.
 func (s *Scope) Compile(source string, at *field.Path, problems *schemas.Problems) *Program {
-	return s.compile(source, at, problems, func(*cel.Ast) bool { return true })
+	return s.compile(source, at, problems, func(*cel.Ast) {})
 }
 
-func (s *Scope) compile(
-	source string, at *field.Path, problems *schemas.Problems, accept func(*cel.Ast) bool,
-) *Program {
+func (s *Scope) compile(source string, at *field.Path, problems *schemas.Problems, inspect func(*cel.Ast)) *Program {
 	if strings.TrimSpace(source) == "" {
 		problems.Add(at, "the CEL expression is missing", "write one that reads self")
 		return nil
 	}
-	p, err := s.build(source, accept)
+	p, err := s.build(source, inspect)
 	if err == nil {
 		return p
 	}
@@ -114,7 +112,7 @@ func (s *Scope) compile(
 	return nil
 }
 
-func (s *Scope) build(source string, accept func(*cel.Ast) bool) (*Program, error) {
+func (s *Scope) build(source string, inspect func(*cel.Ast)) (*Program, error) {
 	env, err := s.environment()
 	if err != nil {
 		return nil, err
@@ -123,9 +121,7 @@ func (s *Scope) build(source string, accept func(*cel.Ast) bool) (*Program, erro
 	if issues.Err() != nil {
 		return nil, oneLine(issues)
 	}
-	if !accept(checked) {
-		return nil, nil
-	}
+	inspect(checked)
 	p := &Program{scope: s, Result: checked.OutputType(), Reads: s.reads(checked)}
 	checked, issues = env.Check(withOrderedMaps(checked))
 	if issues.Err() != nil {

@@ -75,15 +75,15 @@ func TestReads(t *testing.T) {
 	}
 }
 
-func TestAConversionNeedsACostBound(t *testing.T) {
+func TestAConversionWithNoCostBoundLoadsWithANote(t *testing.T) {
 	for source, bounded := range map[string]bool{
 		`string(self.days) + "d"`:                    true,
 		`self.tags.all(a, self.tags.all(b, a != b))`: false,
 	} {
-		var problems schemas.Problems
-		program := ConversionScope(root.Fields["spec"], nil, false).CompileBounded(source, nil, &problems)
-		if (program != nil) != bounded || (problems == nil) != bounded {
-			t.Errorf("%s: got %v", source, problems)
+		var problems, limits schemas.Problems
+		program := ConversionScope(root.Fields["spec"], nil, false).CompileBounded(source, nil, &problems, &limits)
+		if program == nil || problems != nil || (limits == nil) != bounded {
+			t.Errorf("%s: got %v and %v", source, problems, limits)
 		}
 	}
 }

@@ -19,7 +19,7 @@ type move struct {
 
 // Add notes a rule with its two paths, and the lists and maps that it moves on the way.
 func (m Moves) Add(r *v1alpha1.Rule, from, to schemas.Path) {
-	if from == nil || to == nil || r.Alias || r.Copy != "" {
+	if from == nil || to == nil || r.Alias || r.Copy != "" || r.Fields != nil {
 		return
 	}
 	m[Key(from)] = move{to, r.List != "", r.Wrap}

@@ -283,6 +283,15 @@ func splitText(m *stepMaker, p *place) bool {
 }
 
 // keyItems makes a map of a list, whose items go on to change like any others.
+func splitItems(m *stepMaker, p *place) bool {
+	if !m.isFree(p) || !p.isText() {
+		return false
+	}
+	hint(p.origin, oneOf("", "1", "1,2", "a,,b", "01,2"))
+	items := pick(m.dice, typed("integer"), &Schema{Type: "string", sample: oneOf("", "a", "a,b")})
+	return m.recode(p, &Schema{Type: "array", Items: items}, v1alpha1.Rule{Split: &v1alpha1.Split{Separator: ","}})
+}
+
 func keyItems(m *stepMaker, p *place) bool {
 	if p.Items == nil || p.Items.origin == nil || p.lacksKey("name") {
 		return false

@@ -41,7 +41,7 @@ var changes = []change{
 	recurItems, recurItems, applyWherever, moveToMetadata, mapValues, convertDuration, spellAsText, takeFirst, callFunc,
 	computeValue, computeOptional, readNeighbour, joinFields, splitText, joinParts, keyItems, listValues, wrapValues,
 	openFirst, openFirst, openText, openAbsent, reuseRules, lendSchema, copyField, addConstant, computeField,
-	readObject, lookUp,
+	readObject, lookUp, splitItems,
 }
 
 func derive(d dice, old *Schema, oldName, newName string) (*Schema, v1alpha1.Step) {
@@ -84,7 +84,11 @@ func drawLegacies(d dice, step *v1alpha1.Step, name string) {
 		return legacy
 	}
 	if d.oneIn(4) {
-		step.Legacies = []v1alpha1.Legacy{draw(name), draw(name + "b")}
+		family := draw(name + "c*")
+		family.Path, family.CEL = "", &v1alpha1.LegacyCEL{
+			Paths: []string{"spec"}, Write: `{"of": "spec", "-": "no name"}`, Read: `{}`,
+		}
+		step.Legacies = []v1alpha1.Legacy{draw(name), pick(d, draw(name+"b"), family)}
 	} else {
 		step.Legacy = new(draw(name))
 	}
@@ -157,7 +161,8 @@ func (m *stepMaker) add(old, next *Schema, rule v1alpha1.Rule) *draft {
 		rule.OmitEmpty = pick(m.dice, "from", "to", "both")
 	}
 	ofObject := old != nil && next != nil && (old.isObject() || next.isObject())
-	rule.MarkParts = (rule.Split != nil || rule.List+rule.Text != "" && ofObject) && m.oneIn(4)
+	hasParts := rule.Split != nil && rule.Split.Fields != nil
+	rule.MarkParts = (hasParts || rule.List+rule.Text != "" && ofObject) && m.oneIn(4)
 	d := &draft{Rule: rule, old: old, new: next}
 	m.drafts = append(m.drafts, d)
 	return d
