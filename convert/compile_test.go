@@ -292,3 +292,11 @@ func TestCELThatNoSchemaWouldMendIsNotDrift(t *testing.T) {
 		}
 	}
 }
+
+func TestAFieldNamedByAReservedWordHasACostBound(t *testing.T) {
+	for _, read := range []string{"parent.namespace", "parent.__namespace__", "object.metadata.namespace"} {
+		_, problems := twoVersions("namespace: S, a: S", "namespace: S, a: S",
+			`{from: spec.a, to: spec.a, cel: {up: '`+read+` + "/" + self', down: self}}`)
+		expectProblems(t, problems)
+	}
+}

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/google/cel-go/cel"
@@ -45,7 +46,8 @@ func (e estimator) EstimateSize(element checker.AstNode) *checker.SizeEstimate {
 	}
 	t := e.types[e.nodes[path[0]]]
 	for _, name := range path[1:] {
-		switch member := t.Fields[name]; {
+		// A reserved word, such as namespace, may be written as it is, and its field has the escaped name.
+		switch member := cmp.Or(t.Fields[name], t.Fields["__"+name+"__"]); {
 		case t.CelType() == cel.DynType: // a part of it is no larger than the whole
 		case name == "@keys":
 			t = t.KeyType
