@@ -20,6 +20,18 @@ func TestOptionsOfRules(t *testing.T) {
 		"a duration that is rounded": {"t: S", "t: I", timeout + "round: nearest}", []view{
 			{"{t: 1499ms}", "{t: 1}", "v1"}, {"{t: 1500ms}", "{t: 2}", "v1"},
 		}},
+		"a duration that is too long for its field": {
+			"t: S", "t: {type: integer, format: int32}", timeout + "round: truncate}",
+			[]view{{"{t: 1000000h}", "{t: 2147483647}", "v1"}},
+		},
+		"a value for what a codec can't convert": {"t: S", "t: I", timeout + "otherwise: {to: 60}}", []view{
+			{"{t: soon}", "{t: 60}", "v1"}, {"{t: 60s}", "{t: 60}", ""}, {"{}", "{}", ""},
+		}},
+		"a value for where CEL fails, in each direction": {
+			"t: S", "t: I", "{from: spec.t, to: spec.t, otherwise: {from: many, to: -1}, " +
+				"cel: {up: 'int(self) * 2', down: '[\"0\", \"1\"][self / 2]'}}",
+			[]view{{`{t: "1"}`, "{t: 2}", ""}, {"{t: x}", "{t: -1}", "v1"}, {"{t: many}", "{t: 8}", "v2"}},
+		},
 		"a value for all that are in no pair": {
 			"l: S", "l: " + level,
 			"{from: spec.l, to: spec.l, values: [{from: low, to: Low}], otherwise: {from: unknown, to: Other}}",
@@ -43,6 +55,24 @@ func TestOptionsOfRules(t *testing.T) {
 		t.Run(name, c.run)
 		t.Run(name+", in a list", c.inList().run)
 	}
+}
+
+func TestEditsOfRulesWithOptions(t *testing.T) {
+	f := loadStep(t, "t: S, u: S, a: S, old: S, k: S", "t: I, u: I, a: S, k: S", `rules: [
+		{from: spec.t, to: spec.t, duration: seconds, spelling: go, round: nearest},
+		{from: spec.u, to: spec.u, duration: seconds, otherwise: {to: 60}},
+		{from: spec.old, to: spec.a, alias: true, fallback: true}]`)
+	f.expectEdits(t, map[string]editCase{
+		"an edit of the number ends the exact text": {"v1", "{t: 1500ms}", "{t: 90}", "{t: 1m30s}"},
+		"an edit of the stand-in ends the text":     {"v1", "{u: soon}", "{u: 61}", "{u: 61s}"},
+		"so does its removal":                       {"v1", "{u: soon}", "{}", "{}"},
+		"an edit ends a fallback that has won":      {"v1", "{old: z}", "{a: w}", "{a: w}"},
+		"and one that has lost":                     {"v1", "{a: x, old: z}", "{a: w}", "{a: w}"},
+		"an edit of another field spares them all": {
+			"v1", "{t: 1500ms, u: soon, a: x, old: z}", "{t: 2, u: 60, a: x, k: w}",
+			"{t: 1500ms, u: soon, a: x, old: z, k: w}",
+		},
+	})
 }
 
 func TestAFallbackThatHasLostDoesNotReplaceARemovedValue(t *testing.T) {

@@ -387,7 +387,7 @@ type ruleCase struct {
 	views         []view
 }
 
-var pathInRule = regexp.MustCompile(`(from|to|recur): "?spec([^,}" ]*)"?`)
+var pathInRule = regexp.MustCompile(`(from|to|recur|path): "?spec([^,}" ]*)"?`)
 
 // inList makes each spec the item of a list, where it may be copied unread.
 func (c ruleCase) inList() ruleCase {
@@ -403,10 +403,12 @@ func (c ruleCase) inList() ruleCase {
 }
 
 func (c ruleCase) run(t *testing.T) {
-	f, problems := twoVersions(c.v1, c.v2, c.rules)
-	if len(problems) > 0 {
-		t.Fatal(problems.Err())
-	}
+	loadStep(t, c.v1, c.v2, "rules: ["+c.rules+"]").expectViews(t, c.views...)
+}
+
+// expectViews also tries the laws on generated objects.
+func (f *fixture) expectViews(t *testing.T, views ...view) {
+	t.Helper()
 	resource := &config.Resource{CRD: f.crd, Conversion: f.doc, Converter: f.converter, KeepingAll: f.converter}
 	objects := *generated
 	if testing.Short() {
@@ -417,7 +419,7 @@ func (c ruleCase) run(t *testing.T) {
 			t.Errorf("%s: %v", found.Message, found.Example)
 		}
 	}
-	for _, v := range c.views {
+	for _, v := range views {
 		specs := map[string]string{"v1": v.v1, "v2": v.v2}
 		for from, to := range map[string]string{"v1": "v2", "v2": "v1"} {
 			if v.kept == to {
