@@ -226,3 +226,27 @@ func TestWhatComesWithReusedRules(t *testing.T) {
 	})
 	t.Run("not the omitEmpty of its step", func(t *testing.T) { expectSet(t, s, "v1", `{"i": 0}`, `{"i": 0}`) })
 }
+
+func TestAListWhoseItemsHaveNeverHadTheirSourceIsKeptWhole(t *testing.T) {
+	const (
+		item  = "{type: object, properties: {" + machineV1 + "}}"
+		list  = "l: {type: array, items: " + item + "}"
+		as    = "as: {crd: " + machines + ", path: spec}}"
+		items = `{from: "spec.l[*]", to: "spec.l[*]", ` + as
+	)
+	for name, c := range map[string]struct{ v2, rules string }{
+		"with no other rule":       {list, items},
+		"with a rule for the list": {list, items + ", {from: spec.l, to: spec.l, identity: [k]}"},
+		"with a rule in its items": {list, items + `, {from: "spec.l[*].k", to: "spec.l[*].k"}`},
+		"that becomes one value": {
+			"o: " + item, `{from: spec.l, to: spec.o, list: first}, {from: "spec.l[*]", to: spec.o, ` + as,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			live := clusterWith(crdOf("Set", list, c.v2))
+			s := parse(conversionOf(sets, "rules: ["+c.rules+"]")).Recompile(live, nil)
+			expectDegraded(t, s)
+			expectSet(t, s, "v1", `{"l": [{"wait": "1s", "k": "x"}]}`, "{}")
+		})
+	}
+}

@@ -74,21 +74,6 @@ func (l *linker) readRules(step v1alpha1.Step) (rules []*rule) {
 	return l.withCases(rules, patterns, wide)
 }
 
-// keepUnresolved keeps whole the fields of each rule whose source is missing, as matching them by name may be wrong.
-func keepUnresolved(written []reuse.Rule) (rules []reuse.Rule) {
-	for _, r := range written {
-		if !r.Unresolved || strings.HasSuffix(r.From, "[*]") || strings.HasSuffix(r.To, "[*]") {
-			rules = append(rules, r)
-			continue
-		}
-		rules = append(rules, reuse.Rule{Rule: v1alpha1.Rule{From: r.From}, Index: r.Index})
-		if !r.Alias {
-			rules = append(rules, reuse.Rule{Rule: v1alpha1.Rule{To: r.To}, Index: r.Index})
-		}
-	}
-	return rules
-}
-
 // declared reports whether the schemas have each of two paths that isn't nil, with no single key of a map in it.
 func declared(versions versions, paths [2]schemas.Path) bool {
 	for side, path := range paths {
