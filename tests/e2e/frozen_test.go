@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -13,7 +14,11 @@ import (
 )
 
 func TestFrozenDocumentsFitFerrysCRDs(t *testing.T) {
-	for text := range strings.SplitSeq(read("../frozen/1/documents.yaml"), "\n---\n") {
+	var texts []string
+	for _, file := range must(filepath.Glob("../frozen/*/documents.yaml")) {
+		texts = append(texts, strings.Split(read(file), "\n---\n")...)
+	}
+	for _, text := range texts {
 		written := parseObject(text)
 		stored := must(documentsOf(written.GetKind()).Create(ctx, written, metav1.CreateOptions{DryRun: dryRun}))
 		equal(t, written.GetKind(), written.Object["spec"], stored.Object["spec"])

@@ -33,6 +33,12 @@ func TestDocumentsWithTheOptionsOfRulesLoad(t *testing.T) {
 	}
 }
 
+func TestMarksAndValuesKeptByRulesThatComposeOpen(t *testing.T) {
+	if report := run(t, "3", "test", "3/cases.yaml"); !strings.Contains(report, "8 cases, 0 failed") {
+		t.Error(report)
+	}
+}
+
 func TestACompressedValueOpens(t *testing.T) {
 	object := run(t, "1", "convert", "--to", "v1", "1/compressed.json")
 	if !strings.Contains(object, "note: "+strings.Repeat("n", 140_000)+"\n") {
