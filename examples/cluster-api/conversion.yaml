@@ -212,7 +212,8 @@ spec:
     - {from: spec.**.validateExtension, to: spec.**.validateTopologyExtension}
     - {from: "spec.variables[*].metadata", to: "spec.variables[*].deprecatedV1Beta1Metadata"}
     - {from: status.**.metadata, to: status.**.deprecatedV1Beta1Metadata}
-    - {from: spec.**.matchResources, to: spec.**.matchResources, omitEmpty: from}
+    - {from: spec.**.matchResources.controlPlane, to: spec.**.matchResources.controlPlane, omitEmpty: from}
+    - {from: spec.**.infrastructureCluster, to: spec.**.infrastructureCluster, omitEmpty: from}
     - {from: "**.uniqueItems", to: "**.uniqueItems", omitEmpty: from}
     - {from: "**.exclusiveMinimum", to: "**.exclusiveMinimum", omitEmpty: from}
     - {from: "**.exclusiveMaximum", to: "**.exclusiveMaximum", omitEmpty: from}

@@ -3,6 +3,7 @@ package admission
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -50,6 +51,9 @@ func (r *request) awaitStatus(
 		if denial != "" {
 			awaiting, warnings = nil, []string{"the kept values of status are dropped, as " + denial}
 		}
+	}
+	if len(awaiting) > 0 {
+		maps.Copy(awaiting, views.SealedLegacies(written))
 	}
 	return views.WithAwaiting(mutated, r.old, awaiting), warnings
 }

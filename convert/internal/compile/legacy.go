@@ -109,7 +109,11 @@ func (c *compiler) compileLegacyCEL(
 	}
 	scope := new(expr.Scope).With(expr.Object, expr.Untyped).WithTables(tables, doc.Write+doc.Read)
 	write := scope.Compile(doc.Write, at.Child("write"), &c.problems)
-	read := scope.With(expr.Self, expr.Untyped).Compile(doc.Read, at.Child("read"), &c.problems)
+	held := expr.Untyped
+	if l.Prefix != "" {
+		held = l.Writer.To.MetadataMap("annotations").Node
+	}
+	read := scope.With(expr.Self, held).Compile(doc.Read, at.Child("read"), &c.problems)
 	run := func(p *expr.Program, w *plan.Work, self, object *rawjson.Value) *rawjson.Value {
 		value, _ := plan.Decode(self) // what can't be decoded fails the expression
 		whole, _ := plan.Decode(object)

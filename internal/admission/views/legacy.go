@@ -70,3 +70,15 @@ func (o *Object) legacyStatus() any {
 	}
 	return nil
 }
+
+// SealedLegacies returns the legacy copies of a restored object as they were written, with their status. Their seals
+// make Ferry pass over them, but after a rollback the earlier webhook takes the status from there.
+func SealedLegacies(o *Object) map[string]any {
+	entries := map[string]any{}
+	for name, value := range o.Entries() {
+		if text, _ := value.(string); o.legacyOf(name) != nil && !o.isDamagedLegacy(name, value) {
+			entries[name], entries[kept.SealName(name)] = text, string(kept.AppendDigest(nil, []byte(text)))
+		}
+	}
+	return entries
+}

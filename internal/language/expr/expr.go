@@ -112,7 +112,13 @@ func (s *Scope) compile(source string, at *field.Path, problems *schemas.Problem
 	return nil
 }
 
-func (s *Scope) build(source string, inspect func(*cel.Ast)) (*Program, error) {
+func (s *Scope) build(source string, inspect func(*cel.Ast)) (_ *Program, err error) {
+	// cel-go v0.30.0 panics on an optional entry of a literal whose value is dyn. No document may stop the process.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the checker failed, perhaps on an optional entry whose value is dyn: %v", cause)
+		}
+	}()
 	env, err := s.environment()
 	if err != nil {
 		return nil, err

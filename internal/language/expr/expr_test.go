@@ -87,3 +87,10 @@ func TestAConversionWithNoCostBoundLoadsWithANote(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExpressionOnWhichTheCheckerPanicsIsAProblem(t *testing.T) {
+	var problems schemas.Problems
+	if new(Scope).With(Self, Untyped).Compile(`{?"a": self}`, nil, &problems) != nil || len(problems) != 1 {
+		t.Errorf("got %v", problems)
+	}
+}
