@@ -101,3 +101,10 @@ func TestMistakesInOptions(t *testing.T) {
 		}
 	}
 }
+
+func TestIgnoreEnumPassesAValueThrough(t *testing.T) {
+	const v1, v2 = "a: {type: string, enum: [p]}", "a: {type: string, enum: [p, q]}"
+	loadStep(t, v1, v2, "rules: [{from: spec.a, to: spec.a}]").expectViews(t, view{"{}", "{a: q}", "v2"})
+	loadStep(t, v1, v2, "rules: [{from: spec.a, to: spec.a, ignoreEnum: true}]").
+		expectViews(t, view{"{a: q}", "{a: q}", ""})
+}

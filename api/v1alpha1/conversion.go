@@ -118,6 +118,8 @@ type Rule struct {
 	// MarkParts adds an annotation for each field of an object that is one value in the other version, so that
 	// dropping a field from a server-side apply removes it.
 	MarkParts bool `json:"markParts,omitempty"`
+	// IgnoreEnum copies a value although the other version's enum lacks it. The converted object is then invalid.
+	IgnoreEnum bool `json:"ignoreEnum,omitempty"`
 	// Otherwise gives the value for all that the codec can't convert, or with Values, for all that are in no pair.
 	Otherwise *Otherwise `json:"otherwise,omitempty"`
 	// Round, with Duration, makes a whole number of the unit, and keeps the exact text: truncate or nearest.

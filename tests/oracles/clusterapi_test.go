@@ -46,10 +46,6 @@ func variableSchema(m *maker, s site) any {
 var clusterAPIExcuses = []*excuse{
 	nestedFalse(takeOver),
 	nestedFalse(rollback),
-	{
-		direction: up, at: "{status.phase,**.deletion.order}", when: outsideEnum,
-		reason: "Upstream copies free text into a field whose enum forbids it.",
-	},
 	respeltTimes(),
 	undeclaredFields(),
 	unreadableValues(),

@@ -42,7 +42,7 @@ var configTexts = []string{
 	// empty
 	"", "# nothing\n", "{}",
 	// not what upstream's types can read
-	"receivers: [unclosed", "plain text", "receivers: {otlp: {}}\nservice: 5",
+	"receivers: [unclosed", "plain text", "receivers: {otlp: {a: 1}}\nservice: 5",
 }
 
 var openTelemetryHints = []hint{

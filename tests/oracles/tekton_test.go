@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/crdferry/ferry/internal/json/jsondiff"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -81,6 +82,10 @@ var tektonExcuses = []*excuse{
 	{at: "**.workspaces[*].mountpath", when: dropped, reason: undeclaredFields().reason}, // in one of its examples
 	sharedDeprecations(takeOver),
 	sharedDeprecations(rollback),
+	{
+		check: takeOver, direction: up, at: "status.taskSpec.{steps,stepTemplate}", when: embedsTwoSpecs,
+		reason: "If the spec in a run's status isn't the run's own, Ferry gives that entry to both.",
+	},
 	respeltDurations("**.{timeout,timeouts}"),
 	respeltQuantities("**.{limits,requests,divisor,sizeLimit}"),
 	zeroDivisors(),
@@ -92,6 +97,10 @@ var tektonExcuses = []*excuse{
 func labelsForAnnotations(d difference) bool {
 	metadata, _ := valueAt(d.wantedObject, d.place[:4]).(object)
 	return len(differences(metadata["labels"], metadata["annotations"])) == 0
+}
+
+func embedsTwoSpecs(d difference) bool {
+	return !jsondiff.Equal(valueAt(d.input, []string{"spec", "taskSpec"}), valueAt(d.input, d.place[:2]))
 }
 
 func jsonAsText(d difference) bool { return d.want == string(encode(d.got)) }

@@ -29,6 +29,9 @@ type Pair struct {
 // Link applies a sound rule to its fields, of which one may be nil. It reports whether it could.
 func (l *Linker) Link(r *plan.Rule, from, to *plan.Field) bool {
 	s, f := site{l, r, from, to}, cmp.Or(from, to)
+	if r.IgnoreEnum {
+		from.Enum, to.Enum = nil, nil
+	}
 	switch {
 	case r.Copy != "":
 		return s.linkCopy()

@@ -112,10 +112,12 @@ func checkOptions(r *plan.Rule, named *codec.Codec, problems *schemas.Problems) 
 			"use up if to is the copy, and down if from is")
 	case r.Copy != "" && (!r.TwoSided() || !ofOneValue || r.Alias || r.Absent != nil || r.As != nil || r.MarkParts):
 		problems.Add(r.At.Child("copy"), "copy needs a field in each version, and goes only with a codec of one value",
-			"give from, to, and at most a codec such as duration")
+			"give from, to, and at most a codec such as duration, with no optional, fields, alias, absent or as")
 	case r.As != nil && (!r.TwoSided() || r.Recur != "" || strings.Contains(r.From, reuse.Anywhere)):
 		problems.Add(r.At.Child("as"), "as needs one field in each version, and doesn't go with recur",
 			"give from and to, with no **")
+	case r.IgnoreEnum && !r.TwoSided():
+		problems.Add(r.At.Child("ignoreEnum"), "ignoreEnum needs a field in each version", "give both from and to")
 	case r.MarkParts && (!r.TwoSided() || r.Alias):
 		problems.Add(r.At.Child("markParts"), "markParts needs a field in each version, with no alias",
 			"give from and to, or remove markParts")

@@ -121,7 +121,7 @@ func widenType(m *stepMaker, p *place) bool {
 	default:
 		return false
 	}
-	m.replace(p, next, v1alpha1.Rule{})
+	m.replace(p, next, v1alpha1.Rule{IgnoreEnum: p.Enum != nil && m.oneIn(3)})
 	return true
 }
 

@@ -265,6 +265,12 @@ spec:
                               type: string
                             nullable: true
                             type: array
+                          ignoreEnum:
+                            description: IgnoreEnum copies a value although the other
+                              version's enum lacks it. The converted object is then
+                              invalid.
+                            nullable: true
+                            type: boolean
                           keep:
                             description: Keep, if false, lets go of what the other
                               version can't express.
