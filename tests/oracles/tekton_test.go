@@ -27,7 +27,11 @@ var tektonHints = []hint{
 	{at: "**.securityContext", fits: ofType(schemas.Any), draw: oneOf(`[{}, {runAsUser: 0}, {runAsNonRoot: true}]`)},
 	{at: "**.volumeClaimTemplate", draw: oneOf(`[{}, {metadata: {name: a}},
   {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]`)},
-	uniqueNames("**.{tasks,finally}[*].name"),
+	// Upstream finds a task by its name, and its admission webhook refuses a missing or repeated one.
+	{at: "**.{tasks,finally}[*]", always: true, draw: func(m *maker, s site) any {
+		s.value.(object)["name"] = uniqueNames("").draw(m, s)
+		return s.value
+	}},
 	{at: "", draw: statusLikeSpec},
 }
 
