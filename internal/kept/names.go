@@ -5,6 +5,7 @@ package kept
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -42,6 +43,14 @@ func IsSeal(name string) bool { return strings.HasPrefix(name, sealPrefix) }
 
 // SealName returns that of the seal of a legacy annotation.
 func SealName(legacy string) string { return sealPrefix + string(AppendDigest(nil, []byte(legacy))) }
+
+// IsAmong reports whether an annotation is one of some legacy ones, whose names may end with *.
+func IsAmong(name string, legacies []string) bool {
+	return slices.ContainsFunc(legacies, func(legacy string) bool {
+		prefix, isFamily := strings.CutSuffix(legacy, "*")
+		return name == legacy || isFamily && strings.HasPrefix(name, prefix)
+	})
+}
 
 // DigestLength is the number of a digest's digits.
 const DigestLength = 16

@@ -139,10 +139,7 @@ func Visible(o map[string]any, others ...string) map[string]any {
 	metadata, _ := o["metadata"].(object)
 	o, metadata, annotations := maps.Clone(o), maps.Clone(metadata), maps.Clone(annotationsOf(o))
 	maps.DeleteFunc(annotations, func(name string, _ any) bool {
-		return kept.Is(name) || slices.ContainsFunc(others, func(other string) bool {
-			prefix, isFamily := strings.CutSuffix(other, "*")
-			return name == other || isFamily && strings.HasPrefix(name, prefix)
-		})
+		return kept.Is(name) || kept.IsAmong(name, others)
 	})
 	delete(metadata, "annotations")
 	if len(annotations) > 0 {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/crdferry/ferry/internal/command/draft"
 	"github.com/crdferry/ferry/internal/command/scaffold"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/config/manifest"
@@ -41,7 +42,7 @@ the rest, comments included.`,
 			return fmt.Errorf("no CRD in %s has more than one version: add the new one to spec.versions first",
 				strings.Join(files, ", "))
 		}
-		var results []*scaffold.Result
+		var results []*draft.Document
 		for _, d := range definitions {
 			doc, source, findings := documents.Conversion(d.CRD.Name)
 			if len(findings) > 0 {
@@ -58,9 +59,9 @@ the rest, comments included.`,
 			results = append(results, result)
 		}
 		if *write {
-			err = saveScaffolds(results)
+			err = saveDrafts(results)
 		} else {
-			err = printScaffolds(cmd, results, output)
+			err = printDrafts(cmd, results, output)
 		}
 		if err != nil {
 			return err
@@ -74,7 +75,7 @@ the rest, comments included.`,
 	return cmd
 }
 
-func saveScaffolds(results []*scaffold.Result) error {
+func saveDrafts(results []*draft.Document) error {
 	edits := manifest.Edits{}
 	for _, r := range results {
 		edits[r.Source] = manifest.Edit{JSON: r.JSON, Options: r.Options}
@@ -82,7 +83,7 @@ func saveScaffolds(results []*scaffold.Result) error {
 	return edits.Save()
 }
 
-func printScaffolds(cmd *cobra.Command, results []*scaffold.Result, output *format) error {
+func printDrafts(cmd *cobra.Command, results []*draft.Document, output *format) error {
 	var objects []json.RawMessage
 	var texts [][]byte
 	for _, r := range results {

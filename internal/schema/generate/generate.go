@@ -82,6 +82,12 @@ func (g *Generator) Object(crd *schemas.CRD, version *schemas.Version, paths ...
 	return object
 }
 
+// Value returns one for a field, with few of its optional fields.
+func (g *Generator) Value(node *schemas.Node) any {
+	g.density, g.room, g.focus = 0.3, 10, nil
+	return g.value(node)
+}
+
 func pick[T any](g *Generator, among ...T) T { return among[g.random.IntN(len(among))] }
 
 // value meets oneOf and its like by trying again.
