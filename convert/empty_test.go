@@ -128,3 +128,11 @@ func TestMistakesInOmitEmpty(t *testing.T) {
 		expectProblems(t, problems, at+`.omitEmpty: "v1" names no version of the step; use from, to or both`)
 	}
 }
+
+func TestAValueThatItsCodecMakesEmptyIsLeftOutWhereThatIsRefused(t *testing.T) {
+	f := loadStep(t, "wait: S", "wait: {type: integer, minimum: 1}",
+		"omitEmpty: from, rules: [{from: spec.wait, to: spec.wait, duration: seconds}]")
+	there := f.hop(t, job("v1", "{wait: 0s}"), "v2")
+	equal(t, "v2", job("v2", "{}"), visible(there))
+	equal(t, "v1 again", job("v1", "{wait: 0s}"), f.hop(t, there, "v1"))
+}

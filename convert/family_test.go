@@ -32,6 +32,13 @@ func TestAnEditOfAFamilyWins(t *testing.T) {
 	equal(t, "the annotations that no field stands for", object{roleOf + "7": "later"}, annotations(back))
 }
 
+func TestTheMemberOfADeletedItemGoesWithIt(t *testing.T) {
+	f := withFamily(t)
+	there := f.hop(t, job("v2", "{owners: [{name: a, role: root}, {name: b, role: view}]}"), "v1")
+	there["spec"] = job("v1", "{owners: [{name: b}]}")["spec"]
+	equal(t, "v2", job("v2", "{owners: [{name: b, role: view}]}"), f.hop(t, there, "v2"))
+}
+
 func TestMistakesInAFamily(t *testing.T) {
 	const (
 		cel   = `, cel: {paths: ["spec.a[*].b"], write: object, read: self}}`

@@ -36,6 +36,7 @@ func (l *linker) findEmpties() (found []emptiness) {
 			if !byStep && !byRule && !inherited || !mayOmit(f) {
 				return
 			}
+			leaveOutRefused(f)
 			e := emptiness{version: side.Version, field: f}
 			byRule = byRule || inherited && !f.Parent.Node.Requires(f.Name())
 			for kind, empty := range plan.EmptyValues {
@@ -54,6 +55,25 @@ func (l *linker) findEmpties() (found []emptiness) {
 		visit(side.Root, false)
 	}
 	return found
+}
+
+// leaveOutRefused is for a value such as 0s, which only its codec makes empty. It is kept, and the target stays valid.
+func leaveOutRefused(f *plan.Field) {
+	target := f.Counterpart
+	if f.Recode == nil || target == nil || !target.IsScalar() || f.Unpack != nil || target.Unpack != nil {
+		return
+	}
+	for _, empty := range plan.EmptyValues {
+		if target.HasTypeOf(empty) && refuses(target, empty) {
+			inner := f.Recode
+			f.Recode = func(w *plan.Work, v *rawjson.Value) *rawjson.Value {
+				if out := inner(w, v); !rawjson.Equal(out, empty) {
+					return out
+				}
+				return nil
+			}
+		}
+	}
 }
 
 // omitEmpties marks the fields. It passes over one that some step couldn't do without, as that step would lose values.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/crdferry/ferry/convert/internal/plan"
 	"github.com/crdferry/ferry/internal/json/rawjson"
 	"github.com/crdferry/ferry/internal/kept"
@@ -44,15 +46,36 @@ func (r *Run) convertFamily(h *plan.Hop, l *plan.Legacy, source, out *rawjson.Va
 		}
 		return out
 	}
+	seal := []string{""}
 	for _, m := range l.Write(&r.Work, source).Members() {
-		if path := memberPath(l, m.Name); hasRoom(out, len(path[2])+len(m.Value.Text())) {
-			out = r.Arena.Set(out, path, m.Value)
+		path := memberPath(l, m.Name)
+		if hasRoom(out, len(path[2])+len(m.Value.Text())+len(seal)*(kept.DigestLength+1)) {
+			out, seal = r.Arena.Set(out, path, m.Value), append(seal, r.memberDigest(path[2], m.Value))
 		}
 	}
 	if text := r.familyText(l, out); text != "" {
-		out = r.Arena.Set(out, l.Seal, r.Arena.String(r.digests.Of([]byte(text))))
+		seal[0] = r.digests.Of([]byte(text))
+		slices.Sort(seal[1:])
+		out = r.Arena.Set(out, l.Seal, r.Arena.String(strings.Join(seal, " ")))
 	}
 	return out
+}
+
+func (r *Run) memberDigest(name string, v *rawjson.Value) string {
+	return r.digests.Of([]byte(name + "=" + v.Text()))
+}
+
+// withoutMembers removes those that Ferry wrote and nobody has changed, whose digests follow the family's in its seal.
+// After an edit of the fields, they would pass for the user's.
+func (r *Run) withoutMembers(l *plan.Legacy, object *rawjson.Value, digests string) *rawjson.Value {
+	written := sets.New(strings.Fields(digests)...)
+	for _, m := range slices.Clone(object.At(plan.AnnotationsPath).Members()) {
+		rest, isMember := strings.CutPrefix(m.Name, l.Prefix)
+		if isMember && written.Has(r.memberDigest(m.Name, m.Value)) {
+			object = r.Arena.Set(object, memberPath(l, rest), nil)
+		}
+	}
+	return object
 }
 
 // scopeDepth is the length of the path of the innermost item on a path. A member's value needs no other parent, as

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/crdferry/ferry/convert/internal/plan"
 	"github.com/crdferry/ferry/internal/json/rawjson"
@@ -26,7 +27,9 @@ func (r *Run) readLegacy(h *plan.Hop, l *plan.Legacy, in *rawjson.Value, restore
 	text, seal := in.At(l.Annotation).Text(), in.At(l.Seal).Text()
 	bare := r.Arena.Set(r.Arena.Set(in, l.Annotation, nil), l.Seal, nil)
 	if l.Prefix != "" {
-		text = r.familyText(l, in)
+		var written string
+		seal, written, _ = strings.Cut(seal, " ")
+		text, bare = r.familyText(l, in), r.withoutMembers(l, bare, written)
 	}
 	if h == l.Writer || text+seal == "" || !restore || seal == r.digests.Of([]byte(text)) {
 		return bare
