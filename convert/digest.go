@@ -9,7 +9,7 @@ import (
 )
 
 // engineRevision rises whenever the same rules come to give another result for some object.
-const engineRevision = 2
+const engineRevision = 3
 
 // Digest returns 16 hexadecimal digits that change with the steps, and with a release of Ferry that converts
 // differently. It doesn't cover the CRD's schemas, or the code of a Func.

@@ -113,7 +113,10 @@ func omit(f *plan.Field, kinds []rawjson.Kind) {
 func mayOmit(f *plan.Field) bool {
 	isAlias := func(f *plan.Field) bool { return f.Aliased != nil && f.Counterpart == nil && f != f.Aliased.Target }
 	inMetadata := f.InMetadata || liesIn(f, func(above *plan.Field) bool { return above.Role == plan.Part })
-	return !f.IsScope() && f.Role != plan.Part && f.Joins == nil && !inMetadata && !isListKey(f) && !liesIn(f, isAlias)
+	// The keys of a map that stands for an object differ here, and are all alike to another step.
+	isMap := func(f *plan.Field) bool { return f.Loose && f.Node.Structural.AdditionalProperties != nil }
+	return !f.IsScope() && f.Role != plan.Part && f.Joins == nil && !inMetadata && !isListKey(f) &&
+		!liesIn(f, isAlias) && !liesIn(f, isMap)
 }
 
 func isListKey(f *plan.Field) bool {

@@ -114,6 +114,15 @@ func (m *mending) mendMove() {
 	if differing == nil {
 		return
 	}
+	packed := touchedIn(m.Converter, own, packs)
+	unsure := slices.IndexFunc(differing, func(path fieldpath.Path) bool {
+		return written.at(path).present && packed(path)
+	})
+	if unsure >= 0 {
+		m.warnings = append(m.warnings, fmt.Sprintf(
+			"%s may have lost a part in the move from %s: if it isn't as you applied it, apply again",
+			pathText(differing[unsure]), m.lastVersion.Name))
+	}
 	merged := m.Old.InReached(m.lastVersion)
 	shown := m.mended.WithEntries(nil)
 	pruned := taking(shown, differing, rootOf(m.Old)).InReached(m.lastVersion)
@@ -132,7 +141,7 @@ func (m *mending) mendMove() {
 	}
 	// The applier may also have applied just the value that the damage gives.
 	i := slices.IndexFunc(differing, func(path fieldpath.Path) bool { return written.at(path).present })
-	if i >= 0 {
+	if i >= 0 && unsure < 0 {
 		m.warnings = append(m.warnings, fmt.Sprintf(
 			"%s has kept its stored value in the move from %s: if this apply changes it, apply again",
 			pathText(differing[i]), m.lastVersion.Name))
@@ -225,7 +234,10 @@ func (m *mending) checkApplied(all managers) error {
 	if missing == nil {
 		return nil
 	}
-	if i := slices.IndexFunc(missing, touchedIn(m.Converter, m.Object.Version, recodes)); i >= 0 {
+	// A hidden value goes with a parent that pruning has emptied, where that can't be empty.
+	omitsEmpty := m.Object.SomeVersionOmitsEmpty()
+	mayBeLost := func(mapping convert.Mapping) bool { return recodes(mapping) || omitsEmpty && hides(mapping) }
+	if i := slices.IndexFunc(missing, touchedIn(m.Converter, m.Object.Version, mayBeLost)); i >= 0 {
 		return fmt.Errorf("this apply would lose %s, which a manager's version can't express without the fields "+
 			"that nobody applies any more: apply those too, or first remove them with a patch",
 			pathText(missing[i]))

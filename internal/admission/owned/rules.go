@@ -54,3 +54,6 @@ func hides(mapping convert.Mapping) bool { return len(mapping.To) == 0 && !mappi
 func outlivesEdits(mapping convert.Mapping) bool { return mapping.Codec == "list" }
 
 func inMetadata(path schemas.Path) bool { return path[0].Name == "metadata" }
+
+// packs says that pruning takes apart in one version what is one value in the other.
+func packs(mapping convert.Mapping) bool { return mapping.Codec == "list" || mapping.Codec == "text" }

@@ -84,6 +84,13 @@ func (o *Object) meant() *Object {
 	return o.With(jsondiff.WithoutZeros(o.content()))
 }
 
+// SomeVersionOmitsEmpty reports whether the rules say that of any version of the object.
+func (o *Object) SomeVersionOmitsEmpty() bool {
+	return o.conversion != nil && slices.ContainsFunc(o.converter.CRD().VersionNames(), func(version string) bool {
+		return reuse.OmitsEmpty(o.conversion.Spec.Steps, version)
+	})
+}
+
 // differences names the fields in which two states differ, once defaults are applied.
 func differences(a, b *Object) (paths []string) {
 	for _, change := range jsondiff.Changes(a.content(), b.content()) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/crdferry/ferry/convert"
+	"github.com/crdferry/ferry/internal/json/jsondiff"
+	"github.com/crdferry/ferry/internal/schema/structural"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -66,7 +68,7 @@ func (l *Loaded) History(seed uint64) (history []Apply) {
 func (l *Loaded) Playable(history []Apply) (playable []Apply) {
 	t, last := l.installed().ties, map[string]object{}
 	for _, apply := range history {
-		if !l.admits(apply.Object) {
+		if !l.admits(apply.Object) || refusedAsEmpty(l.crd.Version(versionOf(apply.Object)).Root, apply.Object) {
 			continue
 		}
 		agrees := !slices.ContainsFunc(l.VersionNames(), func(version string) bool {
@@ -84,6 +86,22 @@ func (l *Loaded) Playable(history []Apply) (playable []Apply) {
 		}
 	}
 	return playable
+}
+
+// refusedAsEmpty reports whether a value has an empty one in it that its schema doesn't allow. node may be nil.
+func refusedAsEmpty(node *schemas.Node, value any) bool {
+	if node == nil {
+		return false
+	}
+	members, _ := value.(object)
+	for name, member := range members {
+		if refusedAsEmpty(node.Find(schemas.Path{{Name: name}}), member) {
+			return true
+		}
+	}
+	items, _ := value.([]any)
+	return slices.ContainsFunc(items, func(item any) bool { return refusedAsEmpty(node.Items, item) }) ||
+		value != nil && jsondiff.Difference{After: value}.OfZeros() && structural.RefusesEmpty(node.Structural, value)
 }
 
 // hidesKey reports whether an object has a label or an annotation under a key that a version needs for a field.
@@ -155,10 +173,14 @@ func (l *Loaded) checkHistory(history []Apply) {
 			// Defaults can make a list whose keys are missing or repeat, which Playable can't foresee.
 			unkeyed := strings.Contains(err.Error(), "omits all key") ||
 				strings.Contains(err.Error(), "duplicate entries")
-			if unmanaged || unkeyed || dropsPart && strings.Contains(err.Error(), "remove them with a patch") {
+			foreseen := (dropsPart || p.mayOmitEmpty()) && strings.Contains(err.Error(), "remove them with a patch")
+			if unmanaged || unkeyed || foreseen {
 				return
 			}
 			violate(ApplySafe, "apply %d is refused: %v", i+1, err)
+		}
+		if !l.admits(p.server.stored) { // pruning has made an item with no key, and the API server forgets its managers
+			return
 		}
 		for _, version := range l.VersionNames() {
 			shown := p.server.Get(version)
@@ -237,12 +259,15 @@ func (p *playing) requireApplied(shown object) {
 		}
 		for name, u := range p.ties.units(p.last[manager]) {
 			got, present := has[name]
-			if (!present || !within(u.value, got.value)) && !p.letsGoOf(u.class) {
+			omitted := p.mayOmitEmpty() && jsondiff.Difference{After: jsondiff.WithoutZeros(u.value)}.OfZeros()
+			if (!present || !within(u.value, got.value)) && !p.letsGoOf(u.class) && !omitted {
 				violate(ApplySafe, "%s applied %s as %s, and it is %s", manager, name, flow(u.value), shown)
 			}
 		}
 	}
 }
+
+func (p *playing) mayOmitEmpty() bool { return slices.ContainsFunc(p.VersionNames(), p.omitsEmpty) }
 
 func (p *playing) letsGoOf(c *class) bool { return p.exempt[c] && p.AnyRule(letsGo) }
 

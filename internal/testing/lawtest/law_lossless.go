@@ -16,7 +16,7 @@ func (l *Loaded) checkLossless(trial Trial) {
 	bare, filled := in, in
 	for _, version := range trial.Route {
 		bare, filled = l.in(bare, version), l.defaulted(l.in(filled, version))
-		if !l.Versions[version].fits(content(bare)) {
+		if !l.fits(bare) {
 			violate(Total, "the schema of %s doesn't admit %s", version, bare)
 		}
 	}
@@ -44,6 +44,11 @@ func (s *Schema) fits(value any) bool {
 		})
 	}
 	return s.admits(value, false)
+}
+
+// fits holds for any object if the author has let values past an enum.
+func (l *Loaded) fits(o object) bool {
+	return l.Versions[versionOf(o)].fits(content(o)) || l.AnyRule(func(r v1alpha1.Rule) bool { return r.IgnoreEnum })
 }
 
 // equalButLetGo compares all of two objects, unless a rule has keep: false. Then it compares the other values.
@@ -101,10 +106,14 @@ func (l *Loaded) requireWithin(law Law, want, got object) {
 	}
 }
 
-// keepsOnTheWayBack reports whether an object that returns may need annotations: against a default, for its parts, or
-// for a parent that has lost its empty values.
+// keepsOnTheWayBack reports whether an object that returns may need annotations: against a default, for its parts,
+// for a parent that has lost its empty values, or for a family.
 func (l *Loaded) keepsOnTheWayBack() bool {
-	return l.hasDefaults() || l.AnyRule(marksParts) || slices.ContainsFunc(l.VersionNames(), l.omitsEmpty)
+	hasFamily := func(step v1alpha1.Step) bool {
+		return len(step.Legacies) > 1 && strings.HasSuffix(step.Legacies[1].Annotation, "*")
+	}
+	return l.hasDefaults() || l.AnyRule(marksParts) || slices.ContainsFunc(l.Steps, hasFamily) ||
+		slices.ContainsFunc(l.VersionNames(), l.omitsEmpty)
 }
 
 func (l *Loaded) hasDefaults() bool {

@@ -166,7 +166,7 @@ func (s *Server) Apply(apply Apply, force bool) error {
 	if err != nil {
 		return err
 	}
-	if !s.Versions[version].fits(content(o)) {
+	if !s.fits(o) {
 		return fmt.Errorf("the schema doesn't admit %s", flow(content(o)))
 	}
 	s.stored = s.in(o, s.storage)
