@@ -34,6 +34,8 @@ type comparison struct {
 	from, to  *schemas.Version
 	findings  findings
 	switched  int
+	// isOpen is set for learned rules, and holds where they have a todo. Only their one-way output is then compared.
+	isOpen func(difference) bool
 }
 
 // mostSwitched bounds the objects that go back through the other webhook too, which takes three more calls each.
@@ -41,7 +43,7 @@ const mostSwitched = 1500
 
 func newComparison(s subject, oracle *Oracle, converter *convert.Converter, way direction) *comparison {
 	crd := converter.CRD()
-	c := &comparison{s, oracle, converter, crd, way, crd.Version(s.Old), crd.Version(s.New), findings{}, 0}
+	c := &comparison{s, oracle, converter, crd, way, crd.Version(s.Old), crd.Version(s.New), findings{}, 0, nil}
 	if way == down {
 		c.from, c.to = c.to, c.from
 	}
@@ -86,6 +88,14 @@ func (c *comparison) compare(inputs []input) (outputs []input) {
 	for i, answer := range must(c.oracle.Convert(c.apiVersion(c.to), texts...)) {
 		in := inputs[i]
 		ours := c.byFerry(in.json, c.to)
+		if c.isOpen != nil && answer.JSON != nil {
+			found := c.differences(c.to, pruned(answer.JSON, c.to), ours)
+			c.note(oneWay, in, slices.DeleteFunc(found, c.isOpen))
+			outputs = append(outputs, in)
+		}
+		if c.isOpen != nil {
+			continue
+		}
 		c.note(roundTrip, in, c.differences(c.from, in.object, c.byFerry(encode(ours), c.from)))
 		if answer.JSON == nil {
 			c.noteRefusal(in, answer.Refusal)

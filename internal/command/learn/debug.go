@@ -1,0 +1,5 @@
+package learn
+
+import "os"
+
+var debug = os.Getenv("DBG") != ""
