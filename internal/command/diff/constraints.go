@@ -37,13 +37,7 @@ func (c *comparer) compareNodes(at Change, before, after *schemas.Node) {
 	c.compareEnums(at, before.Enum(), after.Enum())
 	c.compareValues(at, cmp.Or(a.ValueValidation, &schema.ValueValidation{}),
 		cmp.Or(b.ValueValidation, &schema.ValueValidation{}))
-	x, y := celRules(a), celRules(b)
-	for _, rule := range without(y, x) {
-		c.add(at, Breaking, "cel", "has the new rule %s", rule)
-	}
-	for _, rule := range without(x, y) {
-		c.add(at, Safe, "cel", "no longer has the rule %s", rule)
-	}
+	c.compareCEL(at, a.XValidations, b.XValidations)
 }
 
 func (c *comparer) compareSwitch(
@@ -69,17 +63,6 @@ func text(value any) string {
 
 func without(all, some []string) []string {
 	return slices.DeleteFunc(slices.Clone(all), func(s string) bool { return slices.Contains(some, s) })
-}
-
-func celRules(s *schema.Structural) (rules []string) {
-	for _, v := range s.XValidations {
-		rule := strings.Join(strings.Fields(v.Rule), " ")
-		if v.OptionalOldSelf != nil && *v.OptionalOldSelf {
-			rule += " (with optionalOldSelf)"
-		}
-		rules = append(rules, rule)
-	}
-	return rules
 }
 
 func merging(n *schemas.Node) string {

@@ -114,3 +114,27 @@ func TestConstraintsCountThroughRules(t *testing.T) {
 		}
 	}
 }
+
+func TestCELIsComparedAsParsed(t *testing.T) {
+	const changed = "breaking cel, safe cel"
+	withRule := func(rule string) string {
+		return schematest.CRD(fmt.Sprintf("f: {type: string, x-kubernetes-validations: [{rule: %q}]}", rule))
+	}
+	for _, c := range [][3]string{
+		{"(self.min <= self.max)", "(\n  self.min<=self.max\n)", ""},
+		{"self.all(x, has(x.a)) // why\n && self.?b.orValue('c') == 'c'",
+			`(self.all(x,has(x.a))) && self.?b.orValue("c")=="c"`, ""},
+		{"self == 'a b'", "self == 'a  b'", changed},
+		{"self == 'a b'", "self == '''a\nb'''", changed},
+		{"a // why\n || b", "a // why || b", changed},
+		{"(a || b) && c", "a || b && c", changed},
+		{"a - (b - c) > 0", "a - b - c > 0", changed},
+		{"self == 1", "self == 1.0", changed},
+		{"self == (", "self == (", ""},
+		{"self == (", "self != (", changed},
+	} {
+		if got := classes(withRule(c[0]), withRule(c[1])); got != c[2] {
+			t.Errorf("%q to %q is %q, want %q", c[0], c[1], got, c[2])
+		}
+	}
+}
