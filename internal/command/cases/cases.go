@@ -128,7 +128,7 @@ func (c Case) convert(snapshot *config.Snapshot, r *Result) error {
 	if unknown := resource.CRD.Version(from.GroupVersionKind().Version).Prune(given); len(unknown) > 0 {
 		return fmt.Errorf("the object has fields that %s doesn't: %s", from.APIVersion, strings.Join(unknown, ", "))
 	}
-	r.compare("converted", &r.Actual.Converted, converted)
+	r.compare(snapshot, "converted", &r.Actual.Converted, converted)
 	kept := append([]string{}, check.KeptFields(converted)...)
 	if c.Expect.Kept != nil && !slices.Equal(kept, slices.Sorted(slices.Values(*c.Expect.Kept))) {
 		r.Actual.Kept = &kept
@@ -175,7 +175,7 @@ func (c Case) write(ctx context.Context, snapshot *config.Snapshot, known []*man
 		r.fail("there are messages:%s", said)
 	}
 	if c.Expect.Mutated != nil && verdict.Object != nil {
-		r.compare("mutated", &r.Actual.Mutated, verdict.Object)
+		r.compare(snapshot, "mutated", &r.Actual.Mutated, verdict.Object)
 	}
 }
 
@@ -184,9 +184,11 @@ func (r *Result) fail(format string, args ...any) {
 }
 
 // compare replaces an expected object that differs from the actual one.
-func (r *Result) compare(name string, expected **apiextensionsv1.JSON, actual map[string]any) {
+func (r *Result) compare(
+	snapshot *config.Snapshot, name string, expected **apiextensionsv1.JSON, actual map[string]any,
+) {
 	want, _ := rawjson.DecodeResource((*expected).Raw) // what is no object differs
-	want, actual = check.Visible(want), check.Visible(actual)
+	want, actual = check.Visible(want), check.Visible(actual, unmentionedLegacies(snapshot, want, actual)...)
 	if jsondiff.Equal(want, actual) {
 		return
 	}

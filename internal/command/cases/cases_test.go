@@ -72,3 +72,29 @@ func TestWhatPassesAndWhatFails(t *testing.T) {
 		}
 	}
 }
+
+func TestALegacyAnnotationIsComparedOnlyIfItIsSpeltOut(t *testing.T) {
+	const one, family = "{annotation: example.com/old, version: v1, path: spec}",
+		`{annotation: "example.com/o*", version: v1, cel: {paths: [spec.note], write: '{"ld": object.spec.note}', ` +
+			`read: '{"spec": {"note": self.ld}}'}}`
+	const head = "apiVersion: example.com/v2, kind: K, spec: {}, metadata: {name: k, namespace: default"
+	for _, legacy := range []string{"legacy: " + one, "legacies: [" + one + "]", "legacies: [" + family + "]"} {
+		text := strings.Replace(documents, "to: v2,", "to: v2, "+legacy+",", 1)
+		snapshot := config.New(manifest.Parse("all.yaml", []byte(text))).Compile()
+		if len(snapshot.Errors) > 0 {
+			t.Fatal(snapshot.Errors)
+		}
+		for annotations, passes := range map[string]bool{"{}": true, "{example.com/old: wrong}": false} {
+			all, _ := read("cases: [{name: a, object: {V1, spec: {note: z}}, " +
+				"expect: {converted: {" + head + ", annotations: " + annotations + "}}}}]")
+			result := all[0].Run(t.Context(), snapshot, nil)
+			if (result.Failures == nil) != passes {
+				t.Errorf("%s, with %s: %q", legacy, annotations, result.Failures)
+			}
+			all[0].Expect = *result.Actual
+			if again := all[0].Run(t.Context(), snapshot, nil); again.Failures != nil {
+				t.Errorf("%s, after an update: %q", legacy, again.Failures)
+			}
+		}
+	}
+}
