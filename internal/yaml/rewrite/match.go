@@ -113,29 +113,3 @@ func (p *part) arrange() {
 		p.place = p.children[0].place
 	}
 }
-
-// pairItems returns the old item for each new one, or nil.
-func pairItems(old []*entry, value *rawjson.Value) []*entry {
-	paired, free := make([]*entry, value.Len()), slices.Clone(old)
-	holds := func(item *rawjson.Value, key string) bool {
-		return key != "" &&
-			slices.ContainsFunc(item.Members(), func(m rawjson.Member) bool { return m.Value.Text() == key })
-	}
-	tests := []func(e *entry, m rawjson.Member) bool{
-		func(e *entry, m rawjson.Member) bool { return holds(e.value, m.Name) || holds(m.Value, e.name) },
-		func(e *entry, m rawjson.Member) bool { return e.name == m.Name && rawjson.Equal(e.value, m.Value) },
-		func(e *entry, m rawjson.Member) bool { return e.name == m.Name },
-	}
-	for _, alike := range tests {
-		for i, m := range value.Members() {
-			if paired[i] != nil {
-				continue
-			}
-			if j := slices.IndexFunc(free, func(e *entry) bool { return alike(e, m) }); j >= 0 {
-				paired[i] = free[j]
-				free = slices.Delete(free, j, j+1)
-			}
-		}
-	}
-	return paired
-}

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -57,7 +56,7 @@ func Document(text, value []byte, o Options) ([]byte, error) {
 		end      string
 	}{{false, ""}, {false, "\n"}, {true, ""}, {true, "\n"}} {
 		out := o.write(string(clean), before, after, attempt.cautious) + attempt.end
-		out += lostComments(string(clean), out, before)
+		out += lostComments(string(clean), out)
 		if holds(out, after) {
 			if len(clean) < len(text) {
 				out = strings.ReplaceAll(out, "\n", "\r\n")
@@ -72,22 +71,6 @@ func Document(text, value []byte, o Options) ([]byte, error) {
 func holds(text string, value *rawjson.Value) bool {
 	got, err := read([]byte(text))
 	return err == nil && rawjson.Equal(got, value)
-}
-
-var comment = regexp.MustCompile(`(?m)(?:^|[ \t])(#.*\S)`)
-
-// lostComments returns those that the YAML parser attaches to no node, to go at the end.
-func lostComments(old, out string, value *rawjson.Value) (lost string) {
-	for _, at := range comment.FindAllStringSubmatchIndex(old, -1) {
-		text := old[at[2]:at[3]]
-		if strings.Count(out+lost, text) < strings.Count(old, text) && holds(old[:at[2]]+old[at[3]:], value) {
-			lost += text + "\n"
-		}
-	}
-	if lost != "" && !strings.HasSuffix(out, "\n") {
-		return "\n" + lost
-	}
-	return lost
 }
 
 func read(text []byte) (value *rawjson.Value, err error) {

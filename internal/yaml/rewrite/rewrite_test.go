@@ -51,6 +51,20 @@ func TestDocument(t *testing.T) {
 		"a list becomes a map": {
 			"h:\n# pre\n- name: p\n  run: x # it\n", "{h: {p: {run: x}}}", "h:\n  # pre\n  p:\n    run: x # it\n",
 		},
+		"a lost comment that a string and another comment repeat": {
+			"s: 'x # why'\nl: [ # why\n  1]\nb: 1 # why not\n", "{s: 'x # why', l: [2], b: 1}",
+			"s: 'x # why'\nl: [2]\nb: 1 # why not\n# why\n",
+		},
+		"items keep their comments when they change places": {
+			"l:\n- a # 1\n- b # 2\n- a # 3\n- c # 4\n", "{l: [b, d, a, a]}", "l:\n- b # 2\n- d # 4\n- a # 1\n- a # 3\n",
+		},
+		"a map becomes a list": {
+			"h:\n  # on p\n  p:\n    a: 1\n  # on q\n  q:\n    a: 2\n", "{h: [{a: 2, k: q}, {a: 1, k: p}]}",
+			"h:\n# on q\n- a: 2\n  k: q\n# on p\n- a: 1\n  k: p\n",
+		},
+		"two merge keys": {
+			"s:\n  <<: {a: 1}\n  <<: {b: 2}\nc: 1\n", "{s: {a: 1, b: 3}, c: 1}", "s:\n  a: 1\n  b: 3\nc: 1\n",
+		},
 		"a document in flow style": {"# top\n{b: 1, a: 2}\n", "{a: 3, b: 1}", "# top\n{b: 1, a: 3}\n"},
 	} {
 		value, err := yaml.YAMLToJSON([]byte(c.value))

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -16,6 +17,8 @@ type entry struct {
 	value     *rawjson.Value
 	parent    *entry
 	children  []*entry
+	// fields are the children of a mapping, by name.
+	fields map[string]*entry
 
 	// In a block collection, lead is the comments and blank lines above it, and lines are its own, which start at
 	// indent.
@@ -39,6 +42,13 @@ func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, "
 
 // read finds the children of e, whose lines start at the line number first, counted from 0.
 func (e *entry) read(first int) {
+	var values map[string]*rawjson.Value // Get would search a large map once for each key
+	if e.node.Kind == yaml.MappingNode {
+		values, e.fields = map[string]*rawjson.Value{}, map[string]*entry{}
+		for _, m := range e.value.Members() {
+			values[m.Name] = m.Value
+		}
+	}
 	for i, node := range e.node.Content {
 		child := &entry{node: node, parent: e}
 		switch {
@@ -46,7 +56,8 @@ func (e *entry) read(first int) {
 			child.value = e.value.Members()[i].Value
 		case e.node.Kind == yaml.MappingNode && i%2 == 1:
 			child.key = e.node.Content[i-1]
-			child.name, child.value = child.key.Value, e.value.Get(child.key.Value)
+			child.name, child.value = child.key.Value, values[child.key.Value]
+			e.fields[child.name] = cmp.Or(e.fields[child.name], child)
 		default:
 			continue
 		}
@@ -111,13 +122,10 @@ func (e *entry) isItem() bool { return e.parent != nil && e.key == nil }
 
 // child is nil where there is none. e may be nil.
 func (e *entry) child(name string) *entry {
-	if e == nil || e.node.Kind != yaml.MappingNode {
+	if e == nil {
 		return nil
 	}
-	if i := slices.IndexFunc(e.children, func(child *entry) bool { return child.name == name }); i >= 0 {
-		return e.children[i]
-	}
-	return nil
+	return e.fields[name]
 }
 
 func hasAlias(node *yaml.Node) bool {

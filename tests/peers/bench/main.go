@@ -62,6 +62,7 @@ func main() {
 	for _, rows := range []func(func(row)){s.inTheHandler, s.overHTTPS, s.inOneReview, s.admitting, growing} {
 		rows(measure)
 	}
+	rewriting(measure)
 	if wanted("500 CRDs") {
 		manyCRDs(measure)
 	}
