@@ -10,6 +10,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/crdferry/ferry/convert"
@@ -36,11 +39,19 @@ type Difference struct {
 	Rules   any `json:"rules"`
 }
 
+const livePageSize = 200
+
 type comparison struct {
 	*Checker
 	ignore []schemas.Path
 	// found is by the two versions and the field.
 	found map[[3]string]*Difference
+}
+
+// liveComparison is one that reads its objects from a cluster.
+type liveComparison struct {
+	*comparison
+	client dynamic.Interface
 }
 
 // Live lists the objects in each served version, and compares what the rules make of them, there and back.
@@ -52,11 +63,10 @@ func (c *Checker) Live(
 	if err != nil {
 		return report, err
 	}
-	const pageSize = 200
 	report.CRD = c.CRD.Name
-	compared, token := &comparison{c, ignore, map[[3]string]*Difference{}}, ""
-	list := paging.Renewing(client.Resource(resource).List)
-	for page, err := range paging.Pages(ctx, list, metav1.ListOptions{Limit: pageSize}) {
+	compared, token := liveComparison{&comparison{c, ignore, map[[3]string]*Difference{}}, client}, ""
+	list := client.Resource(resource).List
+	for page, err := range paging.Pages(ctx, list, metav1.ListOptions{Limit: livePageSize}) {
 		if err != nil {
 			return report, fmt.Errorf("listing %s: %w", c.CRD.Name, err)
 		}
@@ -64,22 +74,7 @@ func (c *Checker) Live(
 			if !r.to.Served {
 				continue
 			}
-			// A token names a key and a revision, so it gives the same page in any version.
-			options, other := metav1.ListOptions{Limit: pageSize, Continue: token}, resource
-			other.Version = r.to.Name
-			if token == "" {
-				options.ResourceVersion = page.GetResourceVersion()
-				options.ResourceVersionMatch = metav1.ResourceVersionMatchExact
-			}
-			views, err := client.Resource(other).List(ctx, options)
-			if err == nil && len(views.Items) != len(page.Items) {
-				err = fmt.Errorf("it has %d objects where %s has %d",
-					len(views.Items), resource.Version, len(page.Items))
-			}
-			for i := 0; err == nil && i < len(page.Items); i++ {
-				err = compared.add(r, &page.Items[i], &views.Items[i])
-			}
-			if err != nil {
+			if err := compared.addPage(ctx, r, page.Items, token); err != nil {
 				return report, fmt.Errorf("listing %s in %s: %w", c.CRD.Name, r.to.Name, err)
 			}
 		}
@@ -87,6 +82,48 @@ func (c *Checker) Live(
 	}
 	report.Differences = append([]*Difference{}, slices.SortedFunc(maps.Values(compared.found), byPlace)...)
 	return report, nil
+}
+
+// addPage compares some objects with the same page in another version. A token names a key, so it gives that page in
+// any version. But the two may be of different moments: the first page has no token, and a token may expire.
+func (c liveComparison) addPage(ctx context.Context, r *route, stored []unstructured.Unstructured, token string) error {
+	views, err := paging.Page(ctx, c.in(r.to).List, metav1.ListOptions{Limit: livePageSize, Continue: token})
+	if err != nil {
+		return err
+	}
+	byUID := map[types.UID]*unstructured.Unstructured{}
+	for i := range views.Items {
+		byUID[views.Items[i].GetUID()] = &views.Items[i]
+	}
+	for i := 0; err == nil && i < len(stored); i++ {
+		view := byUID[stored[i].GetUID()]
+		if view != nil && view.GetResourceVersion() == stored[i].GetResourceVersion() {
+			err = c.add(r, &stored[i], view)
+		} else {
+			err = c.addAfresh(ctx, r, &stored[i])
+		}
+	}
+	return err
+}
+
+// addAfresh reads one object in both versions at one revision. It may have been deleted.
+func (c liveComparison) addAfresh(ctx context.Context, r *route, o metav1.Object) error {
+	options := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", o.GetName()).String()}
+	stored, err := c.in(r.from).Namespace(o.GetNamespace()).List(ctx, options)
+	if err != nil || len(stored.Items) == 0 {
+		return err
+	}
+	options.ResourceVersion = stored.GetResourceVersion()
+	options.ResourceVersionMatch = metav1.ResourceVersionMatchExact
+	views, err := c.in(r.to).Namespace(o.GetNamespace()).List(ctx, options)
+	if err != nil || len(views.Items) == 0 {
+		return err
+	}
+	return c.add(r, &stored.Items[0], &views.Items[0])
+}
+
+func (c liveComparison) in(version *schemas.Version) dynamic.NamespaceableResourceInterface {
+	return c.client.Resource(schema.GroupVersion{Group: c.CRD.Group, Version: version.Name}.WithResource(c.CRD.Plural))
 }
 
 func byPlace(a, b *Difference) int {

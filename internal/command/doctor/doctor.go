@@ -82,7 +82,7 @@ func Examine(ctx context.Context, config *rest.Config, o Options) (report Report
 	d := &doctor{Options: o, objects: objects, metadata: meta}
 	d.guards, d.guardsErr = readGuards(ctx, objects)
 	report.Findings = []Finding{}
-	list := paging.Renewing(crds.CustomResourceDefinitions().List)
+	list := crds.CustomResourceDefinitions().List
 	for page, err := range paging.Pages(ctx, list, metav1.ListOptions{Limit: 20}) {
 		if err != nil {
 			return report, fmt.Errorf("listing CRDs: %w", err)

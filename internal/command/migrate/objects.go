@@ -28,7 +28,7 @@ const (
 func (m *migration) rewriteAll(ctx context.Context, at checkpoint, result *Result) error {
 	var mutex sync.Mutex
 	result.Rewritten = at.Done
-	list := paging.Renewing(m.objects.Resource(m.resource).List)
+	list := m.objects.Resource(m.resource).List
 	for page, err := range paging.Pages(ctx, list, metav1.ListOptions{Limit: m.PageSize, Continue: at.Continue}) {
 		if err != nil {
 			return fmt.Errorf("listing %s: %w", m.crd.Name, err)

@@ -74,7 +74,7 @@ func (m *migration) state(object *unstructured.Unstructured) *views.Object {
 func (m *migration) findUnshown(ctx context.Context) (unshown, unknown survey.Uses, err error) {
 	resource, _ := survey.Resource(m.crd) // read has found one
 	unshown, unknown = survey.Uses{}, survey.Uses{}
-	list := paging.Renewing(m.objects.Resource(resource).List)
+	list := m.objects.Resource(resource).List
 	for page, err := range paging.Pages(ctx, list, metav1.ListOptions{Limit: m.PageSize}) {
 		if err != nil {
 			return nil, nil, fmt.Errorf("listing %s: %w", m.crd.Name, err)

@@ -97,7 +97,7 @@ func Take(ctx context.Context, client metadata.Interface, crd *schemas.CRD) (*Su
 		return nil, err
 	}
 	s := &Survey{Managers: Uses{}, Kept: Uses{}}
-	list := paging.Renewing(client.Resource(resource).List)
+	list := client.Resource(resource).List
 	for page, err := range paging.Pages(ctx, list, metav1.ListOptions{Limit: 250}) {
 		if err != nil {
 			return nil, fmt.Errorf("listing %s: %w", crd.Name, err)
