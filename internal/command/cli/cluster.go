@@ -10,10 +10,12 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 	crdclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // the providers that kubectl registers, OIDC among them
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -24,57 +26,83 @@ import (
 
 // clusterFlags name a cluster.
 type clusterFlags struct {
-	kubeconfig string
-	inCluster  bool
+	kubeconfig, context string
+	inCluster           bool
+	// loaded is there because a kubeconfig from a pipe can be read only once.
+	loaded *rest.Config
 }
 
 func (f *clusterFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.kubeconfig, "kubeconfig", "", "the kubeconfig file of the cluster")
+	cmd.Flags().StringVar(&f.context, "context", "", "the kubeconfig's context to use, in place of its current one")
 	cmd.Flags().BoolVar(&f.inCluster, "in-cluster", false, "use the cluster that this runs in")
 	cmd.MarkFlagsMutuallyExclusive("kubeconfig", "in-cluster")
+	cmd.MarkFlagsMutuallyExclusive("context", "in-cluster")
 }
 
-func (f *clusterFlags) given() bool { return f.inCluster || f.kubeconfig != "" }
+func (f *clusterFlags) given() bool { return f.inCluster || f.kubeconfig != "" || f.context != "" }
 
-// config goes by $KUBECONFIG and ~/.kube/config, as kubectl does, where no flag is given.
+// config goes by $KUBECONFIG and ~/.kube/config, as kubectl does, where no flag is given. The result is the caller's.
 func (f *clusterFlags) config() (*rest.Config, error) {
 	if f.inCluster {
 		return rest.InClusterConfig()
 	}
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = f.kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
-	if err != nil {
-		return nil, fmt.Errorf("--kubeconfig: %w", err)
+	if f.loaded == nil {
+		rules := clientcmd.NewDefaultClientConfigLoadingRules()
+		rules.ExplicitPath = f.kubeconfig
+		overrides := &clientcmd.ConfigOverrides{CurrentContext: f.context}
+		config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides).ClientConfig()
+		if err != nil {
+			return nil, fmt.Errorf("finding the cluster, which --kubeconfig and --context choose: %w", err)
+		}
+		f.loaded = config
 	}
-	return config, nil
+	return rest.CopyConfig(f.loaded), nil
 }
 
 // definitions returns those of the named CRDs that the cluster has.
-func (f *clusterFlags) definitions(ctx context.Context, names []string) (definitions []config.Definition, err error) {
+// It gets each by its name, as a list needs more rights, and brings all the cluster's other CRDs.
+func (f *clusterFlags) definitions(ctx context.Context, names []string) ([]config.Definition, error) {
 	connection, err := f.config()
 	if err != nil {
 		return nil, err
 	}
+	connection.QPS = -1 // the default is 5 calls a second; the limit on calls at once bounds the load
 	client, err := crdclient.NewForConfig(connection)
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range names {
-		live, err := client.CustomResourceDefinitions().Get(ctx, name, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		crd, problems := schemas.New(live)
-		if crd == nil {
-			return nil, fmt.Errorf("the cluster's %s: %w", name, problems.Err())
-		}
-		definitions = append(definitions, config.Definition{Written: live, CRD: crd})
+	definitions := make([]config.Definition, len(names))
+	calls, ctx := errgroup.WithContext(ctx)
+	calls.SetLimit(8)
+	for i, name := range names {
+		calls.Go(func() (err error) {
+			definitions[i], err = getDefinition(ctx, client.CustomResourceDefinitions(), name)
+			return err
+		})
 	}
-	return definitions, nil
+	if err := calls.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(definitions, func(d config.Definition) bool { return d.CRD == nil }), nil
+}
+
+// getDefinition returns an empty one for a CRD that the cluster lacks.
+func getDefinition(
+	ctx context.Context, crds crdclient.CustomResourceDefinitionInterface, name string,
+) (config.Definition, error) {
+	live, err := crds.Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return config.Definition{}, nil
+	}
+	if err != nil {
+		return config.Definition{}, err
+	}
+	crd, problems := schemas.New(live)
+	if crd == nil {
+		return config.Definition{}, fmt.Errorf("the cluster's %s: %w", name, problems.Err())
+	}
+	return config.Definition{Written: live, CRD: crd}, nil
 }
 
 // installFlags name one Ferry in a cluster.

@@ -21,8 +21,8 @@ func conformCommand() *cobra.Command {
 		Use:   "conform -f CRD --ca FILE [--url URL] [--validate-url URL] [--mutate-url URL] [FILE...]",
 		Short: "Test anybody's webhooks as a black box",
 		Long: `Conform sends reviews of generated objects, and of those in the FILEs, to the URLs that
-it is given and to no other address. With --kubeconfig it also takes a scratch CRD of
-its own through its life, and removes it.
+it is given and to no other address. With --kubeconfig or --context it also takes a scratch
+CRD of its own through its life, and removes it.
 
 It exits 1 if a required check fails, and with --strict if a recommended one does.`,
 		Example: `  webhook conform -f crd.yaml --ca ca.crt --url https://localhost:9443/convert

@@ -42,8 +42,8 @@ func serveCommand() *cobra.Command {
 /readyz and /metrics over HTTP on the ops address.
 
 Its documents are the files that -f names, reloaded when they change, or without
--f those in the cluster. It touches no cluster without --kubeconfig or
---in-cluster. With one of them and an address, it registers itself for the
+-f those in the cluster. It touches no cluster without --kubeconfig, --context
+or --in-cluster. With one of them and an address, it registers itself for the
 resources that its documents name.`,
 		Example: `  webhook serve -f config/
   webhook serve -f config/ --kubeconfig ~/.kube/config --advertise-url https://127.0.0.1:9443
@@ -167,7 +167,7 @@ func (f *serveFlags) readDocuments(cmd *cobra.Command) (err error) {
 	o := &f.options
 	if len(f.files) == 0 && !f.given() {
 		return errors.New("no documents: name the CRDs and Ferry's documents with -f, " +
-			"or a cluster that holds them with --kubeconfig or --in-cluster")
+			"or a cluster that holds them with --kubeconfig, --context or --in-cluster")
 	}
 	if len(f.files) == 0 {
 		return nil
