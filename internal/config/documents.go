@@ -64,20 +64,20 @@ var namePath = field.NewPath("metadata", "name")
 
 // Load reads files and folders. Mistakes in them are reported by Compile.
 func Load(paths []string, stdin io.Reader) (*Documents, error) {
-	docs, findings, err := manifest.Read(paths, stdin)
+	files, err := manifest.ReadFiles(paths, stdin)
 	if err != nil {
 		return nil, err
 	}
-	return New(docs, findings), nil
+	return FromFiles(files), nil
 }
 
 // LoadFS is Load for all the files of fsys, in a program that has codecs of its own.
 func LoadFS(fsys fs.FS, funcs []convert.Func) (*Documents, error) {
-	docs, findings, err := manifest.ReadFS(fsys)
+	files, err := manifest.ReadFS(fsys)
 	if err != nil {
 		return nil, err
 	}
-	d := New(docs, findings)
+	d := FromFiles(files)
 	d.Funcs = funcs
 	return d, nil
 }
@@ -93,8 +93,7 @@ func New(docs []*manifest.Document, findings manifest.Findings) *Documents {
 	}
 	seen := map[string]*manifest.Document{}
 	for _, doc := range docs {
-		group, _, _ := strings.Cut(doc.APIVersion, "/")
-		isCRD := group == apiextensionsv1.GroupName && doc.Kind == "CustomResourceDefinition"
+		group, isCRD := groupOf(doc), isCRD(doc)
 		// Ours with a missing or mistyped group would be ignored unnoticed.
 		misspelt := Plurals[doc.Kind] != "" &&
 			(!strings.Contains(doc.APIVersion, "/") || spelling.Alike(strings.ReplaceAll(group, ".", ""), "crdferryio"))
@@ -113,6 +112,12 @@ func New(docs []*manifest.Document, findings manifest.Findings) *Documents {
 		}
 	}
 	return d
+}
+
+// groupOf is all of an apiVersion that has no slash.
+func groupOf(doc *manifest.Document) string {
+	group, _, _ := strings.Cut(doc.APIVersion, "/")
+	return group
 }
 
 func sameJSON(a, b []byte) bool {

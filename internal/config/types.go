@@ -40,14 +40,14 @@ func (t *Types) OfKind(kind schema.GroupKind) *apiextensionsv1.CustomResourceDef
 	return t.builtin(builtin.NameOf(kind))
 }
 
-// HasGroup reports whether some CRD in the files is of a group.
-func (t *Types) HasGroup(group string) bool {
+// KindsOf returns those of the CRDs in the files that are of a group.
+func (t *Types) KindsOf(group string) (kinds []string) {
 	for kind := range t.inFiles() {
 		if kind.Group == group {
-			return true
+			kinds = append(kinds, kind.Kind)
 		}
 	}
-	return false
+	return kinds
 }
 
 func (t *Types) named(name string) *apiextensionsv1.CustomResourceDefinition {

@@ -96,7 +96,7 @@ func TestConvertWrite(t *testing.T) {
 	must(0, os.CopyFS(dir, os.DirFS("testdata/repository")))
 	file := filepath.Join(dir, "backups.yaml")
 	marked := write(t, "marked.yaml", "\ufeff"+strings.ReplaceAll(read(file), "\n", "\r\n"))
-	expect(t, run("", "convert", "-f", example, "--to", "v2", "--write", dir, file, marked), 1,
+	expect(t, run("", "convert", "-f", example, "--to", "v2", "--write", "--allow-kept", dir, file, marked), 1,
 		"needs kept values in v2, for spec.legacyFlags", "helm template", "4 objects converted, in 2 files")
 	golden(t, "repository.yaml", read(file))
 	if read(marked) != "\ufeff"+strings.ReplaceAll(read(file), "\n", "\r\n") ||
@@ -139,7 +139,7 @@ func TestConvertWriteGivesWhatConvertPrintsAndLosesNoComment(t *testing.T) {
 		for _, to := range definition.VersionNames() {
 			file := write(t, "objects.yaml", text.String())
 			want := run("", "convert", "-f", config, "--to", to, file, "-o", "json")
-			expect(t, run("", "convert", "-f", config, "--to", to, file, "--write"), 0)
+			expect(t, run("", "convert", "-f", config, "--to", to, file, "--write", "--allow-kept"), 0)
 			var a, b any
 			must(0, json.Unmarshal([]byte(want.Stdout), &a))
 			must(0, json.Unmarshal([]byte(run("", "convert", "-f", config, "--to", to, file, "-o", "json").Stdout), &b))

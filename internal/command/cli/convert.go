@@ -12,10 +12,8 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/crdferry/ferry/internal/command/check"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/config/manifest"
-	"github.com/crdferry/ferry/internal/json/rawjson"
 	"github.com/crdferry/ferry/internal/kept"
 )
 
@@ -29,7 +27,8 @@ func convertCommand() *cobra.Command {
 would convert them. - is stdin. Objects of other kinds pass through unchanged.
 
 With --write it changes the files in place, and lists those that it changed. Comments,
-the order of keys, and all other documents stay as they are.`,
+the order of keys, and all other documents stay as they are. It leaves a file alone
+if some of its content would end up in an annotation, unless you pass --allow-kept.`,
 		Example: `  webhook convert -f crd.yaml -f conversion.yaml --to v2 backup.yaml
   kubectl get backups.v1.example.com -o yaml | webhook convert -f config/ --to v2 -
   webhook convert -f config/ --to v2 --write clusters/`,
@@ -37,11 +36,16 @@ the order of keys, and all other documents stay as they are.`,
 	addFilesFlag(cmd, &files)
 	cmd.Flags().StringVar(&to, "to", "", "the version to convert to, such as v2 or example.com/v2")
 	write := cmd.Flags().BoolP("write", "w", false, "change the files in place")
+	allowKept := cmd.Flags().Bool("allow-kept", false,
+		"with --write, put what the version can't hold into annotations")
 	output := addFormatFlag(cmd, "yaml")
 	cmd.MarkFlagsMutuallyExclusive("write", "output")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if to == "" || len(args) == 0 {
 			return errors.New("give the version with --to, and at least one FILE to convert; - is stdin")
+		}
+		if *allowKept && !*write {
+			return errors.New("--allow-kept goes with --write")
 		}
 		documents, err := loadDocuments(cmd, files, args)
 		if err != nil {
@@ -49,7 +53,7 @@ the order of keys, and all other documents stay as they are.`,
 		}
 		snapshot := documents.Compile()
 		if *write && len(snapshot.Errors) == 0 {
-			return upgradeFiles(cmd, snapshot, args, to)
+			return upgrade{snapshot, to, *allowKept}.run(cmd, args)
 		}
 		if *write {
 			return snapshot.Errors
@@ -77,11 +81,14 @@ func takesTo(snapshot *config.Snapshot, doc *manifest.Document, to string) bool 
 	return r != nil && (!hasGroup || group == r.CRD.Group)
 }
 
+// versionIn returns the version of --to, which may name a group too.
+func versionIn(to string) string { return to[strings.LastIndexByte(to, '/')+1:] }
+
 // convertAll returns every object or none, so that a pipeline never gets a part.
 func convertAll(
 	cmd *cobra.Command, snapshot *config.Snapshot, docs []*manifest.Document, to string, warnOfKept bool,
 ) ([]json.RawMessage, error) {
-	version := to[strings.LastIndexByte(to, '/')+1:]
+	version, unchanged := versionIn(to), kindsSeen{}
 	var objects []json.RawMessage
 	var failures, warnings manifest.Findings
 	converted := 0
@@ -92,7 +99,9 @@ func convertAll(
 		r, _ := resourceOf(snapshot, doc)
 		if !takesTo(snapshot, doc, to) {
 			objects = append(objects, doc.JSON)
-			warn("is unchanged: no Conversion takes it to "+to, "")
+			if unchanged.isNews(doc) {
+				warn("is unchanged: no Conversion takes it to "+to, "")
+			}
 			continue
 		}
 		if r.CRD.Version(version) == nil {
@@ -108,11 +117,12 @@ func convertAll(
 			failures = append(failures,
 				doc.Finding(nil, fmt.Sprintf(message, version, describe(doc)), "make those fields smaller"))
 		case report.Kept > 0 && warnOfKept:
-			fields := cmp.Or(keptFields(object), "the order of a list, or an empty field")
+			fields := cmp.Or(keptFields(object), keptForm)
 			warn(fmt.Sprintf("needs kept values in %s, for %s", version, fields),
 				"leave the "+kept.Prefix+" annotations in the file, as they hold those")
 		case report.LeftOut > 0:
-			warn(fmt.Sprintf("has %s that %s can't express", count(report.LeftOut, "value"), version), "")
+			warn(fmt.Sprintf("has %s that %s can't express: %s",
+				count(report.LeftOut, "value"), version, leftOut(r.KeepingAll, doc, version)), "")
 		}
 		if report.Dropped > 0 && !report.Overflow {
 			warn(fmt.Sprintf("drops %s whose list item is gone or has changed", count(report.Dropped, "kept value")),
@@ -128,12 +138,6 @@ func convertAll(
 		return nil, errors.New("nothing to convert: no object in the files is of a kind that a Conversion in -f covers")
 	}
 	return objects, nil
-}
-
-// keptFields names the fields whose values an object has only in its annotations.
-func keptFields(object []byte) string {
-	decoded, _ := rawjson.DecodeResource(object) // a number out of range only leaves the fields unnamed
-	return strings.Join(check.KeptFields(decoded), ", ")
 }
 
 func writeObjects(w io.Writer, objects []json.RawMessage, output *format) error {

@@ -63,18 +63,4 @@ func resourceOf(snapshot *config.Snapshot, doc *manifest.Document) (r *config.Re
 	return snapshot.Converting(group, doc.Kind), version
 }
 
-// readObjects reads a command's FILE arguments. The findings are for what is no object.
-func readObjects(cmd *cobra.Command, paths []string) ([]*manifest.Document, manifest.Findings, error) {
-	docs, findings, err := manifest.Read(paths, cmd.InOrStdin())
-	docs = slices.DeleteFunc(docs, func(doc *manifest.Document) bool {
-		untyped := doc.APIVersion == "" || doc.Kind == ""
-		if untyped {
-			findings = append(findings,
-				doc.Finding(nil, "this is not a Kubernetes object", "give it an apiVersion and a kind"))
-		}
-		return untyped
-	})
-	return docs, findings, err
-}
-
 func describe(doc *manifest.Document) string { return strings.TrimSpace(doc.Kind + " " + doc.Name) }

@@ -1,21 +1,13 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
-	"context"
 	"errors"
-	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/crdferry/ferry/internal/config"
-	"github.com/crdferry/ferry/internal/config/manifest"
 )
 
 // revisionFlags say where the earlier revision of some CRDs is.
@@ -63,51 +55,4 @@ func (f *revisionFlags) read(
 		names = append(names, d.CRD.Name)
 	}
 	return f.cluster.definitions(cmd.Context(), names)
-}
-
-func readFromGit(ctx context.Context, revision string, paths []string) ([]config.Definition, error) {
-	var docs []*manifest.Document
-	var findings manifest.Findings
-	for _, path := range paths {
-		dir, name := filepath.Dir(path), filepath.Base(path)
-		info, err := os.Stat(path)
-		if err != nil {
-			return nil, fmt.Errorf("--git needs files in a repository: %w", err)
-		}
-		if info.IsDir() {
-			dir, name = path, "."
-		}
-		git := func(args ...string) ([]byte, error) {
-			var stderr bytes.Buffer
-			command := exec.CommandContext(ctx, "git", append([]string{"--literal-pathspecs"}, args...)...)
-			command.Dir, command.Stderr = dir, &stderr
-			out, err := command.Output()
-			if err != nil {
-				return nil, fmt.Errorf("--git %s: %s",
-					revision, cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
-			}
-			return out, nil
-		}
-		listed, err := git("ls-tree", "-r", "-z", "--end-of-options", revision, name)
-		if err != nil {
-			return nil, err
-		}
-		for entry := range strings.SplitSeq(strings.TrimSuffix(string(listed), "\x00"), "\x00") {
-			about, file, _ := strings.Cut(entry, "\t")
-			_, object, isFile := strings.Cut(about, " blob ")
-			if !isFile || info.IsDir() && !manifest.InFolder(file) {
-				continue
-			}
-			text, err := git("cat-file", "blob", object)
-			if err != nil {
-				return nil, err
-			}
-			found, problems, err := manifest.Decode(revision+":"+filepath.Join(dir, file), bytes.NewReader(text))
-			if err != nil {
-				return nil, err
-			}
-			docs, findings = append(docs, found...), append(findings, problems...)
-		}
-	}
-	return config.New(docs, findings).Definitions()
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -58,7 +59,7 @@ subresource and others. With --update, an expected object needs only its apiVers
 		if err != nil {
 			return err
 		}
-		docs, findings, err := manifest.Read(args, cmd.InOrStdin())
+		docs, findings, err := readCases(cmd, args)
 		if err != nil {
 			return err
 		}
@@ -102,6 +103,18 @@ subresource and others. With --update, an expected object needs only its apiVers
 		return cmp.Or(report.write(cmd, output), findingsIf(report.Failed > 0))
 	}
 	return cmd
+}
+
+// casesKey has expect too, so that a file that misspells cases is reported.
+var casesKey = regexp.MustCompile(`(?m)^\W*cases["']?\s*:|\bexpect["']?\s*:`)
+
+// readCases passes over the other YAML in a folder.
+func readCases(cmd *cobra.Command, paths []string) ([]*manifest.Document, manifest.Findings, error) {
+	files, err := manifest.ReadFiles(paths, cmd.InOrStdin())
+	docs, findings := slices.DeleteFunc(files, func(f *manifest.File) bool {
+		return f.InFolder && !casesKey.Match(f.Text)
+	}).Contents()
+	return docs, findings, err
 }
 
 // withExpectation adds the change of one case to the edit of its document.

@@ -1,115 +1,137 @@
 package cli
 
 import (
-	"cmp"
-	"encoding/json"
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/crdferry/ferry/convert"
-	"github.com/crdferry/ferry/internal/command/survey"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/config/manifest"
 	"github.com/crdferry/ferry/internal/json/rawjson"
 	"github.com/crdferry/ferry/internal/yaml/rewrite"
 )
 
-// upgradeFiles is convert --write. A repository holds all sorts of YAML, so it minds only what names a converted kind.
-func upgradeFiles(cmd *cobra.Command, snapshot *config.Snapshot, paths []string, to string) error {
+// upgrade is convert --write.
+type upgrade struct {
+	snapshot  *config.Snapshot
+	to        string
+	allowKept bool
+}
+
+func (u upgrade) run(cmd *cobra.Command, paths []string) error {
 	if slices.Contains(paths, "-") {
 		return errors.New("--write changes files, and stdin is none")
 	}
-	docs, unreadable, err := manifest.Read(paths, nil)
+	ctx, stop := manifest.UntilInterrupted(cmd.Context())
+	defer stop()
+	files, err := readUntil(ctx, paths)
+	if err != nil {
+		return manifest.Stopped(err)
+	}
+	docs, refused := u.choose(ctx, files)
+	if ctx.Err() != nil {
+		return manifest.Stopped(context.Cause(ctx))
+	}
+	if len(docs) == 0 && len(refused) > 0 {
+		return refused
+	}
+	edits, changed, err := u.save(ctx, cmd, docs)
+	listErr := writeText(cmd.OutOrStdout(), strings.Join(append(changed, ""), "\n"))
+	_ = writeText(cmd.ErrOrStderr(), listing("error", refused))
 	if err != nil {
 		return err
 	}
-	unreadable = slices.DeleteFunc(unreadable, func(f manifest.Finding) bool {
-		text, _ := os.ReadFile(f.File) // it has just been read
-		return !slices.ContainsFunc(snapshot.Converters(), func(c *convert.Converter) bool {
-			return strings.Contains(string(text), c.CRD().Group+"/") && strings.Contains(string(text), c.CRD().Kind)
+	if listErr != nil {
+		return manifest.Stopped(listErr, changed...)
+	}
+	cmd.PrintErrf("%s converted, in %s\n", count(len(edits), "object"), count(len(changed), "file"))
+	return findingsIf(len(refused) > 0)
+}
+
+// readUntil doesn't keep an interrupt waiting for a large repository, or for a pipe.
+func readUntil(ctx context.Context, paths []string) (manifest.Files, error) {
+	var files manifest.Files
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		files, err = manifest.ReadFiles(paths, nil)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return files, err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// choose returns the objects to convert, and why the files of others are left alone.
+func (u upgrade) choose(
+	ctx context.Context, files manifest.Files,
+) (docs []*manifest.Document, refused manifest.Findings) {
+	for i := 0; i < len(files) && ctx.Err() == nil; i++ {
+		own := slices.DeleteFunc(files[i].Documents, func(doc *manifest.Document) bool {
+			return !takesTo(u.snapshot, doc, u.to)
 		})
-	})
-	docs = slices.DeleteFunc(docs, func(doc *manifest.Document) bool { return !takesTo(snapshot, doc, to) })
+		if reasons := u.unfitFile(files[i], own); len(reasons) > 0 {
+			refused = append(refused, reasons...)
+		} else {
+			docs = append(docs, own...)
+		}
+	}
+	return docs, refused
+}
+
+func (u upgrade) unfitFile(file *manifest.File, docs []*manifest.Document) (reasons manifest.Findings) {
+	// A repository holds all sorts of YAML, so text that doesn't parse matters only if it names a converted kind.
+	if file.Findings != nil && slices.ContainsFunc(u.snapshot.Converters(), func(c *convert.Converter) bool {
+		return bytes.Contains(file.Text, []byte(c.CRD().Group+"/")) && bytes.Contains(file.Text, []byte(c.CRD().Kind))
+	}) {
+		reasons = file.Findings
+	}
 	for _, doc := range docs {
-		unreadable = append(unreadable, unfit(snapshot, doc, to)...)
+		reasons = append(reasons, u.unfit(doc)...)
 	}
-	docs = slices.DeleteFunc(docs, func(doc *manifest.Document) bool {
-		return slices.ContainsFunc(unreadable, func(f manifest.Finding) bool { return f.File == doc.File() })
-	})
-	if len(docs) == 0 && len(unreadable) > 0 {
-		return unreadable
+	if i := slices.IndexFunc(docs, u.changes); i >= 0 {
+		if err := manifest.Writable(file.Path); err != nil {
+			reasons = append(reasons, docs[i].Finding(nil,
+				fmt.Sprintf("%s can't be converted in place: %v", describe(docs[i]), err),
+				"make the file writable, or leave out --write"))
+		}
 	}
-	objects, err := convertAll(cmd, snapshot, docs, to, true)
+	return reasons
+}
+
+func (u upgrade) changes(doc *manifest.Document) bool {
+	return doc.GroupVersionKind().Version != versionIn(u.to)
+}
+
+func (u upgrade) save(
+	ctx context.Context, cmd *cobra.Command, docs []*manifest.Document,
+) (edits manifest.Edits, changed []string, err error) {
+	objects, err := convertAll(cmd, u.snapshot, docs, u.to, true)
+	if findings, located := errors.AsType[manifest.Findings](err); located {
+		_ = writeText(cmd.ErrOrStderr(), listing("error", findings))
+		err = errors.New("some objects can't be converted")
+	}
 	if err != nil {
-		return err
+		return nil, nil, manifest.Stopped(err)
 	}
-	edits, options := manifest.Edits{}, rewrite.Options{Origins: originsIn(snapshot)}
+	edits, options := manifest.Edits{}, rewrite.Options{Origins: originsIn(u.snapshot)}
 	for i, doc := range docs {
-		if _, version := resourceOf(snapshot, doc); !strings.HasSuffix("/"+to, "/"+version) {
+		if u.changes(doc) {
 			edits[doc] = manifest.Edit{JSON: objects[i], Options: options}
 		}
 	}
-	if err := edits.Save(); err != nil {
-		return err
-	}
-	changed := edits.Files()
-	if err := writeText(cmd.OutOrStdout(), strings.Join(append(changed, ""), "\n")); err != nil {
-		return err
-	}
-	_ = writeText(cmd.ErrOrStderr(),
-		listing("error", unreadable)+count(len(edits), "object")+" converted, in "+count(len(changed), "file")+"\n")
-	return findingsIf(len(unreadable) > 0)
+	changed, err = edits.SaveUntil(ctx)
+	return edits, changed, err
 }
-
-// unfit returns why an object's file must be upgraded by hand.
-func unfit(snapshot *config.Snapshot, doc *manifest.Document, to string) manifest.Findings {
-	r, _ := resourceOf(snapshot, doc)
-	version := to[strings.LastIndexByte(to, '/')+1:]
-	text, report, _ := r.Converter.Convert(doc.JSON, version) // convertAll reports a failure
-	var converted metav1.PartialObjectMetadata
-	_ = json.Unmarshal(text, &converted)
-	for _, value := range survey.OwnKept(converted.Annotations, doc.GroupVersionKind().GroupKind()) {
-		if placeholder.MatchString(value) {
-			return manifest.Findings{
-				doc.Finding(nil,
-					describe(doc)+" has a placeholder, as in a Helm template, that would end up in an annotation",
-					"upgrade this file by hand"),
-			}
-		}
-	}
-	if report.LeftOut > 0 {
-		return manifest.Findings{doc.Finding(nil,
-			fmt.Sprintf("%s would lose %s from the manifest, as %s can't express %s",
-				describe(doc), count(report.LeftOut, "value"), version, leftOut(r.KeepingAll, doc, version)),
-			"change that value to one that converts, or upgrade this file by hand")}
-	}
-	return doc.Findings(doc.RepeatedKeys())
-}
-
-// leftOut names the fields whose counterparts lack all of their value, or else some of it.
-func leftOut(converter *convert.Converter, doc *manifest.Document, version string) string {
-	text, _, _ := converter.Convert(doc.JSON, version) // it has just converted
-	hidden, _ := converter.Hidden(text)
-	var fields []string
-	for _, value := range hidden {
-		if value.LeftOut && !slices.Contains(fields, value.Field.String()) {
-			fields = append(fields, value.Field.String())
-		}
-	}
-	if fields == nil {
-		return "all of " + cmp.Or(keptFields(text), "the object")
-	}
-	return "the value of " + strings.Join(fields, ", ")
-}
-
-var placeholder = regexp.MustCompile(`\{\{|\$\{`)
 
 func originsIn(snapshot *config.Snapshot) func(before, after *rawjson.Value) rewrite.Origins {
 	known := map[[3]string]rewrite.Origins{}

@@ -20,7 +20,9 @@ rules: [{from: spec.config, to: spec.config, text: yaml}, {from: spec.wait, to: 
 	for field, value := range map[string]string{"config": `"a: ["`, "wait": "1500ms", "brief": "1500ms"} {
 		text := head + "spec: {" + field + ": " + value + "}\n"
 		unfit, fit := write(t, "unfit.yaml", text), write(t, "fit.yaml", head+"spec: {wait: 2s}\n")
-		got := run("", "convert", "-f", documents, "--to", "v2", "--write", unfit, fit)
+		expect(t, run("", "convert", "-f", documents, "--to", "v2", unfit), 0,
+			"has 1 value that v2 can't express: the value of spec."+field)
+		got := run("", "convert", "-f", documents, "--to", "v2", "--write", "--allow-kept", unfit, fit)
 		expect(t, got, 1, "can't express the value of spec."+field, "1 object converted")
 		if read(unfit) != text || !strings.Contains(read(fit), "wait: 2}") {
 			t.Errorf("the files are %q and %q", read(unfit), read(fit))
@@ -32,7 +34,7 @@ rules: [{from: spec.config, to: spec.config, text: yaml}, {from: spec.wait, to: 
 		`"group":"example.net","kind":"Parent",` +
 		`"from":"v1","to":"v2","values":[{"in":["spec"],"path":["theirs"],"value":"${X}"}]}'}}` + "\n"
 	child := write(t, "a.yaml", head+copied+"spec: {old: a}\n")
-	got := run("", "convert", "-f", documents, "--to", "v2", "--write", child)
+	got := run("", "convert", "-f", documents, "--to", "v2", "--write", "--allow-kept", child)
 	expect(t, got, 0, "needs kept values in v2, for spec.old\n", "leave the kept.crdferry.io/ annotations in the file")
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -12,6 +13,7 @@ import (
 	"github.com/crdferry/ferry/internal/admission/offline"
 	"github.com/crdferry/ferry/internal/config"
 	"github.com/crdferry/ferry/internal/config/manifest"
+	"github.com/crdferry/ferry/internal/language/spelling"
 	"github.com/crdferry/ferry/internal/schema/builtin"
 )
 
@@ -22,6 +24,7 @@ type validateReport struct {
 	Warnings   manifest.Findings `json:"warnings"`
 
 	objects []json.RawMessage
+	unknown kindsSeen
 }
 
 type validateResult struct {
@@ -50,7 +53,7 @@ func newResult(at manifest.Finding, title string) validateResult {
 }
 
 func newValidateReport(unreadable manifest.Findings) *validateReport {
-	report := &validateReport{Refused: len(unreadable), Warnings: manifest.Findings{}}
+	report := &validateReport{Refused: len(unreadable), Warnings: manifest.Findings{}, unknown: kindsSeen{}}
 	for _, finding := range unreadable {
 		result := newResult(finding, "unreadable text")
 		result.Errors = append(result.Errors, finding)
@@ -60,20 +63,28 @@ func newValidateReport(unreadable manifest.Findings) *validateReport {
 }
 
 // takes reports whether there is something to judge an object by.
-// A kind that its group's CRDs lack is a mistake, and is judged so.
 func (report *validateReport) takes(snapshot *config.Snapshot, doc *manifest.Document) bool {
 	kind := doc.GroupVersionKind()
 	name := builtin.NameOf(kind.GroupKind())
 	r := snapshot.Resources[name]
-	if snapshot.Types.HasGroup(kind.Group) && name == "" || r != nil && r.Policies != nil {
+	if name == "" && isMeantForACRD(doc, snapshot.Types.KindsOf(kind.Group)) || r != nil && r.Policies != nil {
 		return true
 	}
-	if name == "" && kind.Group != v1alpha1.Group && kind.Group != apiextensionsv1.GroupName {
+	isDocument := kind.Group == v1alpha1.Group || kind.Group == apiextensionsv1.GroupName
+	if name == "" && !isDocument && report.unknown.isNews(doc) {
 		report.Warnings = append(report.Warnings,
-			doc.Finding(nil, describe(doc)+" is passed over: -f has no CRD for "+doc.APIVersion, ""))
+			doc.Finding(nil, describe(doc)+" is passed over: -f has no CRD for "+doc.APIVersion+" "+doc.Kind, ""))
 	}
 	report.PassedOver, report.objects = report.PassedOver+1, append(report.objects, doc.JSON)
 	return false
+}
+
+// isMeantForACRD takes a kind that its group's CRDs lack for a mistake. But -f may have only some of the kinds that a
+// folder holds, so there the kind must look like one of them.
+func isMeantForACRD(doc *manifest.Document, kinds []string) bool {
+	return slices.ContainsFunc(kinds, func(kind string) bool {
+		return !doc.InFolder || spelling.OneSlip(kind, doc.Kind)
+	})
 }
 
 func (report *validateReport) add(doc *manifest.Document, verdict *offline.Verdict, withObject bool) {

@@ -2,17 +2,13 @@ package manifest
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/yaml"
 
@@ -32,17 +28,8 @@ type Edits map[*Document]Edit
 // File returns the name of the file that d is in.
 func (d *Document) File() string { return d.source.file }
 
-// Files returns the names of those that the edits are in, sorted.
-func (e Edits) Files() (files []string) {
-	for doc := range e {
-		files = append(files, doc.File())
-	}
-	slices.Sort(files)
-	return slices.Compact(files)
-}
-
 // texts returns the new text of each file that changes. The rest of a file stays byte for byte.
-func (e Edits) texts() (map[string][]byte, error) {
+func (e Edits) texts(ctx context.Context) (map[string][]byte, error) {
 	bySource := map[*source]Edits{}
 	for doc, edit := range e {
 		if bySource[doc.source] == nil {
@@ -50,19 +37,28 @@ func (e Edits) texts() (map[string][]byte, error) {
 		}
 		bySource[doc.source][doc] = edit
 	}
-	sources := slices.SortedFunc(maps.Keys(bySource), func(a, b *source) int { return b.offset - a.offset })
-	texts := map[string][]byte{}
+	sources := slices.SortedFunc(maps.Keys(bySource), func(a, b *source) int { return a.offset - b.offset })
+	texts, rests := map[string][]byte{}, map[string][]byte{}
 	for _, src := range sources {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
 		text, err := src.rewritten(bySource[src])
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", src.file, src.line, err)
 		}
-		if whole := texts[src.file]; !bytes.Equal(text, src.text) {
-			if whole == nil {
-				whole = src.whole
-			}
-			texts[src.file] = slices.Concat(whole[:src.offset], text, whole[src.offset+len(src.text):])
+		if bytes.Equal(text, src.text) {
+			continue
 		}
+		done := 0
+		if rest, begun := rests[src.file]; begun {
+			done = len(src.whole) - len(rest)
+		}
+		texts[src.file] = append(append(texts[src.file], src.whole[done:src.offset]...), text...)
+		rests[src.file] = src.whole[src.offset+len(src.text):]
+	}
+	for file, rest := range rests {
+		texts[file] = append(texts[file], rest...)
 	}
 	return texts, nil
 }
@@ -107,52 +103,4 @@ func (src *source) rewritten(edits Edits) ([]byte, error) {
 		return nil, err
 	}
 	return rewrite.Document(src.text, root.AppendJSON(nil), options)
-}
-
-// Save writes each file whole or not at all, with the encoding and the mode that it had.
-// If some edit can't be made, it writes none.
-func (e Edits) Save() error {
-	texts, err := e.texts()
-	if err != nil {
-		return err
-	}
-	for _, file := range slices.Sorted(maps.Keys(texts)) {
-		if err := save(file, texts[file]); err != nil {
-			return fmt.Errorf("writing %s: %w", file, err)
-		}
-	}
-	return nil
-}
-
-var encodingsByMark = map[string]encoding.Encoding{
-	"\xef\xbb": unicode.UTF8BOM, "\xff\xfe": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
-	"\xfe\xff": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-}
-
-func save(file string, text []byte) error {
-	file, err := filepath.EvalSymlinks(file)
-	if err != nil {
-		return err
-	}
-	old, readErr := os.ReadFile(file)
-	info, statErr := os.Stat(file)
-	if err := errors.Join(readErr, statErr); err != nil {
-		return err
-	}
-	if marked := encodingsByMark[string(old[:min(2, len(old))])]; marked != nil {
-		text, err = marked.NewEncoder().Bytes(text)
-		if err != nil {
-			return err
-		}
-	}
-	next, err := os.CreateTemp(filepath.Dir(file), ".ferry-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(next.Name())
-	_, err = next.Write(text)
-	if err := errors.Join(err, next.Chmod(info.Mode()), next.Sync(), next.Close()); err != nil {
-		return err
-	}
-	return os.Rename(next.Name(), file)
 }

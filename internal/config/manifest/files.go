@@ -1,14 +1,11 @@
 package manifest
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -21,113 +18,126 @@ const maxFileBytes = 64 << 20
 // Stdin is the name of standard input in findings.
 const Stdin = "<stdin>"
 
+// File is one that has been read.
+type File struct {
+	Path string
+	Text []byte
+	// InFolder says that nobody named the file itself, so it may be any YAML that a repository holds.
+	InFolder  bool
+	Documents []*Document
+	// Findings are for the text that doesn't parse.
+	Findings Findings
+}
+
+// Files are in the order in which they were named or found.
+type Files []*File
+
+// Contents returns the documents and the findings of all the files.
+func (files Files) Contents() (docs []*Document, findings Findings) {
+	for _, f := range files {
+		docs, findings = append(docs, f.Documents...), append(findings, f.Findings...)
+	}
+	return docs, findings
+}
+
 // Read returns the documents in files and folders, where - is stdin. The findings
 // are text that doesn't parse; the error is for what can't be read at all.
 func Read(paths []string, stdin io.Reader) (docs []*Document, findings Findings, err error) {
-	seen := map[string]bool{}
-	for _, path := range paths {
-		files, err := expand(path)
-		if err != nil {
-			return nil, nil, err
-		}
-		for _, file := range files {
-			if seen[filepath.Clean(file)] {
-				continue
-			}
-			seen[filepath.Clean(file)] = true
-			found, problems, err := readFile(file, stdin)
-			if err != nil {
-				return nil, nil, err
-			}
-			docs, findings = append(docs, found...), append(findings, problems...)
-		}
-	}
-	return docs, findings, nil
+	files, err := ReadFiles(paths, stdin)
+	docs, findings = files.Contents()
+	return docs, findings, err
 }
 
-// ReadFS is Read for all the files of fsys.
-func ReadFS(fsys fs.FS) (docs []*Document, findings Findings, err error) {
-	files, err := list(fsys, "")
+// ReadFiles is Read with the files kept apart. It reads each once, however many names lead to it.
+func ReadFiles(paths []string, stdin io.Reader) (files Files, err error) {
+	named, seen := map[string]bool{}, map[string]bool{}
+	for _, path := range paths {
+		named[realPath(path)] = true
+	}
+	for _, path := range paths {
+		names, err := expand(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			resolved := realPath(name)
+			if seen[resolved] {
+				continue
+			}
+			seen[resolved] = true
+			file, err := readFile(name, !named[resolved], stdin)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, file)
+		}
+	}
+	return files, nil
+}
+
+// ReadFS is ReadFiles for all the files of fsys.
+func ReadFS(fsys fs.FS) (files Files, err error) {
+	names, err := list(fsys, nil)
 	if err != nil {
-		return nil, nil, fmt.Errorf("the file system: %w", err)
+		return nil, fmt.Errorf("the file system: %w", err)
 	}
-	for _, file := range files {
-		data, err := fs.ReadFile(fsys, filepath.ToSlash(file))
+	for _, name := range names {
+		opened, err := fsys.Open(name)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		found, problems, err := Decode(file, bytes.NewReader(data))
+		file, err := Decode(filepath.FromSlash(name), true, opened)
+		opened.Close()
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		docs, findings = append(docs, found...), append(findings, problems...)
+		files = append(files, file)
 	}
-	return docs, findings, nil
+	return files, nil
 }
 
 func expand(path string) (files []string, err error) {
 	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
 		return []string{path}, nil //nolint:nilerr // opening the file reports it
 	}
-	files, err = list(os.DirFS(path), path)
+	files, err = list(os.DirFS(path), foldersAbove(path))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	for i, name := range files {
+		files[i] = filepath.Join(path, name)
 	}
 	return files, nil
 }
 
-// list returns the YAML and JSON files in a folder. It passes over names that start
-// with a dot, behind which a mounted ConfigMap has each file a second time.
-func list(folder fs.FS, prefix string) (files []string, err error) {
-	err = fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case name != "." && strings.HasPrefix(entry.Name(), "."):
-			if entry.IsDir() {
-				return fs.SkipDir
-			}
-		case !entry.IsDir() && InFolder(name):
-			files = append(files, filepath.Join(prefix, name))
-		}
-		return nil
-	})
-	if err == nil && files == nil {
-		err = errors.New("it holds no .yaml, .yml or .json file")
+func readFile(path string, inFolder bool, stdin io.Reader) (*File, error) {
+	if path == "-" {
+		return Decode(Stdin, false, stdin)
 	}
-	return files, err
-}
-
-// InFolder reports whether a file counts as one of its folder's, by its path from there.
-func InFolder(path string) bool {
-	return !strings.Contains("/"+path, "/.") &&
-		slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
-}
-
-func readFile(file string, stdin io.Reader) ([]*Document, Findings, error) {
-	if file == "-" {
-		return Decode(Stdin, stdin)
-	}
-	opened, err := os.Open(file)
+	opened, err := os.Open(path)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer opened.Close()
-	return Decode(file, opened)
+	return Decode(path, inFolder, opened)
 }
 
 // Decode is Parse for a file's bytes.
-func Decode(file string, source io.Reader) ([]*Document, Findings, error) {
+func Decode(path string, inFolder bool, source io.Reader) (*File, error) {
 	text, err := io.ReadAll(
 		io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", file, err)
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if len(text) > maxFileBytes {
-		return nil, nil, fmt.Errorf("%s is past the limit of %d MiB for a file: split it", file, maxFileBytes>>20)
+		return nil, fmt.Errorf("%s is past the limit of %d MiB for a file: split it", path, maxFileBytes>>20)
 	}
-	docs, findings := Parse(file, text)
-	return docs, findings, nil
+	file := &File{Path: path, Text: text, InFolder: inFolder}
+	file.Documents, file.Findings = Parse(path, text)
+	for _, doc := range file.Documents {
+		doc.InFolder = inFolder
+	}
+	return file, nil
 }
 
 // Stamp changes when the files that Read would read do. It is empty if some can be read only once, as stdin and pipes.

@@ -20,6 +20,8 @@ import (
 type Document struct {
 	APIVersion, Kind, Namespace, Name string
 	JSON                              []byte
+	// InFolder is that of its File.
+	InFolder bool
 
 	source *source
 	at     *field.Path // of an item within its List

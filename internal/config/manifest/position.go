@@ -156,7 +156,7 @@ func (d *Document) RepeatedKeys() (problems schemas.Problems) {
 			if node.Kind == yaml.SequenceNode {
 				visit(child, at.Index(i))
 			} else if i%2 == 0 {
-				if seen[child.Value] {
+				if seen[child.Value] && child.Tag != "!!merge" { // each << adds its keys
 					problems.Add(at.Child(child.Value), "the key "+child.Value+" is given twice",
 						"remove one, or add the - or --- that is missing between them")
 				}

@@ -30,6 +30,9 @@ func Alike(a, b string) bool {
 	return 2*levenshtein.ComputeDistance(a, b) <= max(len(a), len(b))
 }
 
+// OneSlip reports whether two names differ in no more than their case and one letter.
+func OneSlip(a, b string) bool { return levenshtein.ComputeDistance(clip(a), clip(b)) <= 1 }
+
 // clip bounds a cost that is quadratic. No real path is longer.
 func clip(name string) string { return strings.ToLower(name[:min(len(name), 256)]) }
 
