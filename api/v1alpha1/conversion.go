@@ -20,6 +20,18 @@ type ConversionSpec struct {
 	Steps []Step `json:"steps"`
 	// TakeOver lets Ferry replace another conversion webhook that the CRD points at.
 	TakeOver bool `json:"takeOver,omitempty"`
+	// Accept lists the warnings of webhook check that are known and meant. It has no effect on conversion.
+	Accept []Acceptance `json:"accept,omitempty"`
+}
+
+// Acceptance keeps a warning of webhook check from failing --strict.
+type Acceptance struct {
+	// Warning is its name, which check prints in brackets.
+	Warning string `json:"warning"`
+	// Paths limit it to these fields and those below them, and may have **. The default is all fields.
+	Paths []string `json:"paths,omitempty"`
+	// Reason says why the warning needs no change.
+	Reason string `json:"reason"`
 }
 
 // Step converts between two versions: up from From to To, and down again.

@@ -153,6 +153,30 @@ spec:
           spec:
             description: ConversionSpec is the content of a Conversion.
             properties:
+              accept:
+                description: Accept lists the warnings of webhook check that are known
+                  and meant. It has no effect on conversion.
+                items:
+                  properties:
+                    paths:
+                      description: Paths limit it to these fields and those below
+                        them, and may have **. The default is all fields.
+                      items:
+                        type: string
+                      nullable: true
+                      type: array
+                    reason:
+                      description: Reason says why the warning needs no change.
+                      nullable: true
+                      type: string
+                    warning:
+                      description: Warning is its name, which check prints in brackets.
+                      nullable: true
+                      type: string
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                nullable: true
+                type: array
               steps:
                 description: Steps form a tree of the versions. Any two versions convert
                   along it.

@@ -87,6 +87,7 @@ func TestTheGeneratorUsesEveryKeyOfTheLanguage(t *testing.T) {
 		switch {
 		case key == "steps.rules.todo": // no document with it loads
 		case key == "steps.resolved": // it is of other CRDs, and a problem has one
+		case strings.HasPrefix(key, "accept"): // only webhook check reads it
 		case !anywhere[key]:
 			t.Errorf("no generated problem has %s", key)
 		case !inItems[key] && strings.HasPrefix(key, "steps.rules."):
