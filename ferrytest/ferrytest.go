@@ -47,7 +47,8 @@ func Check(t testing.TB, fsys fs.FS, o Options) {
 	}
 	for _, checker := range check.All(snapshot) {
 		_, source, _ := documents.Conversion(checker.CRD.Name)
-		for _, found := range checker.Generated(cmp.Or(o.Seed, 1), cmp.Or(o.Count, 500)).Findings {
+		report := checker.Generated(cmp.Or(o.Seed, check.DefaultSeed), cmp.Or(o.Count, check.DefaultCount))
+		for _, found := range report.Findings {
 			if found.Broken || o.Strict {
 				t.Error(found.In(source))
 			} else {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/crdferry/ferry/internal/json/jsondiff"
-	"github.com/crdferry/ferry/internal/json/rawjson"
 	"github.com/crdferry/ferry/internal/schema/generate"
 	"github.com/crdferry/ferry/schemas"
 )
@@ -18,7 +16,9 @@ type Report struct {
 	Objects  int        `json:"objects"`
 	Coverage []Coverage `json:"coverage"`
 	Kept     []Kept     `json:"kept"`
-	Findings []Finding  `json:"-"`
+	// Findings are the errors and then the warnings, worst first, without those that are Accepted.
+	Findings []Finding `json:"-"`
+	Accepted []Finding `json:"-"`
 }
 
 // Coverage is how many of a version's fields some object had.
@@ -35,16 +35,18 @@ type Kept struct {
 	Fields []string `json:"fields"`
 }
 
-// tally is how often a signal was seen, and the first seed that showed it.
+// tally is how often a signal was seen, with the first seed that showed it and the detail there.
 type tally struct {
-	count int
-	seed  uint64
+	count  int
+	seed   uint64
+	detail string
 }
 
 // run is one use of generated objects. Each object depends on its version and its seed alone.
 type run struct {
 	*Checker
-	hints map[*schemas.Node][]any
+	versions []*schemas.Version
+	hints    hints
 	// ruled and leaves are the paths on which objects focus in turn.
 	ruled, leaves map[*schemas.Version][]schemas.Path
 
@@ -53,24 +55,87 @@ type run struct {
 	covered map[*schemas.Node]bool
 }
 
-// Generated tests count objects of each version, whose seeds start at seed.
+// The objects that are generated unless the user asks for others.
+const (
+	DefaultSeed  = 1
+	DefaultCount = 500
+)
+
+// Generated tests count objects of each version, whose seeds start at seed. It comes after any call of Given, as it
+// reports the acceptances that nothing has needed. With a count of 0, it reports only those that are malformed.
 func (c *Checker) Generated(seed uint64, count int) Report {
+	report := Report{CRD: c.CRD.Name, Coverage: []Coverage{}, Kept: []Kept{}, Findings: c.acceptances.mistakes()}
+	if count == 0 {
+		return report
+	}
+	r := c.newRun()
+	r.test(seed, count)
+	report.Objects = count * len(r.versions)
+	var observed []observation
+	for _, v := range r.versions {
+		report.Coverage = append(report.Coverage, r.coverage(v))
+		for _, route := range c.routes[v] {
+			report.Findings = append(report.Findings, r.brokenLaws(route)...)
+			observed = slices.Concat(observed, r.judge(route), route.unusedPairs(), route.secondOpinion())
+			if fields := r.subjects(route, keeps); fields != nil && route.step >= 0 {
+				report.Kept = append(report.Kept, Kept{v.Name, route.to.Name, fields})
+			}
+		}
+	}
+	warnings, accepted := r.findings(observed)
+	report.Findings, report.Accepted = slices.Concat(report.Findings, warnings, r.staleAcceptances()), accepted
+	return report
+}
+
+func (c *Checker) newRun() *run {
 	r := &run{
 		Checker: c, ruled: map[*schemas.Version][]schemas.Path{}, leaves: map[*schemas.Version][]schemas.Path{},
+		versions: slices.DeleteFunc(c.CRD.OldestFirst(), func(v *schemas.Version) bool { return c.routes[v] == nil }),
+	}
+	for _, v := range r.versions {
+		for path, node := range v.Fields() {
+			if len(node.Fields) == 0 && node.Items == nil {
+				r.leaves[v] = append(r.leaves[v], path)
+			}
+		}
+	}
+	for _, route := range r.singleSteps() {
+		for _, m := range route.ruled {
+			r.ruled[route.from] = append(r.ruled[route.from], m.Field)
+		}
+	}
+	r.hints = r.findHints()
+	return r.focusedOn(r.ruled)
+}
+
+// focusedOn returns a run that has seen nothing yet, and whose objects have the given fields in turn.
+func (r *run) focusedOn(paths map[*schemas.Version][]schemas.Path) *run {
+	return &run{
+		Checker: r.Checker, versions: r.versions, hints: r.hints, ruled: paths, leaves: r.leaves,
 		tallies: map[*route]map[signal]tally{}, covered: map[*schemas.Node]bool{},
 	}
-	versions := slices.DeleteFunc(c.CRD.OldestFirst(), func(v *schemas.Version) bool { return c.routes[v] == nil })
-	r.prepare(versions)
+}
+
+// singleSteps returns the routes between neighbours, which are the ones whose rules are judged.
+func (r *run) singleSteps() (routes []*route) {
+	for _, v := range r.versions {
+		routes = append(routes, r.routes[v]...)
+	}
+	return slices.DeleteFunc(routes, func(route *route) bool { return route.step < 0 })
+}
+
+// test adds count objects of each version to the tallies.
+func (r *run) test(seed uint64, count int) {
 	var group sync.WaitGroup
 	workers := runtime.GOMAXPROCS(0)
 	for worker := range workers {
 		group.Go(func() {
 			g, covered := generate.New(0), map[*schemas.Node]bool{}
-			for _, v := range versions {
+			for _, v := range r.versions {
 				for i := worker; i < count; i += workers {
 					in := r.object(g, v, seed+uint64(i))
 					cover(v.Root, in, covered)
-					for _, route := range c.routes[v] {
+					for _, route := range r.routes[v] {
 						r.count(route, seed+uint64(i), r.try(g, route, in, seed+uint64(i)))
 					}
 				}
@@ -81,78 +146,6 @@ func (c *Checker) Generated(seed uint64, count int) Report {
 		})
 	}
 	group.Wait()
-	report := Report{CRD: c.CRD.Name, Objects: count * len(versions), Coverage: []Coverage{}, Kept: []Kept{}}
-	for _, v := range versions {
-		report.Coverage = append(report.Coverage, r.coverage(v))
-		for _, route := range c.routes[v] {
-			report.Findings = append(report.Findings, r.judge(route)...)
-			if fields := r.subjects(route, keeps); fields != nil && route.step >= 0 {
-				report.Kept = append(report.Kept, Kept{v.Name, route.to.Name, fields})
-			}
-		}
-	}
-	return report
-}
-
-// prepare finds the values that the rules can read: those that they name, the defaults, and what they write on the way
-// back.
-func (r *run) prepare(versions []*schemas.Version) {
-	hints, g := map[*schemas.Node][]any{}, generate.New(0)
-	hint := func(node *schemas.Node, value any) {
-		isValue := func(known any) bool { return jsondiff.Equal(known, value) }
-		if value != nil && len(hints[node]) < 32 && !slices.ContainsFunc(hints[node], isValue) {
-			hints[node] = append(hints[node], value)
-		}
-	}
-	for _, v := range versions {
-		for path, node := range v.Fields() {
-			if len(node.Fields) == 0 && node.Items == nil {
-				r.leaves[v] = append(r.leaves[v], path)
-			}
-		}
-		for _, route := range r.routes[v] {
-			r.tallies[route] = map[signal]tally{}
-			if route.step < 0 {
-				continue
-			}
-			for _, m := range route.ruled {
-				r.ruled[v] = append(r.ruled[v], m.Field)
-				if len(m.To) != 1 {
-					continue
-				}
-				source, target := v.Root.Find(m.Field), route.to.Root.Find(m.To[0])
-				hint(source, source.Structural.Default.Object)
-				if m.Rule.Recur != "" {
-					holder := m.Field[:len(m.Field)-1]
-					if like, _ := schemas.ParsePath(m.Rule.Recur); like.Covers(m.Field) {
-						holder = like
-					}
-					g.Hints = hints // so that some go deeper
-					for range 20 {
-						hint(source.Items, first(holder, g.Object(r.CRD, v, m.Field)))
-					}
-				}
-				for _, pair := range m.Rule.Values {
-					text := pair.From.Raw
-					if r.Conversion.Spec.Steps[route.step].To == v.Name {
-						text = pair.To.Raw
-					}
-					value, _ := rawjson.Decode(string(text)) // the rule has compiled
-					hint(source, value)
-				}
-				if target.Type != schemas.String || target.Enum() != nil || m.Codec == "" && source.Enum() == nil {
-					continue
-				}
-				for try := range 20 {
-					// A rule may make a value from absence.
-					focus := m.Field[:len(m.Field)-try%2]
-					there, _ := hop(r.Converter, g.Object(r.CRD, v, focus), route.to) // the run reports a failure
-					hint(target, first(m.To[0], there))
-				}
-			}
-		}
-	}
-	r.hints = hints
 }
 
 func isPartial(seed uint64) bool { return seed%5 == 0 }
@@ -181,11 +174,14 @@ func (r *run) try(g *generate.Generator, route *route, in object, seed uint64) s
 func (r *run) count(route *route, seed uint64, seen signals) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	for s := range seen {
+	if r.tallies[route] == nil {
+		r.tallies[route] = map[signal]tally{}
+	}
+	for s, detail := range seen {
 		t := r.tallies[route][s]
 		t.count++
 		if t.count == 1 || seed < t.seed {
-			t.seed = seed
+			t.seed, t.detail = seed, detail
 		}
 		r.tallies[route][s] = t
 	}

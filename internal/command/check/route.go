@@ -1,18 +1,14 @@
 package check
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"maps"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/config"
-	"github.com/crdferry/ferry/internal/json/jsondiff"
 	"github.com/crdferry/ferry/internal/language/reuse"
-	"github.com/crdferry/ferry/internal/schema/generate"
 	"github.com/crdferry/ferry/schemas"
 )
 
@@ -22,15 +18,23 @@ type route struct {
 	from, to *schemas.Version
 	// step is the index of the one that joins the two, or -1 if it takes several.
 	step int
-	// forth and back are by a field's path, and ruled has the outermost field of each rule.
+	// mappings are those of the source's fields, parents first. forth has them by path, and back the target's.
+	mappings    []convert.Mapping
 	forth, back map[string]convert.Mapping
-	ruled       []convert.Mapping
-	// legacy are the annotations of earlier webhooks.
-	legacy []string
+	ruled       []ruledField
+	// legacy are the annotations of earlier webhooks, and scripted those that the route writes with CEL.
+	legacy   []string
+	scripted []scriptedLegacy
 	// omitsEmpty are the versions in which an empty value may mean none.
 	omitsEmpty map[string]bool
 	// unaffected are the target's fields that are as valid as they were in the source.
 	unaffected map[*schemas.Node]bool
+}
+
+// ruledField is an outermost field of a rule.
+type ruledField struct {
+	convert.Mapping
+	path string
 }
 
 func newRoute(resource *config.Resource, from, to *schemas.Version) *route {
@@ -40,11 +44,14 @@ func newRoute(resource *config.Resource, from, to *schemas.Version) *route {
 	r.step = slices.IndexFunc(resource.Conversion.Spec.Steps, func(s v1alpha1.Step) bool {
 		return s.From == from.Name && s.To == to.Name || s.From == to.Name && s.To == from.Name
 	})
-	for _, m := range resource.Converter.Explain(from.Name, to.Name) {
-		r.forth[m.Field.String()] = m
-		encloses := func(outer convert.Mapping) bool { return outer.At == m.At && outer.Field.Covers(m.Field) }
-		if m.Rule != nil && !m.Holder && !slices.ContainsFunc(r.ruled, encloses) {
-			r.ruled = append(r.ruled, m)
+	r.mappings = resource.Converter.Explain(from.Name, to.Name)
+	// A field's own fields follow it, so only the latest field of a rule can enclose the next.
+	latest := map[*field.Path]schemas.Path{}
+	for _, m := range r.mappings {
+		path := m.Field.String()
+		r.forth[path] = m
+		if outer := latest[m.At]; m.Rule != nil && !m.Holder && (outer == nil || !outer.Covers(m.Field)) {
+			r.ruled, latest[m.At] = append(r.ruled, ruledField{m, path}), m.Field
 		}
 	}
 	for _, m := range resource.Converter.Explain(to.Name, from.Name) {
@@ -63,74 +70,15 @@ func newRoute(resource *config.Resource, from, to *schemas.Version) *route {
 		to.Name:   reuse.OmitsEmpty(resource.Conversion.Spec.Steps, to.Name),
 	}
 	r.findUnaffected()
+	r.findScripted()
 	return r
-}
-
-// signal is something that an object has shown on a route. Its subject is a law or a field.
-type signal struct {
-	kind    kind
-	subject string
-}
-
-type kind int
-
-const (
-	broken  kind = iota // a law
-	invalid             // in the target
-	keeps
-	// The rest are of the field of a rule.
-	fired
-	leftOut
-	inexact // it fired, and the value was kept all the same
-	letGo
-	otherDefault
-)
-
-// signals come with a detail each.
-type signals map[signal]string
-
-func (s signals) sorted() []signal {
-	return slices.SortedFunc(maps.Keys(s), func(a, b signal) int {
-		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.subject, b.subject))
-	})
-}
-
-// try takes an object there and back. With an editor, it also edits it there.
-func (r *route) try(in object, editor *generate.Generator, validate bool) signals {
-	seen := signals{}
-	// The laws hold but for keep: false.
-	there, err := hop(r.KeepingAll, in, r.to)
-	if err == nil {
-		err = r.comesBack(in, there)
-	}
-	if err == nil && editor != nil {
-		err = r.editWins(editor.Edit(r.to, there))
-	}
-	if law, _ := errors.AsType[brokenLaw](err); err != nil {
-		seen[signal{broken, law.law}] = err.Error()
-		return seen
-	}
-	if validate {
-		r.noteViolations(in, there, seen)
-	}
-	var keptPaths []schemas.Path
-	for _, field := range convert.KeptFields(keptIn(there)) {
-		if field.Version == r.from.Name {
-			path := r.unit(field.Field)
-			keptPaths = append(keptPaths, path)
-			if r.forth[path.String()].Keep {
-				seen[signal{keeps, path.String()}] = ""
-			}
-		}
-	}
-	for _, m := range r.ruled {
-		r.noteRule(m, in, there, slices.ContainsFunc(keptPaths, m.Field.Covers), seen)
-	}
-	return seen
 }
 
 // unit returns the outermost field on a path that has no counterpart or is converted as a whole, in the schema's terms.
 func (r *route) unit(path schemas.Path) (unit schemas.Path) {
+	if len(path) > 0 && path[0].Name == "metadata" { // a rule names one key of its maps
+		return path
+	}
 	node := r.from.Root
 	for _, segment := range path {
 		if node.Type == schemas.Map {
@@ -149,37 +97,35 @@ func (r *route) unit(path schemas.Path) (unit schemas.Path) {
 	return unit
 }
 
-func first(path schemas.Path, o object) any {
-	for _, value := range path.Select(o) {
-		return value
+// nearest returns what the way back does with a target's field, or with the nearest parent that it knows.
+func (r *route) nearest(path schemas.Path) convert.Mapping {
+	for ; len(path) > 0; path = path[:len(path)-1] {
+		if m, known := r.back[path.String()]; known {
+			return m
+		}
 	}
-	return nil
+	return convert.Mapping{}
 }
 
-func (r *route) noteRule(m convert.Mapping, in, there object, wasKept bool, seen signals) {
-	value, subject := first(m.Field, in), m.Field.String()
-	if value == nil {
-		return
-	}
-	if wasKept && !m.Keep {
-		seen[signal{letGo, subject}] = ""
-	}
-	i := slices.IndexFunc(m.To, func(path schemas.Path) bool { return first(path, there) != nil })
-	switch {
-	case len(m.To) == 0:
-	case i < 0 && wasKept:
-		seen[signal{leftOut, subject}] = fmt.Sprint(value)
-	case i >= 0:
-		result := first(m.To[i], there)
-		seen[signal{fired, subject}] = ""
-		if wasKept {
-			seen[signal{inexact, subject}] = fmt.Sprintf("%v becomes %v", value, result)
-		}
-		standard := r.to.Root.Find(m.To[i]).Structural.Default.Object
-		if m.Codec != "" && standard != nil && !jsondiff.Equal(result, standard) &&
-			jsondiff.Equal(value, r.from.Root.Find(m.Field).Structural.Default.Object) {
-			seen[signal{otherDefault, subject}] = fmt.Sprintf("%v becomes %v, and the default there is %v",
-				value, result, standard)
+// ruleFor returns the nearest rule that names a target's field or one of its parents, or else the step.
+func (r *route) ruleFor(path schemas.Path) *field.Path {
+	for ; len(path) > 0; path = path[:len(path)-1] {
+		if m := r.back[path.String()]; m.At != nil {
+			return m.At
 		}
 	}
+	return r.at()
+}
+
+// at is the place of the route's step in the document, or that of all steps.
+func (r *route) at() *field.Path {
+	steps := field.NewPath("spec", "steps")
+	if r.step < 0 {
+		return steps
+	}
+	return steps.Index(r.step)
+}
+
+func (r *route) goesUp() bool {
+	return r.step >= 0 && r.Conversion.Spec.Steps[r.step].From == r.from.Name
 }

@@ -25,6 +25,18 @@ func (r *route) findUnaffected() {
 			changed = append(changed, r.forth[path[:len(path)-1].String()].To...)
 		}
 	}
+	for _, m := range r.mappings {
+		if m.Codec != "" {
+			changed = append(changed, m.To...)
+		}
+	}
+	// touched are the changed fields and their parents.
+	touched := map[*schemas.Node]bool{}
+	for _, path := range changed {
+		for i := range path {
+			touched[r.to.Root.Find(path[:i+1])] = true
+		}
+	}
 	r.unaffected = map[*schemas.Node]bool{}
 	var visit func(path schemas.Path, node *schemas.Node, read string)
 	visit = func(path schemas.Path, node *schemas.Node, read string) {
@@ -38,10 +50,9 @@ func (r *route) findUnaffected() {
 		if node.Items != nil && node.Atomic() {
 			visit(path.Each(), node.Items, read)
 		}
+		recoded := touched[node] && r.back[path.String()].Codec != ""
 		for name, child := range node.Fields {
-			if below := path.Child(name); slices.ContainsFunc(changed, func(p schemas.Path) bool {
-				return below.Covers(p) || slices.Equal(p, path) && len(path) > 0 && r.back[p.String()].Codec != ""
-			}) {
+			if below := path.Child(name); recoded || touched[child] {
 				visit(below, child, read)
 			} else if m, mapped := r.back[below.String()]; mapped && len(m.To) > 0 && !strings.Contains(read, name) {
 				r.unaffected[child] = true
@@ -82,8 +93,8 @@ func (r *route) noteViolations(in, there object, seen signals) {
 	var before field.ErrorList
 	validated := false
 	for _, violation := range r.to.Violations(ctx, r.affected(r.to.Root, there).(object), nil) {
-		path := locate(r.to.Root, there, violation.Field)
-		if r.unaffected[r.to.Root.Find(path)] {
+		path, value := locate(r.to.Root, there, violation.Field)
+		if value != nil && r.unaffected[r.to.Root.Find(path)] { // it is missing only from what was validated
 			continue
 		}
 		if !validated {
@@ -92,14 +103,26 @@ func (r *route) noteViolations(in, there object, seen signals) {
 		}
 		source, exact := r.source(path)
 		if !slices.ContainsFunc(before, func(old *field.Error) bool {
-			at := locate(r.from.Root, in, old.Field)
+			at, _ := locate(r.from.Root, in, old.Field)
 			return slices.Equal(at, source) || exact && source.Covers(at) ||
 				old.Type == field.ErrorTypeRequired && at.Covers(source)
 		}) {
 			detail := inBody.ReplaceAllString(violation.ErrorBody(), "")
-			seen[signal{invalid, path.String()}] = strings.TrimPrefix(path.String()+": ", ": ") + detail
+			subject := path.String()
+			seen[signal{r.causeOf(violation, path), subject}] = strings.TrimPrefix(subject+": ", ": ") + detail
 		}
 	}
+}
+
+// causeOf tells what a codec has made from what the two schemas disagree on.
+func (r *route) causeOf(violation *field.Error, path schemas.Path) kind {
+	switch codec := r.nearest(path).Codec; {
+	case codec != "" && codec != "as":
+		return misconverted
+	case violation.Type == field.ErrorTypeRequired:
+		return missing
+	}
+	return refused
 }
 
 var inBody = regexp.MustCompile(`\S+ in body `)
@@ -114,24 +137,23 @@ func (r *route) source(path schemas.Path) (source schemas.Path, exact bool) {
 	return nil, len(path) == 0
 }
 
-// locate turns the place of a violation, such as spec.ports[0].name, into a path of the schema.
-func locate(node *schemas.Node, value any, place string) (path schemas.Path) {
+// locate turns the place of a violation, such as spec.ports[0].name, into a path of the schema and its value.
+func locate(node *schemas.Node, value any, place string) (path schemas.Path, found any) {
 	for {
 		place = strings.TrimLeft(place, ".[]")
 		members, _ := value.(object)
-		names := append(slices.Collect(maps.Keys(members)), node.FieldNames()...)
 		items, _ := value.([]any)
-		for i := range items {
-			names = append(names, strconv.Itoa(i))
+		// A key may have dots, so the longest name that the place starts with counts.
+		name := place
+		for ; name != ""; name = name[:max(0, strings.LastIndexAny(name, ".[]"))] {
+			i, err := strconv.Atoi(name)
+			if _, has := members[name]; has || node.Fields[name] != nil || err == nil && i >= 0 && i < len(items) {
+				break
+			}
 		}
-		names = slices.DeleteFunc(names, func(name string) bool {
-			rest, starts := strings.CutPrefix(place, name)
-			return name == "" || !starts || rest != "" && !strings.ContainsAny(rest[:1], ".[]")
-		})
-		if len(names) == 0 {
-			return path
+		if name == "" {
+			return path, value
 		}
-		name := slices.Max(names) // of a name and its prefix, the longer
 		value, place = members[name], place[len(name):]
 		if items != nil {
 			i, _ := strconv.Atoi(name)
@@ -143,7 +165,7 @@ func locate(node *schemas.Node, value any, place string) (path schemas.Path) {
 		case node.Fields[name] != nil:
 			path, node = path.Child(name), node.Fields[name]
 		default:
-			return path
+			return path, value
 		}
 	}
 }

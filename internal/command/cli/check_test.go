@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/crdferry/ferry/internal/config/manifest"
 	"github.com/crdferry/ferry/internal/testing/schematest"
 )
 
@@ -59,7 +58,7 @@ spec: {steps: [{from: v1, to: v2, rules: [
 		"the pair never fires": {
 			"{from: incr, to: Incremental}", "{from: incr, to: Incremental}, {from: incr, to: Full}",
 		},
-		"30s becomes 30000":           {"grace, duration: seconds", "grace, duration: milliseconds"},
+		`"30s" becomes 30000`:         {"grace, duration: seconds", "grace, duration: milliseconds"},
 		"suggest `duration: seconds`": {"timeoutSeconds, duration: seconds", "timeoutSeconds, duration: minutes"},
 		"spec.window: Invalid value":  {`separator: "-"`, `separator: ":"`},
 		"suggest `to: spec.ownerName`": {
@@ -71,7 +70,7 @@ spec: {steps: [{from: v1, to: v2, rules: [
 	} {
 		args := []string{"-f", definition, "-f", write(t, "rules.yaml", strings.NewReplacer(mistake...).Replace(right))}
 		report := checked(args...)
-		i := slices.IndexFunc(report.Warnings, func(f manifest.Finding) bool {
+		i := slices.IndexFunc(report.Warnings, func(f checkWarning) bool {
 			return strings.Contains(f.Message, want)
 		})
 		if i < 0 {
@@ -84,7 +83,7 @@ spec: {steps: [{from: v1, to: v2, rules: [
 			t.Errorf("%s: --strict passes, or the example is\n%s", want, found.Example)
 		}
 		again := checked(append(args, "--seed", fmt.Sprint(max(found.Seed, 1)), "--count", "100")...)
-		if !slices.ContainsFunc(again.Warnings, func(f manifest.Finding) bool { return f.Example == found.Example }) {
+		if !slices.ContainsFunc(again.Warnings, func(f checkWarning) bool { return f.Example == found.Example }) {
 			t.Errorf("%s: the seed %d gives %v", want, found.Seed, again.Warnings)
 		}
 	}
@@ -97,5 +96,25 @@ func TestCheckAlsoLeavesOutTheOnlyField(t *testing.T) {
 		run(definition+
 			"---\n{apiVersion: crdferry.io/v1alpha1, kind: Conversion, metadata: {name: ks.example.com}, "+
 			"spec: {steps: [{from: v1, to: v2, rules: [{from: spec.a, to: spec.b}]}]}}",
-			"check", "--strict", "-f", "-"), 1, "spec.b: Required value", "spec: {}")
+			"check", "--strict", "-f", "-"), 1, "spec.b: Required value", `"spec":{}`)
+}
+
+func TestManyWarningsFitAScreen(t *testing.T) {
+	var fields, erasing, samples string
+	for i := range 12 {
+		fields += fmt.Sprintf("a%d: {type: string},", i)
+		erasing += fmt.Sprintf("{from: spec.a%d, keep: false},", i)
+		samples += "---\n{apiVersion: example.com/v1, kind: K, spec: {a0: x}}\n"
+	}
+	files := schematest.CRD(fields, "") + "---\n{apiVersion: crdferry.io/v1alpha1, kind: Conversion, " +
+		"metadata: {name: ks.example.com}, spec: {steps: [{from: v1, to: v2, rules: [" + erasing + "]}]}}"
+	args := []string{"check", "--count", "30", "-f", "-", write(t, "samples.yaml", samples)}
+	got := run(files, args...)
+	expect(t, got, 0, "(and 11 more objects)", "and 6 more warnings, which --all shows")
+	if strings.Count(got.Stdout, "\n") > 30 {
+		t.Error(got.Stdout)
+	}
+	if all := run(files, append(args, "--all")...).Stdout; strings.Count(all, "\nwarning: ") != 24 {
+		t.Error(all)
+	}
 }

@@ -59,6 +59,7 @@ func TestGoldenOutput(t *testing.T) {
 		"check-mistakes.txt":  {[]string{"check", "-f", crd, "-f", "testdata/mistakes.yaml"}, 1},
 		"check-mistakes.json": {[]string{"check", "-f", crd, "-f", "testdata/mistakes.yaml", "-o", "json"}, 1},
 		"check-objects.txt":   {[]string{"check", "-f", example, "testdata/objects.yaml"}, 0},
+		"check-all.txt":       {[]string{"check", "-f", example, "testdata/objects.yaml", "--all"}, 0},
 		"diff.txt":            {[]string{"diff", "-f", example}, 1},
 		"diff.json":           {[]string{"diff", "-f", example, "-o", "json"}, 1},
 		"diff.md":             {[]string{"diff", "-f", crd, "-o", "markdown"}, 1},
