@@ -2,6 +2,10 @@ apiVersion: crdferry.io/v1alpha1
 kind: Conversion
 metadata: {name: machines.cluster.x-k8s.io}
 spec:
+  accept:
+  - {warning: required-field, reason: v1beta2 requires fields that v1beta1 lets a client omit or leave empty.}
+  - {warning: stricter-schema, reason: v1beta2 adds patterns and bounds. Upstream copies such values too.}
+  - {warning: invalid-result, paths: [spec.**.apiGroup], reason: v1beta1 allows an apiVersion with no valid group.}
   steps:
   - from: v1beta1
     to: v1beta2
@@ -46,6 +50,10 @@ apiVersion: crdferry.io/v1alpha1
 kind: Conversion
 metadata: {name: machinesets.cluster.x-k8s.io}
 spec:
+  accept:
+  - {warning: required-field, reason: v1beta2 requires fields that v1beta1 lets a client omit or leave empty.}
+  - {warning: stricter-schema, reason: v1beta2 adds patterns and bounds. Upstream copies such values too.}
+  - {warning: invalid-result, paths: [spec.**.apiGroup], reason: v1beta1 allows an apiVersion with no valid group.}
   steps:
   - from: v1beta1
     to: v1beta2
@@ -67,6 +75,10 @@ apiVersion: crdferry.io/v1alpha1
 kind: Conversion
 metadata: {name: machinedeployments.cluster.x-k8s.io}
 spec:
+  accept:
+  - {warning: required-field, reason: v1beta2 requires fields that v1beta1 lets a client omit or leave empty.}
+  - {warning: stricter-schema, reason: v1beta2 adds patterns and bounds. Upstream copies such values too.}
+  - {warning: invalid-result, paths: [spec.**.apiGroup], reason: v1beta1 allows an apiVersion with no valid group.}
   steps:
   - from: v1beta1
     to: v1beta2
@@ -91,6 +103,10 @@ apiVersion: crdferry.io/v1alpha1
 kind: Conversion
 metadata: {name: machinepools.cluster.x-k8s.io}
 spec:
+  accept:
+  - {warning: required-field, reason: v1beta2 requires fields that v1beta1 lets a client omit or leave empty.}
+  - {warning: stricter-schema, reason: v1beta2 adds patterns and bounds. Upstream copies such values too.}
+  - {warning: invalid-result, paths: [spec.**.apiGroup], reason: v1beta1 allows an apiVersion with no valid group.}
   steps:
   - from: v1beta1
     to: v1beta2
@@ -108,6 +124,10 @@ apiVersion: crdferry.io/v1alpha1
 kind: Conversion
 metadata: {name: machinehealthchecks.cluster.x-k8s.io}
 spec:
+  accept:
+  - {warning: required-field, reason: v1beta2 requires fields that v1beta1 lets a client omit or leave empty.}
+  - {warning: stricter-schema, reason: v1beta2 adds patterns and bounds. Upstream copies such values too.}
+  - {warning: invalid-result, paths: [spec.**.timeoutSeconds], reason: v1beta1 allows any text as a timeout.}
   steps:
   - from: v1beta1
     to: v1beta2
@@ -137,6 +157,11 @@ apiVersion: crdferry.io/v1alpha1
 kind: Conversion
 metadata: {name: clusters.cluster.x-k8s.io}
 spec:
+  accept:
+  - {warning: required-field, reason: v1beta2 requires fields that v1beta1 lets a client omit or leave empty.}
+  - {warning: stricter-schema, reason: v1beta2 adds patterns and bounds. Upstream copies such values too.}
+  - {warning: invalid-result, paths: [spec.**.apiGroup], reason: v1beta1 allows an apiVersion with no valid group.}
+  - {warning: invalid-result, paths: [spec.**.timeoutSeconds], reason: v1beta1 allows any text as a timeout.}
   steps:
   - from: v1beta1
     to: v1beta2
@@ -179,6 +204,10 @@ apiVersion: crdferry.io/v1alpha1
 kind: Conversion
 metadata: {name: clusterclasses.cluster.x-k8s.io}
 spec:
+  accept:
+  - {warning: required-field, reason: v1beta2 requires fields that v1beta1 lets a client omit or leave empty.}
+  - {warning: stricter-schema, reason: v1beta2 adds patterns and bounds. Upstream copies such values too.}
+  - {warning: invalid-result, paths: [spec.**.timeoutSeconds], reason: v1beta1 allows any text as a timeout.}
   steps:
   - from: v1beta1
     to: v1beta2

@@ -2,6 +2,8 @@ apiVersion: crdferry.io/v1alpha1
 kind: Conversion
 metadata: {name: opentelemetrycollectors.opentelemetry.io}
 spec:
+  accept:
+  - {warning: stricter-schema, reason: "v1beta1 adds bounds, and CEL rules that need a mode. Values are copied as is."}
   steps:
   - from: v1alpha1
     to: v1beta1

@@ -47,6 +47,9 @@ apiVersion: crdferry.io/v1alpha1
 kind: Conversion
 metadata: {name: pipelines.tekton.dev}
 spec:
+  accept:
+  - warning: legacy-loses
+    reason: The annotation needs tasks with distinct names and well-formed specs, which the schema doesn't demand.
   steps:
   - from: v1beta1
     to: v1
@@ -87,6 +90,9 @@ apiVersion: crdferry.io/v1alpha1
 kind: Conversion
 metadata: {name: taskruns.tekton.dev}
 spec:
+  accept:
+  - warning: legacy-loses
+    reason: Upstream's annotation has one entry for both task specs of a run, and needs both to be well-formed.
   steps:
   - from: v1beta1
     to: v1
@@ -134,6 +140,9 @@ apiVersion: crdferry.io/v1alpha1
 kind: Conversion
 metadata: {name: pipelineruns.tekton.dev}
 spec:
+  accept:
+  - warning: legacy-loses
+    reason: Upstream's annotation holds only the fields of steps, and has one entry for all the tasks of a name.
   steps:
   - from: v1beta1
     to: v1
