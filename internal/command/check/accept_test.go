@@ -22,7 +22,7 @@ func TestAcceptances(t *testing.T) {
 		stricter + ", paths: [spec.a, spec.o]}":          "",
 		stricter + ", paths: [spec.**.a, '**.b']}":       "",
 		stricter + ", paths: [spec.a]}":                  "can be invalid in v2: spec.o.b",
-		stricter + ", paths: [spec, spec.ab]}":           "there is no warning stricter-schema at spec.ab [stale-acceptance]",
+		stricter + ", paths: [spec, spec.ab]}":           "no warning stricter-schema at spec.ab [stale-acceptance]",
 		stricter + "}, {warning: erases, reason: known}": "there is no warning erases [stale-acceptance]",
 		stricter + ", paths: ['spec..a']}":               "is not a path",
 		"{warning: stricter-shema, reason: known}":       "is no warning that can be accepted",
