@@ -59,7 +59,9 @@ func main() {
 		}
 	}
 	s := newSides()
-	for _, rows := range []func(func(row)){s.inTheHandler, s.overHTTPS, s.inOneReview, s.admitting, growing} {
+	for _, rows := range []func(func(row)){
+		s.inTheHandler, s.overHTTPS, s.inOneReview, s.admitting, growing, growingCheck,
+	} {
 		rows(measure)
 	}
 	if wanted("500 CRDs") {
