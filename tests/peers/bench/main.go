@@ -59,9 +59,12 @@ func main() {
 		}
 	}
 	s := newSides()
-	for _, rows := range []func(func(row)){s.inTheHandler, s.overHTTPS, s.inOneReview, s.admitting, growing} {
+	for _, rows := range []func(func(row)){
+		s.inTheHandler, s.overHTTPS, s.inOneReview, s.admitting, growing, growingCheck,
+	} {
 		rows(measure)
 	}
+	rewriting(measure)
 	if wanted("500 CRDs") {
 		manyCRDs(measure)
 	}
