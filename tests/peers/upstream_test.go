@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
@@ -68,16 +69,8 @@ func TestFerryGivesWhatUpstreamDoes(t *testing.T) {
 			for i, from := range r.CRD.Versions {
 				to, g, compared, tried := r.CRD.Versions[1-i], generate.New(1), 0, 0
 				for g.Hints = routeHints(r.CRD, from); compared < *objects; tried++ {
-					// As a Go client writes it, since upstream would respell quantities and times.
-					typed := must(scheme.New(schema.GroupVersionKind{
-						Group: r.CRD.Group, Version: from.Name, Kind: r.CRD.Kind,
-					}))
-					if json.Unmarshal(must(json.Marshal(from.WithDefaults(g.Object(r.CRD, from)))), typed) != nil {
-						continue
-					}
-					in := must(json.Marshal(stored(must(json.Marshal(typed)), from)))
-					theirs, err := upstream.Convert(in, r.CRD.Group+"/"+to.Name)
-					if err != nil {
+					in, theirs := drawConverted(scheme, upstream, g, r.CRD, from, to)
+					if theirs == nil {
 						continue
 					}
 					ours, _, err := r.Converter.Convert(in, to.Name)
@@ -100,6 +93,23 @@ func TestFerryGivesWhatUpstreamDoes(t *testing.T) {
 			}
 		})
 	}
+}
+
+// drawConverted returns a generated object and what upstream makes of it, which is nil if upstream refuses it.
+func drawConverted(
+	scheme *runtime.Scheme, upstream *Caller, g *generate.Generator, crd *schemas.CRD, from, to *schemas.Version,
+) (in, theirs []byte) {
+	// As a Go client writes it, since upstream would respell quantities and times.
+	typed := must(scheme.New(schema.GroupVersionKind{Group: crd.Group, Version: from.Name, Kind: crd.Kind}))
+	if json.Unmarshal(must(json.Marshal(from.WithDefaults(g.Object(crd, from)))), typed) != nil {
+		return nil, nil
+	}
+	in = must(json.Marshal(stored(must(json.Marshal(typed)), from)))
+	theirs, err := upstream.Convert(in, crd.Group+"/"+to.Name)
+	if err != nil {
+		return nil, nil
+	}
+	return in, theirs
 }
 
 func stored(text []byte, v *schemas.Version) map[string]any {

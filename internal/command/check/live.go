@@ -17,6 +17,7 @@ import (
 
 	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/cluster/paging"
+	"github.com/crdferry/ferry/internal/command/probe"
 	"github.com/crdferry/ferry/internal/command/survey"
 	"github.com/crdferry/ferry/internal/json/jsondiff"
 	"github.com/crdferry/ferry/schemas"
@@ -27,6 +28,8 @@ type LiveReport struct {
 	CRD         string        `json:"crd"`
 	Objects     int           `json:"objects"`
 	Differences []*Difference `json:"differences"`
+	// Refused are the fields that couldn't be compared, as a webhook has refused each generated value.
+	Refused []string `json:"refused,omitempty"`
 }
 
 // Difference is a field in which the two disagree, with its values in the first object.
@@ -37,6 +40,8 @@ type Difference struct {
 	survey.Tally
 	Webhook any `json:"webhook"`
 	Rules   any `json:"rules"`
+	// Input is the smallest generated object that shows it.
+	Input map[string]any `json:"input,omitempty"`
 }
 
 const livePageSize = 200
@@ -176,6 +181,10 @@ func (d Difference) String() string {
 		}
 		return "nothing"
 	}
+	objects := d.Tally.String()
+	if d.Input != nil {
+		objects = fmt.Sprintf("%d of the objects, such as\n    %.300s", d.Objects, probe.JSON(d.Input))
+	}
 	return fmt.Sprintf("%s, from %s to %s, in %s\n    the webhook gives %s\n    the rules give %s",
-		d.Field, d.From, d.To, d.Tally, show(d.Webhook), show(d.Rules))
+		d.Field, d.From, d.To, objects, show(d.Webhook), show(d.Rules))
 }

@@ -12,6 +12,7 @@ import (
 func checkCommand() *cobra.Command {
 	var files []string
 	var live liveFlags
+	var webhook probeFlags
 	cmd := &cobra.Command{
 		Use:   "check -f PATH... [FILE...]",
 		Short: "Check documents against their CRDs, and test the laws of conversion",
@@ -24,9 +25,12 @@ Conversion lists it in spec.accept. The report has one warning for each cause, w
 and --all shows the rest.
 
 With --live it only reads a cluster's objects, in every version, through the webhook that
-is there today, and shows where the rules would give something else. A difference exits 1.`,
+is there today, and shows where the rules would give something else. A difference exits 1.
+With --url it does the same for the webhook at that address, on generated objects and on
+those in the FILEs.`,
 		Example: `  webhook check -f config/
   webhook check -f crd.yaml -f conversion.yaml samples/ --count 10000 --strict
+  webhook check -f crd.yaml -f conversion.yaml --url https://localhost:9443/convert --ca ca.crt
   webhook check -f conversion.yaml --live --ignore status.conditions`,
 	}
 	addFilesFlag(cmd, &files)
@@ -36,6 +40,8 @@ is there today, and shows where the rules would give something else. A differenc
 	all := cmd.Flags().Bool("all", false,
 		"show every warning with all its fields, the accepted ones, the kept fields and the notes on limits")
 	live.add(cmd)
+	webhook.add(cmd)
+	cmd.MarkFlagsMutuallyExclusive("live", "url")
 	output := addFormatFlag(cmd, "text")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *objects < 0 {
@@ -48,8 +54,11 @@ is there today, and shows where the rules would give something else. A differenc
 		if live.on {
 			return live.run(cmd, documents, args, output)
 		}
-		if live.ignore != nil {
-			return errors.New("--ignore goes with --live")
+		if webhook.url != "" {
+			return compareWithWebhook(cmd, documents, args, &webhook, live.ignore, *seed, *objects, output)
+		}
+		if live.ignore != nil || webhook.ca != "" {
+			return errors.New("--ignore goes with --live or --url, and --ca with --url")
 		}
 		snapshot := documents.Compile()
 		if documents.Count() == 0 && len(snapshot.Errors) == 0 {

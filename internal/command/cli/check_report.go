@@ -84,7 +84,7 @@ func (report *checkReport) addGiven(snapshot *config.Snapshot, checkers []*check
 		r, version := resourceOf(snapshot, doc)
 		if r == nil {
 			inGroup := func(c *convert.Converter) bool { return strings.HasPrefix(doc.APIVersion, c.CRD().Group+"/") }
-			if slices.ContainsFunc(snapshot.Converters(), inGroup) {
+			if !doc.InFolder && slices.ContainsFunc(snapshot.Converters(), inGroup) {
 				report.warn(doc.Finding(nil, describe(doc)+" is passed over: no Conversion covers its kind", ""))
 			}
 			continue

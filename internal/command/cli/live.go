@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/dynamic"
@@ -26,7 +23,7 @@ type liveFlags struct {
 func (f *liveFlags) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.on, "live", false, "compare the rules with the cluster's webhook, on its real objects")
 	cmd.Flags().StringArrayVar(&f.ignore, "ignore", nil,
-		"with --live, a path whose differences are known; may be repeated")
+		"with --live or --url, a path whose differences are known; may be repeated")
 	f.cluster.add(cmd)
 }
 
@@ -34,37 +31,23 @@ func (f *liveFlags) run(cmd *cobra.Command, documents *config.Documents, args []
 	if len(args) > 0 {
 		return errors.New("--live takes its objects from the cluster, and no FILE")
 	}
-	var ignore []schemas.Path
-	for _, text := range f.ignore {
-		path, err := schemas.ParsePath(text)
-		if err != nil {
-			return fmt.Errorf("--ignore: %w", err)
-		}
-		ignore = append(ignore, path)
+	ignore, err := parseIgnored(f.ignore)
+	if err != nil {
+		return err
 	}
 	snapshot, client, err := f.compile(cmd, documents)
 	if err != nil {
 		return err
 	}
 	var reports []check.LiveReport
-	var text strings.Builder
-	differing := 0
 	for _, checker := range check.All(snapshot) {
 		report, err := checker.Live(cmd.Context(), client, ignore)
 		if err != nil {
 			return err
 		}
-		for _, d := range report.Differences {
-			fmt.Fprintf(&text, "error: %s\n", d)
-		}
-		fmt.Fprintf(&text, "%s: %s compared, with differences in %s\n",
-			report.CRD, count(report.Objects, "object"), count(len(report.Differences), "field"))
-		reports, differing = append(reports, report), differing+len(report.Differences)
+		reports = append(reports, report)
 	}
-	if reports == nil {
-		return errors.New("--live needs a Conversion in -f")
-	}
-	return cmp.Or(output.write(cmd, reports, text.String()), findingsIf(differing > 0))
+	return writeComparisons(cmd, reports, output)
 }
 
 // compile takes the CRDs from the cluster, which the rules must match.

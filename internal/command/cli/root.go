@@ -44,8 +44,8 @@ Exit codes: 0 is clean, 1 is findings, 2 is "could not run".`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(diffCommand(), scaffoldCommand(), checkCommand(), testCommand(), convertCommand(),
-		validateCommand(), migrateCommand(), doctorCommand(), conformCommand(),
+	root.AddCommand(diffCommand(), learnCommand(), scaffoldCommand(), checkCommand(), testCommand(),
+		convertCommand(), validateCommand(), migrateCommand(), doctorCommand(), conformCommand(),
 		serveCommand(), manifestsCommand(), dependentsCommand(), schemaCommand(), versionCommand())
 	root.SetVersionTemplate(currentVersion().String())
 	root.SetArgs(args)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/crdferry/ferry/convert"
 	"github.com/crdferry/ferry/internal/command/probe"
+	"github.com/crdferry/ferry/internal/json/rawjson"
 	"github.com/crdferry/ferry/internal/language/reuse"
 	"github.com/crdferry/ferry/schemas"
 )
@@ -53,7 +54,8 @@ func (l *learner) behaviour(converter *convert.Converter) [sha256.Size]byte {
 		}
 		for _, t := range l.witnesses[side] {
 			out, _, _ := converter.Convert([]byte(probe.JSON(t.In)), s.To.Name) // content never fails a conversion
-			digest.Write(out)
+			decoded, _ := rawjson.DecodeResource(out)
+			fmt.Fprintln(digest, probe.JSON(decoded))
 		}
 	}
 	return [sha256.Size]byte(digest.Sum(nil))

@@ -46,7 +46,13 @@ type Result struct {
 	Examples []Example
 	Losses   []probe.Loss
 	// Untried are the outermost fields of which the webhook has refused every value.
-	Untried []Place
+	Untried []Refused
+}
+
+// Refused is a field with the webhook's reason for refusing it.
+type Refused struct {
+	Place
+	Refusal string
 }
 
 // Place is a field of a version. With no path, it is the whole object.

@@ -57,12 +57,7 @@ func (l *learner) repair() {
 
 func (l *learner) lacksSource(m probe.Mismatch) bool {
 	return slices.ContainsFunc(outward(m.Target), func(f *field) bool {
-		source := l.partner[f]
-		if source != nil && source.Key != nil && f == m.Target {
-			source = source.Key
-		}
-		return source != nil && source.Parent.Node.Requires(source.Name()) && source.In(m.In) == nil &&
-			source.Parent.In(m.In) != nil
+		return l.partner[f].IsLacking(m.In, f == m.Target)
 	})
 }
 

@@ -36,7 +36,9 @@ func (c *course) result() Result {
 		}
 		r.Open, r.Losses = append(r.Open, l.open...), append(r.Losses, l.losses...)
 		for _, s := range l.sides {
-			r.Untried = append(r.Untried, untried(s.Root)...)
+			for _, f := range s.Root.Refused() {
+				r.Untried = append(r.Untried, Refused{Place{s.From.Name, f.Path}, f.Refusal})
+			}
 		}
 	}
 	return r
@@ -73,16 +75,6 @@ func namedBy(crd *schemas.CRD, step v1alpha1.Step) (named [2]map[string]bool) {
 		}
 	}
 	return named
-}
-
-func untried(f *field) (places []Place) {
-	if f.Refusal != "" && (f.IsLeaf() || f.Empty == nil) {
-		return []Place{{f.Survey.From.Name, f.Path}}
-	}
-	for _, member := range f.Members() {
-		places = append(places, untried(member)...)
-	}
-	return places
 }
 
 // commentOn shows an example, which may be nil.

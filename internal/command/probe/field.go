@@ -123,6 +123,32 @@ func (f *Field) appendAll(all []*Field) []*Field {
 	return all
 }
 
+// Refused returns the outermost fields in f of which the webhook has refused every value.
+func (f *Field) Refused() (fields []*Field) {
+	if f.Refusal != "" && (f.IsLeaf() || f.Empty == nil) {
+		return []*Field{f}
+	}
+	for _, member := range f.Members() {
+		fields = append(fields, member.Refused()...)
+	}
+	return fields
+}
+
+// IsLacking reports whether an object lacks f, which may be nil, although the schema requires it there. With orKey,
+// the key of a list's item counts too.
+func (f *Field) IsLacking(o object, orKey bool) bool {
+	if f != nil && orKey && f.Key.IsLacking(o, false) {
+		return true
+	}
+	return f != nil && f.Parent.Node.Requires(f.Name()) && f.In(o) == nil && f.Parent.In(o) != nil
+}
+
+// Takes reports whether a scalar is of the type of a leaf, and in its enum.
+func (f *Field) Takes(value any) bool {
+	members := f.Node.Enum()
+	return f.IsLeaf() && typeOf(value).Overlaps(f.Node.Type) && (members == nil || slices.Contains(members, value))
+}
+
 // Find returns the field at a path below f, or nil.
 func (f *Field) Find(path schemas.Path) *Field {
 	for i := 0; f != nil && i < len(path); i++ {

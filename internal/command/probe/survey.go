@@ -91,6 +91,19 @@ func (f *Field) Further(values ...any) (trials []*Trial) {
 	return f.untried(values, with)
 }
 
+// FeedBack tries, in the other direction, the strings that the webhook has made of other values.
+func (s *Survey) FeedBack() {
+	var trials []*Trial
+	for _, f := range s.Root.All() {
+		for _, e := range f.Effects() {
+			if e.Strength == Varying && e.Target.Is(schemas.String) {
+				trials = append(trials, e.Target.Further(e.Target.In(f.Trials[0].Out))...)
+			}
+		}
+	}
+	s.Back.Try(trials)
+}
+
 func (f *Field) untried(values []any, with surroundings) (trials []*Trial) {
 	for _, value := range values {
 		has := func(t *Trial) bool { return t.Filled == (with != bare) && jsondiff.Equal(t.Value, value) }
