@@ -95,7 +95,7 @@ func TestThePageOfTheLargestCRD(t *testing.T) {
 	largest := schematest.Corpus(t, "alertmanagerconfig.yaml")
 	guessed := regexp.MustCompile(`(?m)^ *todo: .*\n`).ReplaceAllString(run("", "scaffold", "-f", largest).Stdout, "")
 	seen := inspect(t, "-f", largest, "-f", write(t, "rules.yaml", guessed))
-	if seen.Cells < 3000 || seen.Lines != 1 || seen.Joined != 1 || seen.Requests != 0 {
+	if seen.Cells < 3000 || seen.Lines != 2 || seen.Joined != 2 || seen.Requests != 0 {
 		t.Errorf("%+v", seen)
 	}
 }

@@ -24,6 +24,9 @@ func scaffoldCommand() *cobra.Command {
 for each rule as a comment. A rule that it can't decide has a todo, and the document
 doesn't load until you have settled the rule and removed that.
 
+Like rules become one with ** or as, so that one answer settles them all. Give -f all
+the CRDs of a project, as they may reuse each other's rules.
+
 Where -f has the Conversion too, it gets the steps and rules that it lacks, and keeps
 the rest, comments included.`,
 		Example: `  webhook scaffold -f crd.yaml > conversion.yaml
@@ -42,7 +45,7 @@ the rest, comments included.`,
 			return fmt.Errorf("no CRD in %s has more than one version: add the new one to spec.versions first",
 				strings.Join(files, ", "))
 		}
-		var results []*draft.Document
+		var subjects []scaffold.Subject
 		for _, d := range definitions {
 			doc, source, findings := documents.Conversion(d.CRD.Name)
 			if len(findings) > 0 {
@@ -52,11 +55,11 @@ the rest, comments included.`,
 				return fmt.Errorf("--write needs the Conversion of %s in a file: "+
 					"make the first with webhook scaffold -f CRD > FILE", d.CRD.Name)
 			}
-			result, findings := scaffold.Complete(d.CRD, doc, source)
-			if len(findings) > 0 {
-				return findings
-			}
-			results = append(results, result)
+			subjects = append(subjects, scaffold.Subject{CRD: d.CRD, Doc: doc, Source: source})
+		}
+		results, findings := scaffold.CompleteAll(subjects)
+		if len(findings) > 0 {
+			return findings
 		}
 		if *write {
 			err = saveDrafts(results)

@@ -1,13 +1,10 @@
 package scaffold
 
 import (
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/schemas"
@@ -20,7 +17,11 @@ type fit struct {
 	evidence, doubt string
 	// alien says that no codec but CEL could join the two.
 	alien bool
+	// sharesValues says that two enums have members in common, but for their spelling.
+	sharesValues bool
 }
+
+const fewFieldsInCommon = "the two have few fields in common"
 
 func fitOf(from, to *field) fit {
 	rule := v1alpha1.Rule{From: from.path.String(), To: to.path.String()}
@@ -28,8 +29,20 @@ func fitOf(from, to *field) fit {
 	switch {
 	case from.Items != nil && from.Type == to.Type:
 		return fitItems(rule, from, to)
+	case from.listsSuch(to):
+		return fitList(rule, from, to)
+	case to.listsSuch(from):
+		return fitList(rule, to, from)
 	case from.Items != nil && to.Items != nil:
 		return fitKeyBy(rule, from, to)
+	case from.maySpell(to):
+		return fitText(rule, from)
+	case to.maySpell(from):
+		return fitText(rule, to)
+	case from.Type == schemas.Map && to.Type == schemas.Object:
+		return fitWrappedMap(rule, from, to)
+	case to.Type == schemas.Map && from.Type == schemas.Object:
+		return fitWrappedMap(rule, to, from)
 	case from.isScalar() && to.Type == schemas.Object:
 		return fitWrap(rule, from, to)
 	case to.isScalar() && from.Type == schemas.Object:
@@ -45,7 +58,7 @@ func fitOf(from, to *field) fit {
 		plain.doubt = "the units may differ; if so, add cel"
 	case from.Type == schemas.Object && to.Type == schemas.Object && likeness(from.shape, to.shape) < 0.3 &&
 		from.shape.Len()+to.shape.Len() > 0:
-		plain.doubt = "the two have few fields in common"
+		plain.doubt = fewFieldsInCommon
 	case from.Type == to.Type:
 	case to.Type.Holds(from.Type) && to.Enum() == nil:
 		plain.evidence = fmt.Sprintf("any %s is a %s", from.Type, to.Type)
@@ -60,7 +73,8 @@ func fitOf(from, to *field) fit {
 func fitItems(rule v1alpha1.Rule, from, to *field) fit {
 	f := fitOf(from.items(), to.items())
 	inner := &f.rules[0]
-	if inner.Values == nil && inner.Duration == "" && inner.From == from.path.Each().String() && inner.KeyBy == "" {
+	forItems := inner.Values != nil || inner.Duration+inner.KeyBy+inner.Text+inner.List != ""
+	if !forItems && inner.From == from.path.Each().String() {
 		inner.From, inner.To = rule.From, rule.To
 	}
 	return f
@@ -132,6 +146,24 @@ func fitWrap(rule v1alpha1.Rule, value, object *field) fit {
 	}
 }
 
+func fitWrappedMap(rule v1alpha1.Rule, byKey, object *field) fit {
+	same := slices.DeleteFunc(object.FieldNames(), func(name string) bool {
+		member := object.Fields[name]
+		return member.Type != schemas.Map || member.Items.Type != byKey.Items.Type
+	})
+	if len(same) != 1 {
+		return fit{
+			rules: []v1alpha1.Rule{rule}, alien: true,
+			doubt: "one is a map and one an object: are the object's fields the map's keys? If not, add cel",
+		}
+	}
+	rule.Wrap = same[0]
+	return fit{
+		rules: []v1alpha1.Rule{rule}, evidence: "the object's one map is " + rule.Wrap,
+		doubt: "is the map that field of the object? If its keys are the object's fields, remove wrap",
+	}
+}
+
 var (
 	timeUnits = wordSet("nanoseconds microseconds milliseconds seconds minutes hours")
 	timeSpans = wordSet("duration timeout interval period delay ttl deadline backoff lifetime wait")
@@ -142,6 +174,9 @@ func fitDuration(rule v1alpha1.Rule, text, number *field) fit {
 	pattern, format := text.form()
 	isSpan := format == "duration" || strings.Contains(pattern, "ms") || text.prose.Has("duration") ||
 		timeSpans.Intersection(text.name).Len() > 0
+	if !isSpan && text.Enum() == nil && unit.Equal(text.units()) {
+		return fitNumber(rule, text)
+	}
 	if unit.Len() != 1 || !timeUnits.IsSuperset(unit) || text.Enum() != nil {
 		return fit{
 			rules: []v1alpha1.Rule{rule},
@@ -156,57 +191,4 @@ func fitDuration(rule v1alpha1.Rule, text, number *field) fit {
 		f.doubt = "is the text a duration such as 90s?"
 	}
 	return f
-}
-
-func fold(member any) string {
-	return strings.ToLower(strings.NewReplacer("-", "", "_", "", " ", "").Replace(fmt.Sprint(member)))
-}
-
-func fitValues(rule v1alpha1.Rule, from, to *field) fit {
-	if to.Enum() == nil {
-		return fit{rules: []v1alpha1.Rule{rule}, evidence: to.in.Name + " allows any value"}
-	}
-	if from.Enum() == nil {
-		return fit{
-			rules: []v1alpha1.Rule{rule},
-			doubt: fmt.Sprintf("%s allows only %v; add values if %s spells them otherwise",
-				to.in.Name, to.Enum(), from.in.Name),
-		}
-	}
-	fresh := slices.DeleteFunc(to.Enum(), func(member any) bool { return slices.Contains(from.Enum(), member) })
-	var lost []any
-	f := fit{}
-	for _, member := range from.Enum() {
-		if slices.Contains(to.Enum(), member) {
-			continue
-		}
-		alike := slices.DeleteFunc(slices.Clone(fresh), func(other any) bool { return fold(other) != fold(member) })
-		if len(alike) == 0 && len(fold(member)) >= 3 {
-			alike = slices.DeleteFunc(slices.Clone(fresh), func(other any) bool {
-				return !strings.HasPrefix(fold(other), fold(member))
-			})
-			if len(alike) == 1 {
-				f.doubt = fmt.Sprintf("is %v short for %v?", member, alike[0])
-			}
-		}
-		if len(alike) != 1 {
-			lost = append(lost, member)
-			continue
-		}
-		rule.Values = append(rule.Values, v1alpha1.ValuePair{From: asJSON(member), To: asJSON(alike[0])})
-		f.evidence = "the values are spelt alike"
-	}
-	f.rules = []v1alpha1.Rule{rule}
-	if lost != nil {
-		f.doubt = fmt.Sprintf("%s lacks %v; add values for those that are now among %v", to.in.Name, lost, to.Enum())
-		f.alien = len(lost) == len(from.Enum())
-	} else if f.evidence == "" && len(fresh) > 0 {
-		f.evidence = fmt.Sprintf("%s only adds %v", to.in.Name, fresh)
-	}
-	return f
-}
-
-func asJSON(member any) apiextensionsv1.JSON {
-	text, _ := json.Marshal(member) // it was read from JSON
-	return apiextensionsv1.JSON{Raw: text}
 }

@@ -14,30 +14,59 @@ import (
 	"github.com/crdferry/ferry/schemas"
 )
 
+// Subject is a CRD with its Conversion. Doc and Source are nil if it has none yet.
+type Subject struct {
+	CRD    *schemas.CRD
+	Doc    *v1alpha1.Conversion
+	Source *manifest.Document
+}
+
 // Complete adds to a Conversion, or starts one where doc and source are nil. The findings are mistakes in doc.
 func Complete(
 	crd *schemas.CRD, doc *v1alpha1.Conversion, source *manifest.Document,
 ) (*draft.Document, manifest.Findings) {
-	var steps []draft.Step
-	for i, step := range withMissingSteps(crd, cmp.Or(doc, &v1alpha1.Conversion{}).Spec.Steps) {
-		steps = append(steps, draft.Step{Step: step})
-		if crd.Version(step.From) == nil || crd.Version(step.To) == nil {
-			continue
-		}
-		guesses, problems := Guesses(crd, step)
-		problems = slices.DeleteFunc(problems, func(p schemas.Problem) bool { return p.Drift })
-		if len(problems) > 0 {
-			for j := range problems {
-				below := problems[j].Field.String()[len("spec.steps[0"):]
-				problems[j].Field = validation.NewPath("spec.steps[" + strconv.Itoa(i) + below)
+	documents, findings := CompleteAll([]Subject{{crd, doc, source}})
+	if documents == nil {
+		return nil, findings
+	}
+	return documents[0], nil
+}
+
+// CompleteAll is Complete for CRDs that may reuse each other's rules.
+func CompleteAll(subjects []Subject) (documents []*draft.Document, findings manifest.Findings) {
+	all := &project{}
+	for _, s := range subjects {
+		for i, step := range withMissingSteps(s.CRD, cmp.Or(s.Doc, &v1alpha1.Conversion{}).Spec.Steps) {
+			guesses, problems := guessesAt(s.CRD, step, i)
+			if len(problems) > 0 {
+				return nil, s.Source.Findings(problems)
 			}
-			return nil, source.Findings(problems)
-		}
-		for _, guess := range guesses {
-			steps[i].Added = append(steps[i].Added, draft.Rule{Rule: guess.Rule, Comment: []string{guess.Evidence}})
+			all.add(s.CRD, step, guesses)
 		}
 	}
-	return draft.Complete(crd, source, steps), nil
+	all.fold()
+	for _, s := range subjects {
+		var steps []draft.Step
+		for _, step := range all.stepsOf(s.CRD.Name) {
+			steps = append(steps, draft.Step{Step: step.written, Added: step.added()})
+		}
+		documents = append(documents, draft.Complete(s.CRD, s.Source, steps))
+	}
+	return documents, nil
+}
+
+// guessesAt is Guesses for the step at some position of a document, whose versions the CRD may lack.
+func guessesAt(crd *schemas.CRD, step v1alpha1.Step, position int) ([]Guess, schemas.Problems) {
+	if crd.Version(step.From) == nil || crd.Version(step.To) == nil {
+		return nil, nil
+	}
+	guesses, problems := Guesses(crd, step)
+	problems = slices.DeleteFunc(problems, func(p schemas.Problem) bool { return p.Drift })
+	for i := range problems {
+		below := problems[i].Field.String()[len("spec.steps[0"):]
+		problems[i].Field = validation.NewPath("spec.steps[" + strconv.Itoa(position) + below)
+	}
+	return guesses, problems
 }
 
 // withMissingSteps joins each version that the steps don't reach to the one before it. One that isn't served

@@ -45,7 +45,7 @@ func TestTheCorpus(t *testing.T) {
 			"organization subject.organizations",
 			"keyAlgorithm privateKey.algorithm values:[{rsa RSA} {ecdsa ECDSA}]",
 			"keyEncoding privateKey.encoding values:[{pkcs1 PKCS1} {pkcs8 PKCS8}]", "keySize privateKey.size",
-			"emailSANs emailAddresses", "privateKey.algorithm privateKey.algorithm", "uriSANs uris",
+			"emailSANs emailAddresses", "uriSANs uris",
 		},
 		"clusterqueue.yaml": {
 			"admissionChecks admissionChecksStrategy.admissionChecks wrap:name alias:true", "cohort cohortName",
@@ -65,11 +65,17 @@ func TestTheCorpus(t *testing.T) {
 	}
 }
 
-func TestWhatIsReadyAndWhatIsAsked(t *testing.T) {
+// crdOf returns one whose two versions have the fields of two short forms.
+func crdOf(v1, v2 string) string {
 	short := strings.NewReplacer(
 		"S(", "{type: string, description: ", "I(", "{type: integer, description: ",
 		"B(", "{type: boolean, description: ", "O(", "{type: object, properties: {", ")O", "}}",
-		"L(", "{type: array, items: ", "M(", "{type: object, additionalProperties: ", ")", "}")
+		"L(", "{type: array, items: ", "M(", "{type: object, additionalProperties: ", ")", "}",
+		"ANY", "{x-kubernetes-preserve-unknown-fields: true}")
+	return schematest.CRD(short.Replace(v1), short.Replace(v2))
+}
+
+func TestWhatIsReadyAndWhatIsAsked(t *testing.T) {
 	for name, c := range map[string]struct{ v1, v2, want string }{
 		"by description": {
 			"dir: S(Folder whose files are copied each night)", "path: S(Folder whose files are copied each night)",
@@ -124,7 +130,7 @@ func TestWhatIsReadyAndWhatIsAsked(t *testing.T) {
 			"a: {type: object, x-kubernetes-preserve-unknown-fields: true}", "a: O(p: S())O", "a a",
 		},
 	} {
-		got := strings.Join(ready(t, schematest.Parse(schematest.CRD(short.Replace(c.v1), short.Replace(c.v2)))), "; ")
+		got := strings.Join(ready(t, schematest.Parse(crdOf(c.v1, c.v2))), "; ")
 		if got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}

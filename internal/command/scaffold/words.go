@@ -47,7 +47,7 @@ func split(text string) words {
 	found := words{}
 	for _, w := range word.FindAllString(text, -1) {
 		for part := range strings.FieldsSeq(acronymThenWord.ReplaceAllString(w, "$1 $2")) {
-			part = singular(strings.ToLower(part))
+			part = present(singular(strings.ToLower(part)))
 			if stem, compound := strings.CutSuffix(part, "name"); compound && len(stem) > 3 { // as in hostname
 				found.Insert(stem)
 				part = "name"
@@ -70,8 +70,33 @@ func singular(w string) string {
 	return strings.TrimSuffix(w, "s")
 }
 
-// prose returns the words of a description, without the field's own name, with which most start.
+// present makes one word of enable and enabled, which would pass for opposites.
+func present(w string) string {
+	for _, ending := range []string{"d", "ed"} {
+		if stem, past := strings.CutSuffix(w, ending); past && len(stem) > 3 && polar.Has(stem) {
+			return stem
+		}
+	}
+	return w
+}
+
+// telling leaves out the words that don't say what a thing is.
+func telling(w words) words {
+	found := words{}
+	for one := range w {
+		if !filler.Has(one) && units[one] == "" {
+			found.Insert(one)
+		}
+	}
+	return found
+}
+
+// prose returns the words of a description, without the field's own name, with which most start, and without a notice
+// of deprecation at its end.
 func prose(name, description string) words {
+	if notice := strings.Index(description, "Deprecated:"); notice > 0 {
+		description = description[:notice]
+	}
 	if first, rest, _ := strings.Cut(description, " "); strings.EqualFold(strings.Trim(first, "`'\":"), name) {
 		description = rest
 	}

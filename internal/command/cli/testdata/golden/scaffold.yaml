@@ -39,7 +39,7 @@ spec:
     - from: spec.sizeMiB
       to: spec.sizeBytes
       todo: the units may differ; if so, add cel
-    # both are of type string
+    # both are of type string; nothing else in their parent has changed
     - from: spec.targets[*].dir
       to: spec.targets[*].path
       todo: are these one field? If not, give each a rule of its own
