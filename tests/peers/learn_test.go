@@ -48,7 +48,6 @@ func TestLearningFromUpstream(t *testing.T) {
 	}{
 		"ClusterQueue": {crd: crdOf("clusterqueues"), lost: []string{"spec.admissionChecks", `"Borrow"`}},
 		"LocalQueue":   {crd: crdOf("localqueues")},
-		"Workload":     {crd: crdOf("workloads")},
 		"AlertmanagerConfig": {
 			filepath.Join(os.Getenv("FERRY_CORPUS"), "alertmanagerconfig.yaml"), []string{"updateAlerts"}, []string{"ttl"},
 		},

@@ -162,7 +162,7 @@ func (h *hidden) contradiction() string {
 			}
 			want, got := h.visible(h.converter, in, to), h.visible(learned, in, to)
 			for _, d := range jsondiff.Differences(want, got) {
-				if !probe.Same(d.Before, d.After) && !isZeroDuration(d) && !isDefault(to, d) && !h.isOpen(to, d) {
+				if !probe.Same(d.Before, d.After) && !speltEmpty(d) && !isDefault(to, d) && !h.isOpen(to, d) {
 					return fmt.Sprintf("%s in %s is %s, and not %s, for %s",
 						strings.Join(d.Path, "."), to.Name, probe.JSON(d.After), probe.JSON(d.Before), probe.JSON(in))
 				}
@@ -198,6 +198,10 @@ func isDefault(to *schemas.Version, d jsondiff.Difference) bool {
 		(probe.Same(d.Before, node.Structural.Default.Object) || probe.Same(d.After, node.Structural.Default.Object))
 }
 
-func isZeroDuration(d jsondiff.Difference) bool {
-	return d.Before == nil && d.After == "0s" || d.Before == "0s" && d.After == nil
+// speltEmpty reports whether one side is absent, and the other a text that stands for an empty value.
+func speltEmpty(d jsondiff.Difference) bool {
+	before, _ := d.Before.(string)
+	after, _ := d.After.(string)
+	text := before + after
+	return (d.Before == nil || d.After == nil) && (text == "0s" || text != "" && probe.IsEmpty(probe.Parse(text)))
 }

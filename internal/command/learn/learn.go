@@ -5,6 +5,7 @@
 package learn
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/crdferry/ferry/api/v1alpha1"
@@ -94,10 +95,9 @@ func Learn(subjects []Subject, options Options) (results []Result) {
 	for _, c := range p.courses {
 		c.question()
 	}
-	// A larger CRD is likelier to hold the type of a smaller one than the reverse.
-	bySize := slices.SortedStableFunc(slices.Values(p.learners()), func(a, b *learner) int {
-		return len(a.sides[0].Root.All()) - len(b.sides[0].Root.All())
-	})
+	// A larger spec is likelier to hold a smaller one than the reverse.
+	size := func(l *learner) int { return len(cmp.Or(l.sides[0].Root.Child("spec"), l.sides[0].Root).All()) }
+	bySize := slices.SortedStableFunc(slices.Values(p.learners()), func(a, b *learner) int { return size(a) - size(b) })
 	for i, l := range bySize {
 		l.fold(bySize[:i])
 	}

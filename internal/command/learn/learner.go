@@ -152,9 +152,6 @@ func (l *learner) writeRules(t *trace) {
 		for _, p := range problems {
 			if match := inRule.FindStringSubmatch(p.Field.String()); match != nil {
 				i, _ := strconv.Atoi(match[1]) // it is digits
-				if debug {
-					println("REFUSED", p.Error())
-				}
 				refuse(refused, l.rules[origins[i]].fields)
 			}
 		}

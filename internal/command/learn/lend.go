@@ -16,7 +16,8 @@ import (
 type model struct {
 	*learner
 	link
-	// witnesses are a value for each side, or nil.
+	// singles are, for each side, a value for each of some rules. witnesses have all of those in one, or are nil.
+	singles   [2][]any
 	witnesses [2]any
 }
 
@@ -58,10 +59,12 @@ func (l *learner) models(depth int) (models []model) {
 			inside := slices.DeleteFunc(slices.Clone(showcases[side]), func(t *probe.Trial) bool {
 				return t.Field == own || !t.Field.Within(own)
 			})
-			for i := range min(len(inside), mostWitnessed) {
-				m.witnesses[side] = merged(m.witnesses[side], own.In(inside[i*len(inside)/min(len(inside), mostWitnessed)].In))
+			count := min(len(inside), mostWitnessed)
+			for i := range count {
+				value := own.In(inside[i*len(inside)/count].In)
+				m.singles[side], m.witnesses[side] = append(m.singles[side], value), merged(m.witnesses[side], value)
 			}
-			if own.Empty != nil && len(inside) == 0 && len(showcases[1-side]) > 0 && !probe.IsEmpty(m.link[1-side].In(own.Empty.Out)) {
+			if own.Empty != nil && count == 0 && !probe.IsEmpty(m.link[1-side].In(own.Empty.Out)) {
 				m.witnesses[side] = own.Empty.Value
 			}
 		}
@@ -121,8 +124,12 @@ func (l *learner) lend(peers []*learner) (lent bool) {
 		var own [2][]*probe.Trial
 		for side, f := range k {
 			for _, m := range models {
-				if m.witnesses[side] != nil && f.IsOpaque() && f.TakesObjects() {
-					own[side] = append(own[side], f.Holding(f.Shaped(m.witnesses[side])))
+				values := []any{m.witnesses[side]}
+				if f.Within(m.link[side]) { // one field may hide another's effect, and a tree has few models
+					values = append(values, m.singles[side]...)
+				}
+				for i := 0; i < len(values) && values[i] != nil && f.IsOpaque() && f.TakesObjects(); i++ {
+					own[side] = append(own[side], f.Holding(f.Shaped(values[i])))
 				}
 			}
 			all[side] = append(all[side], own[side]...)

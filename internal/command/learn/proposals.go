@@ -90,8 +90,10 @@ func (p *proposer) forCodec(f *field) {
 		return
 	}
 	p.offer(f, func(r *rule) { r.IgnoreEnum = r.IgnoreEnum || f.Node.Enum() != nil && r.From != "" && r.To != "" })
-	if probe.IsEmpty(p.Webhook) {
+	if source := p.partner[f]; probe.IsEmpty(p.Webhook) || source != nil && source.In(p.In) == "" {
 		p.offer(f, func(r *rule) { r.OmitEmpty = withSide(r.OmitEmpty, p.given) })
+	}
+	if probe.IsEmpty(p.Webhook) {
 		// An alias with no first source is never written going down.
 		p.offer(f, func(r *rule) { r.Alias = r.Alias || p.given == 1 && r.To != "" && !f.IsOpaque() })
 	}

@@ -23,10 +23,18 @@ func (l *learner) doubts() int {
 func (l *learner) question() {
 	const differs = "the webhook does something else here, which may need cel"
 	for _, m := range l.unexplained {
+		if f := m.Target; f.Items != nil && l.partner[f] != nil && !probe.IsEmpty(m.Webhook) && !probe.IsEmpty(m.Rules) {
+			l.takeWhole(l.linked(f, l.partner[f]))
+		}
+	}
+	for _, m := range l.unexplained {
 		f := l.blamed(m.Target)
 		if f.Parent == nil {
 			l.remark("no rule gives "+schemasPath(m.Place)+" as the webhook does", &m)
 			continue
+		}
+		if i := l.ruleAt(l.rules, m.Target); i >= 0 {
+			l.rules[i].Todo = differs
 		}
 		before := len(l.rules)
 		l.rules = l.changed(l.rules, f, func(r *rule) { r.Todo, r.example = differs, cmp.Or(r.example, &m) })
@@ -46,7 +54,7 @@ func (l *learner) question() {
 		case refusal != "":
 			r.Todo = "this isn't confirmed, as the webhook refuses what was tried; give learn a real object that has it"
 		case l.isRead(*r):
-			r.Todo = "the webhook reads this field for another; name it in that field's cel"
+			r.Todo = "the webhook reads this field for another that has a todo"
 		}
 	}
 	for _, r := range l.rules {
@@ -61,6 +69,18 @@ func (l *learner) question() {
 	}
 }
 
+// takeWhole gives up the rules inside two collections whose items don't go one to one.
+func (l *learner) takeWhole(k link) {
+	rules := slices.DeleteFunc(slices.Clone(l.rules), func(r rule) bool {
+		return r.fields[0].Within(k[0]) || r.fields[1].Within(k[1])
+	})
+	whole := ruleFor(k)
+	whole.unsaid = true
+	if _, problems := l.compile(append(rules, whole)); len(problems) == 0 {
+		l.rules = append(rules, whole)
+	}
+}
+
 // blamed returns the field whose rule is to answer for a mismatch in a target. Where many fields of an object have one,
 // that is the object.
 func (l *learner) blamed(target *field) *field {
@@ -71,8 +91,8 @@ func (l *learner) blamed(target *field) *field {
 			return !slices.ContainsFunc(l.unexplained, func(m probe.Mismatch) bool { return m.Target.Within(child) })
 		})
 		i := l.ruleAt(l.rules, f)
-		isWhole := i >= 0 && (l.rules[i].unsaid || l.partner[f] == nil && l.rules[i].List == "" || l.rules[i].Alias ||
-			!l.partner[f].Is(f.Node.Type) && l.rules[i].List+l.rules[i].KeyBy+l.rules[i].Text == "")
+		isWhole := i >= 0 && (l.rules[i].unsaid || l.rules[i].From == "" || l.rules[i].To == "" || l.rules[i].Alias ||
+			l.partner[f] != nil && !l.partner[f].Is(f.Node.Type) && l.rules[i].List+l.rules[i].KeyBy+l.rules[i].Text == "")
 		if isWhole || len(wrong) >= many && len(f.Path) > 1 && l.partner[f] != nil {
 			blamed = f
 		}
@@ -98,9 +118,9 @@ func (l *learner) refusalOf(r rule) string {
 	return ""
 }
 
-// isRead reports whether the field of a rule with one path has an effect on a field that is still open.
+// isRead reports whether the field of an alias, or of a rule with one path, has an effect on a field that is open.
 func (l *learner) isRead(r rule) bool {
-	if r.From != "" && r.To != "" {
+	if r.From != "" && r.To != "" && !r.Alias {
 		return false
 	}
 	return slices.ContainsFunc(leavesOf(cmp.Or(r.fields[0], r.fields[1])), func(f *field) bool {

@@ -57,7 +57,10 @@ func (l *learner) repair() {
 
 func (l *learner) lacksSource(m probe.Mismatch) bool {
 	return slices.ContainsFunc(outward(m.Target), func(f *field) bool {
-		return l.partner[f].IsLacking(m.In, f == m.Target)
+		source := l.partner[f]
+		return source != nil && slices.ContainsFunc(outward(source), func(g *field) bool {
+			return g.IsLacking(m.In, f == m.Target && g == source)
+		})
 	})
 }
 

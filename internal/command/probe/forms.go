@@ -63,9 +63,9 @@ func (f *Field) forms() [][]any {
 	case schemas.IntOrString:
 		return [][]any{{n, n + 1}, numerals}
 	case schemas.FreeObject:
-		return [][]any{objects}
+		return [][]any{objects, {object{}}} // a webhook may refuse a field that its type lacks
 	case schemas.Any:
-		return [][]any{objects, {objects[:1], objects[1:]}, tokens, {n, n + 1}, {true, false}}
+		return [][]any{objects, {object{}}, {objects[:1], objects[1:]}, tokens, {n, n + 1}, {true, false}}
 	}
 	forms := [][]any{tokens, durations, numerals, times, versions}
 	switch c := structural.Constraints(f.Node.Structural); {

@@ -57,10 +57,11 @@ func (s *Survey) Mismatches(rules *convert.Converter, trials []*Trial) []Mismatc
 	})
 }
 
-// isDrop holds for anything in a schemaless field, as the webhook's type for that may be narrower than any value.
+// isDrop holds for any value in a schemaless field, as the webhook's type for that may be narrower than any value.
 func (m Mismatch) isDrop() bool {
 	members, _ := m.Webhook.(object)
-	return m.Target.IsOpaque() || m.Target.isZero(m.Webhook) && (len(members) == 0 || !m.Target.Is(schemas.Map))
+	return m.Target.IsOpaque() && !IsEmpty(m.Rules) ||
+		m.Target.isZero(m.Webhook) && (len(members) == 0 || !m.Target.Is(schemas.Map))
 }
 
 func (s *Survey) byRules(rules *convert.Converter, in []byte) object {

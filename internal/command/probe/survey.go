@@ -172,7 +172,10 @@ func (s *Survey) exploreLeaves(leaves []*Field) {
 			trials = append(trials, f.untried(forms[f][n], bare)...)
 		}
 		s.Try(trials)
-		leaves = slices.DeleteFunc(slices.Clone(leaves), func(f *Field) bool { return !f.isIdle() || len(forms[f]) == n+1 })
+		// A field with no type may take each form in another way.
+		leaves = slices.DeleteFunc(slices.Clone(leaves), func(f *Field) bool {
+			return len(forms[f]) == n+1 || !f.isIdle() && !f.Is(schemas.Any)
+		})
 	}
 }
 

@@ -21,18 +21,7 @@ type Subject struct {
 	Source *manifest.Document
 }
 
-// Complete adds to a Conversion, or starts one where doc and source are nil. The findings are mistakes in doc.
-func Complete(
-	crd *schemas.CRD, doc *v1alpha1.Conversion, source *manifest.Document,
-) (*draft.Document, manifest.Findings) {
-	documents, findings := CompleteAll([]Subject{{crd, doc, source}})
-	if documents == nil {
-		return nil, findings
-	}
-	return documents[0], nil
-}
-
-// CompleteAll is Complete for CRDs that may reuse each other's rules.
+// CompleteAll adds the steps and rules that each subject lacks. The CRDs may reuse each other's rules.
 func CompleteAll(subjects []Subject) (documents []*draft.Document, findings manifest.Findings) {
 	all := &project{}
 	for _, s := range subjects {

@@ -208,9 +208,10 @@ spec: {steps: [{from: v1, to: v2, rules: [{from: spec.**}, {to: spec.**}]}]}}
 }
 
 func TestAGroupsCommentNamesItsFields(t *testing.T) {
-	d, _ := Complete(schematest.Parse(crdOf("k: S()", "k: S(), a: S(), b: I(), c: B(), d: S(), e: S()")), nil, nil)
+	crd := schematest.Parse(crdOf("k: S()", "k: S(), a: S(), b: I(), c: B(), d: S(), e: S()"))
+	documents, _ := CompleteAll([]Subject{{CRD: crd}})
 	want := []string{"nothing in v1 is clearly the same", "for spec.a, spec.b, spec.c, spec.d, spec.e"}
-	if diff := cmp.Diff(want, d.Options.Notes["spec/steps/0/rules/0"]); diff != "" {
+	if diff := cmp.Diff(want, documents[0].Options.Notes["spec/steps/0/rules/0"]); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -1,5 +1,0 @@
-package learn
-
-import "os"
-
-var debug = os.Getenv("DBG") != ""
