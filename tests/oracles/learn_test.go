@@ -41,7 +41,8 @@ func TestLearningEachProjectsRules(t *testing.T) {
 
 func (o *Oracle) box(t *testing.T) *probe.Box {
 	webhook := probe.Webhook{
-		URL: o.URL + "/convert", Transport: o.client.Transport, Timeout: time.Minute, Rate: rate.NewLimiter(rate.Inf, 1),
+		URL: o.URL + "/convert", Transport: o.client.Transport,
+		Timeout: time.Minute, Rate: rate.NewLimiter(rate.Inf, 1),
 	}
 	return probe.NewBox(t.Context(), webhook.Review, probe.DefaultCalls)
 }
@@ -84,8 +85,8 @@ func (s subject) learnKinds(t *testing.T, kinds []string) {
 		t.Logf("%s: %d rules, and %d more with a todo, from %d calls", result.CRD.Kind, document.Ready,
 			document.Undecided, result.Box.Calls)
 		if *showRules {
-			t.Logf("%s%v", must(document.Source.Rewritten(manifest.Edit{JSON: document.JSON, Options: document.Options})),
-				result.Losses)
+			edit := manifest.Edit{JSON: document.JSON, Options: document.Options}
+			t.Logf("%s%v", must(document.Source.Rewritten(edit)), result.Losses)
 		}
 		if result.Box.Stopped != nil {
 			t.Error(result.Box.Stopped)

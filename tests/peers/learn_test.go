@@ -25,7 +25,8 @@ import (
 func learning(t *testing.T, crd string) (rules, report string) {
 	server, ca := httptest.NewTLSServer(Upstream()), filepath.Join(t.TempDir(), "ca.crt")
 	defer server.Close()
-	must(0, os.WriteFile(ca, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
+	certificate := &pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}
+	must(0, os.WriteFile(ca, pem.EncodeToMemory(certificate), 0o600))
 	var out, errs bytes.Buffer
 	start := time.Now()
 	status := cli.Run(t.Context(), []string{"learn", "-f", crd, "--url", server.URL, "--ca", ca}, nil, &out, &errs)
@@ -37,7 +38,8 @@ func learning(t *testing.T, crd string) (rules, report string) {
 }
 
 func TestLearningFromUpstream(t *testing.T) {
-	kueue := strings.TrimSpace(string(must(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "sigs.k8s.io/kueue").Output())))
+	list := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "sigs.k8s.io/kueue")
+	kueue := strings.TrimSpace(string(must(list.Output())))
 	crdOf := func(plural string) string {
 		return filepath.Join(kueue, "config/components/crd/bases/kueue.x-k8s.io_"+plural+".yaml")
 	}
@@ -49,7 +51,8 @@ func TestLearningFromUpstream(t *testing.T) {
 		"ClusterQueue": {crd: crdOf("clusterqueues"), lost: []string{"spec.admissionChecks", `"Borrow"`}},
 		"LocalQueue":   {crd: crdOf("localqueues")},
 		"AlertmanagerConfig": {
-			filepath.Join(os.Getenv("FERRY_CORPUS"), "alertmanagerconfig.yaml"), []string{"updateAlerts"}, []string{"ttl"},
+			filepath.Join(os.Getenv("FERRY_CORPUS"), "alertmanagerconfig.yaml"),
+			[]string{"updateAlerts"}, []string{"ttl"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -85,7 +88,7 @@ func contradictions(r *config.Resource, dropped []string) map[string]string {
 	for i, from := range r.CRD.Versions {
 		to, g := r.CRD.Versions[1-i], generate.New(1)
 		g.Hints = routeHints(r.CRD, from)
-		for compared := 0; compared < *objects/2; {
+		for compared := 0; compared < *objects; {
 			in, theirs := drawConverted(scheme, upstream, g, r.CRD, from, to)
 			if theirs == nil {
 				continue

@@ -22,7 +22,8 @@ func (c *Checker) Against(
 	for _, from := range c.CRD.OldestFirst() {
 		for _, r := range c.routes[from] {
 			if surveys[r] == nil {
-				back := c.routes[r.to][slices.IndexFunc(c.routes[r.to], func(other *route) bool { return other.to == from })]
+				isBack := func(other *route) bool { return other.to == from }
+				back := c.routes[r.to][slices.IndexFunc(c.routes[r.to], isBack)]
 				surveys[r] = probe.Explore(box, c.CRD, r.from, r.to, samples, seed)
 				surveys[back] = surveys[r].Back
 				r.prepare(surveys[r])
@@ -99,8 +100,8 @@ func (r *route) compare(s *probe.Survey, trials []*probe.Trial, ignore []schemas
 		input := maps.Clone(g.In)
 		delete(input, "kind")
 		differences = append(differences, &Difference{
-			From: r.from.Name, To: r.to.Name, Field: pathOf(g.Mismatch).String(), Tally: survey.Tally{Objects: g.Objects},
-			Webhook: g.Webhook, Rules: g.Rules, Input: input,
+			From: r.from.Name, To: r.to.Name, Field: pathOf(g.Mismatch).String(),
+			Tally: survey.Tally{Objects: g.Objects}, Webhook: g.Webhook, Rules: g.Rules, Input: input,
 		})
 	}
 	return differences

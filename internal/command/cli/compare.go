@@ -70,7 +70,8 @@ func writeComparisons(cmd *cobra.Command, reports []check.LiveReport, output *fo
 			fmt.Fprintf(&text, "error: %s\n", d)
 		}
 		if len(report.Refused) > 0 {
-			fmt.Fprintf(&text, "note: the webhook refused each value for %s, such as %s; give real objects that have them\n",
+			fmt.Fprintf(&text,
+				"note: the webhook refused each value for %s, such as %s; give real objects that have them\n",
 				count(len(report.Refused), "field"), report.Refused[0])
 		}
 		fmt.Fprintf(&text, "%s: %s compared, with differences in %s\n",

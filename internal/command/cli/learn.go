@@ -74,7 +74,8 @@ func (f *learnFlags) run(cmd *cobra.Command, args []string, output *format) erro
 		if err := unanswered(r.CRD.Name, r.Box); err != nil {
 			return err
 		}
-		documents, partial = append(documents, draft.Complete(r.CRD, sources[i], r.Steps)), partial || r.Box.Stopped != nil
+		documents = append(documents, draft.Complete(r.CRD, sources[i], r.Steps))
+		partial = partial || r.Box.Stopped != nil
 	}
 	if f.write {
 		err = saveDrafts(documents)

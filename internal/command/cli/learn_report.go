@@ -30,7 +30,8 @@ func learnSummary(r learn.Result, d *draft.Document) string {
 	}
 	heading := ""
 	for _, loss := range r.Losses {
-		if next := fmt.Sprintf("a round trip from %s through %s loses:\n", loss.Version, loss.Through); next != heading {
+		next := fmt.Sprintf("a round trip from %s through %s loses:\n", loss.Version, loss.Through)
+		if next != heading {
 			heading = next
 			text.WriteString("With this webhook, " + heading)
 		}

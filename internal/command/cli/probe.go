@@ -99,7 +99,8 @@ func (f *probeFlags) box(cmd *cobra.Command, w probe.Webhook) (*probe.Box, error
 		return nil, errors.New("--calls, --rate and --timeout must be more than 0")
 	}
 	if f.limiter == nil {
-		f.limiter, f.bar = rate.NewLimiter(rate.Limit(f.rate), 1), &progressBar{out: cmd.ErrOrStderr(), shown: time.Now()}
+		f.limiter = rate.NewLimiter(rate.Limit(f.rate), 1)
+		f.bar = &progressBar{out: cmd.ErrOrStderr(), shown: time.Now()}
 	}
 	w.Timeout, w.Rate = f.timeout, f.limiter
 	box, i := probe.NewBox(cmd.Context(), w.Review, f.calls), len(f.asked)

@@ -41,7 +41,8 @@ func (c *course) chooseSteps() {
 func (c *course) findPairs() {
 	for _, step := range cmp.Or(c.Written, &v1alpha1.Conversion{}).Spec.Steps {
 		if c.CRD.Version(step.From) != nil && c.CRD.Version(step.To) != nil {
-			c.pairs = append(c.pairs, &learner{course: c, step: v1alpha1.Step{From: step.From, To: step.To}, written: &step})
+			empty := v1alpha1.Step{From: step.From, To: step.To}
+			c.pairs = append(c.pairs, &learner{course: c, step: empty, written: &step})
 		}
 	}
 	distances, versions, written := map[*learner]int{}, c.CRD.OldestFirst(), len(c.pairs)

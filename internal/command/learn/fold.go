@@ -50,7 +50,8 @@ func (l *learner) behaviour(converter *convert.Converter) [sha256.Size]byte {
 			}
 		}
 		if l.witnesses[side] == nil {
-			l.witnesses[side] = slices.Concat(l.showcase(side), l.examples[side], l.fresh[side][:min(mostFresh, len(l.fresh[side]))])
+			fresh := l.fresh[side][:min(mostFresh, len(l.fresh[side]))]
+			l.witnesses[side] = slices.Concat(l.showcase(side), l.examples[side], fresh)
 		}
 		for _, t := range l.witnesses[side] {
 			out, _, _ := converter.Convert([]byte(probe.JSON(t.In)), s.To.Name) // content never fails a conversion

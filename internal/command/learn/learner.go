@@ -136,7 +136,9 @@ func (l *learner) compile(rules []rule) (*convert.Converter, schemas.Problems) {
 	step, _ := l.working(rules)
 	doc := l.resolved(&v1alpha1.Conversion{Spec: v1alpha1.ConversionSpec{Steps: []v1alpha1.Step{step}}})
 	converter, problems := convert.Compile(l.CRD, doc)
-	return converter, slices.DeleteFunc(problems, func(p schemas.Problem) bool { return p.Field.String() == "spec.steps" })
+	return converter, slices.DeleteFunc(problems, func(p schemas.Problem) bool {
+		return p.Field.String() == "spec.steps"
+	})
 }
 
 var inRule = regexp.MustCompile(`\.rules\[(\d+)\]`)

@@ -156,9 +156,10 @@ func (p *pairing) holdsMostOf(image, f *field) bool {
 		shared := p.shared[link{f, g}]
 		return shared > 2 && 5*shared >= 4*max(p.count[f], p.count[g])
 	}
-	return holds(image) && !slices.ContainsFunc(image.Children, holds) && !slices.ContainsFunc(f.Children, func(g *field) bool {
-		return p.count[g] == p.count[f]
-	})
+	return holds(image) && !slices.ContainsFunc(image.Children, holds) &&
+		!slices.ContainsFunc(f.Children, func(g *field) bool {
+			return p.count[g] == p.count[f]
+		})
 }
 
 // holder returns the innermost field around f that no rule may lead into or out of, or nil.

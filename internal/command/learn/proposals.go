@@ -227,7 +227,9 @@ func (p *proposer) forDefault(f *field, value any) {
 			p.offer(f, func(r *rule) {
 				if r.CEL == nil || r.CEL.Optional {
 					r.fills[1-p.given], r.Absent = form, nil
-					r.CEL = &v1alpha1.CEL{Up: cmp.Or(r.fills[1], "self"), Down: cmp.Or(r.fills[0], "self"), Optional: true}
+					r.CEL = &v1alpha1.CEL{
+						Up: cmp.Or(r.fills[1], "self"), Down: cmp.Or(r.fills[0], "self"), Optional: true,
+					}
 				}
 			})
 		}

@@ -23,7 +23,8 @@ func (l *learner) doubts() int {
 func (l *learner) question() {
 	const differs = "the webhook does something else here, which may need cel"
 	for _, m := range l.unexplained {
-		if f := m.Target; f.Items != nil && l.partner[f] != nil && !probe.IsEmpty(m.Webhook) && !probe.IsEmpty(m.Rules) {
+		if f := m.Target; f.Items != nil && l.partner[f] != nil &&
+			!probe.IsEmpty(m.Webhook) && !probe.IsEmpty(m.Rules) {
 			l.takeWhole(l.linked(f, l.partner[f]))
 		}
 	}
@@ -92,7 +93,8 @@ func (l *learner) blamed(target *field) *field {
 		})
 		i := l.ruleAt(l.rules, f)
 		isWhole := i >= 0 && (l.rules[i].unsaid || l.rules[i].From == "" || l.rules[i].To == "" || l.rules[i].Alias ||
-			l.partner[f] != nil && !l.partner[f].Is(f.Node.Type) && l.rules[i].List+l.rules[i].KeyBy+l.rules[i].Text == "")
+			l.partner[f] != nil && !l.partner[f].Is(f.Node.Type) &&
+				l.rules[i].List+l.rules[i].KeyBy+l.rules[i].Text == "")
 		if isWhole || len(wrong) >= many && len(f.Path) > 1 && l.partner[f] != nil {
 			blamed = f
 		}

@@ -51,7 +51,9 @@ func (l *learner) printed() []rule {
 		named := namedBy(l.CRD, *l.written)
 		rules = slices.DeleteFunc(rules, func(r rule) bool {
 			return named[0][r.From] || named[1][r.To] ||
-				slices.ContainsFunc(l.written.Rules, func(own v1alpha1.Rule) bool { return r.Todo != "" && own.Todo == r.Todo && r.From+r.To == "" })
+				slices.ContainsFunc(l.written.Rules, func(own v1alpha1.Rule) bool {
+					return r.Todo != "" && own.Todo == r.Todo && r.From+r.To == ""
+				})
 		})
 	}
 	slices.SortStableFunc(rules, func(a, b rule) int { return int(weight(1, a.Todo != "") - weight(1, b.Todo != "")) })
@@ -65,7 +67,8 @@ func namedBy(crd *schemas.CRD, step v1alpha1.Step) (named [2]map[string]bool) {
 		named[0][r.From], named[1][r.To] = r.From != "", r.To != ""
 		return r.Todo != ""
 	})
-	converter, _ := convert.Compile(crd, &v1alpha1.Conversion{Spec: v1alpha1.ConversionSpec{Steps: []v1alpha1.Step{step}}})
+	spec := v1alpha1.ConversionSpec{Steps: []v1alpha1.Step{step}}
+	converter, _ := convert.Compile(crd, &v1alpha1.Conversion{Spec: spec})
 	for side, versions := range [][2]string{{step.From, step.To}, {step.To, step.From}} {
 		if converter == nil {
 			break

@@ -90,7 +90,9 @@ func (l *learner) foldReuse(learners ...*learner) {
 // source, so that none leads back to itself.
 func mayReuse(in, source inside) bool {
 	own, theirs := in.link[0], source.link[0]
-	common := slices.DeleteFunc(slices.Clone(own.Children), func(f *field) bool { return theirs.Child(f.Name()) == nil })
+	common := slices.DeleteFunc(slices.Clone(own.Children), func(f *field) bool {
+		return theirs.Child(f.Name()) == nil
+	})
 	return 3*len(common) > len(own.Children)+len(theirs.Children) &&
 		(in.learner != source.learner || theirs.String() < own.String() && !own.Within(theirs))
 }

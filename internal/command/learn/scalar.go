@@ -119,7 +119,8 @@ func fitText(r *rule, rows []row) bool {
 		if row.given != text && !same {
 			return false
 		}
-		if matching = matching || same; row.given != text && (!json.Valid([]byte(spelt)) || spelt[len(spelt)-1] == '\n') {
+		matching = matching || same
+		if row.given != text && (!json.Valid([]byte(spelt)) || spelt[len(spelt)-1] == '\n') {
 			format = "yaml"
 		}
 	}
@@ -148,7 +149,8 @@ func fitFactor(r *rule, rows []row) bool {
 			continue
 		}
 		var giving [2]string
-		giving[1-small], giving[small] = scaled(r.fields, 1-small, "*", factors[0]), scaled(r.fields, small, "/", factors[0])
+		giving[1-small] = scaled(r.fields, 1-small, "*", factors[0])
+		giving[small] = scaled(r.fields, small, "/", factors[0])
 		r.CEL = &v1alpha1.CEL{Up: giving[1], Down: giving[0]}
 		return true
 	}

@@ -56,7 +56,9 @@ func spellTargets(s *probe.Survey) (found bool) {
 func spellMetadata(s *probe.Survey) {
 	isIdle := func(f *field) bool {
 		return !slices.ContainsFunc(leavesOf(f), func(leaf *field) bool {
-			return slices.ContainsFunc(leaf.Effects(), func(e probe.Effect) bool { return e.Strength > probe.Faint && !e.Target.InMetadata() })
+			return slices.ContainsFunc(leaf.Effects(), func(e probe.Effect) bool {
+				return e.Strength > probe.Faint && !e.Target.InMetadata()
+			})
 		})
 	}
 	for _, label := range leavesOf(s.Root) {

@@ -186,7 +186,8 @@ func (t *trace) chooseLinks() {
 			source, target := e.link[side], e.link[1-side]
 			switch {
 			case strength <= faint || taken[source] && taken[target] || t.whole[source] || t.whole[target]:
-			case taken[target] && source.Is(schemas.Boolean) && !target.Is(schemas.Boolean): // a flag that the target reads
+			case taken[target] && source.Is(schemas.Boolean) && !target.Is(schemas.Boolean):
+				// It is a flag that the target reads.
 			case taken[target]:
 				taken[source], t.sources[side] = true, append(t.sources[side], e.link)
 			default:

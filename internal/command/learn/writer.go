@@ -92,7 +92,8 @@ func (w *writer) goesByName(f, namesake *field) bool {
 	if !w.isFree(namesake) || !f.Node.Type.Overlaps(namesake.Node.Type) || f.InMetadata() {
 		return false
 	}
-	return slices.Contains(f.Appearing(), namesake) || slices.Contains(namesake.Appearing(), f) || !comesBack(f) && !comesBack(namesake)
+	return slices.Contains(f.Appearing(), namesake) || slices.Contains(namesake.Appearing(), f) ||
+		!comesBack(f) && !comesBack(namesake)
 }
 
 func comesBack(f *field) bool {
@@ -152,7 +153,8 @@ func (w *writer) wrapped(k link) *field {
 		}
 		for _, inner := range k[1-side].Items.Children {
 			isAll := w.partner[f.Items] == inner || f.Items.Is(schemas.Object) && w.count[inner] == w.count[f.Items] &&
-				w.count[inner] == w.count[inner.Parent] && w.likeness(f.Items, inner) > w.likeness(f.Items, inner.Parent) &&
+				w.count[inner] == w.count[inner.Parent] &&
+				w.likeness(f.Items, inner) > w.likeness(f.Items, inner.Parent) &&
 				slices.Contains(f.Items.Appearing(), inner) && !slices.Contains(inner.Parent.Appearing(), f.Items) &&
 				w.firsts[inner] == nil && w.partner[inner] == nil
 			if !isAll || !sameValues(inner, f.Items) {
@@ -197,7 +199,8 @@ func (w *writer) roots(a, b *field, opened bool) {
 		w.first(link{a, w.firsts[a]})
 	case other != nil:
 		w.pair(link{a, other}, other == b)
-	case w.partner[b] == nil && a.Node.Type.Overlaps(b.Node.Type) && (a.Is(schemas.Object) || w.count[a]+w.count[b] == 0):
+	case w.partner[b] == nil && a.Node.Type.Overlaps(b.Node.Type) &&
+		(a.Is(schemas.Object) || w.count[a]+w.count[b] == 0):
 		w.join(a, b)
 		w.pair(link{a, b}, true)
 	default:

@@ -73,7 +73,8 @@ func (f *Field) Effects() (effects []Effect) {
 	for _, isFilled := range []bool{false, true} {
 		trials := slices.DeleteFunc(slices.Clone(f.Trials), func(t *Trial) bool { return t.Filled != isFilled })
 		// A webhook may drop the parents of an empty value, with all that it would have added to them.
-		if full := slices.DeleteFunc(slices.Clone(trials), func(t *Trial) bool { return IsEmpty(t.Value) }); len(full) > 1 {
+		full := slices.DeleteFunc(slices.Clone(trials), func(t *Trial) bool { return IsEmpty(t.Value) })
+		if len(full) > 1 {
 			trials = full
 		}
 		for _, target := range f.targets(trials) {

@@ -81,7 +81,8 @@ func (f *Field) forms() [][]any {
 
 func matchesAll(pattern string, texts []any) bool {
 	compiled, err := regexp.Compile(pattern)
-	return err == nil && !slices.ContainsFunc(texts, func(text any) bool { return !compiled.MatchString(text.(string)) })
+	return err == nil &&
+		!slices.ContainsFunc(texts, func(text any) bool { return !compiled.MatchString(text.(string)) })
 }
 
 // generated returns up to three values that the schema allows.

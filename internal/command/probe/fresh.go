@@ -177,8 +177,11 @@ func (f *Field) repeats(a, b any) bool {
 	keys := func(item any) object {
 		members, _ := item.(object)
 		members = maps.Clone(members)
-		maps.DeleteFunc(members, func(name string, _ any) bool { return f.Items.Child(name) == nil || !f.Items.Child(name).isKey() })
+		maps.DeleteFunc(members, func(name string, _ any) bool {
+			return f.Items.Child(name) == nil || !f.Items.Child(name).isKey()
+		})
 		return members
 	}
-	return f.Is(schemas.List) && (len(keys(a)) > 0 && jsondiff.Equal(keys(a), keys(b)) || !f.Node.Atomic() && jsondiff.Equal(a, b))
+	return f.Is(schemas.List) &&
+		(len(keys(a)) > 0 && jsondiff.Equal(keys(a), keys(b)) || !f.Node.Atomic() && jsondiff.Equal(a, b))
 }

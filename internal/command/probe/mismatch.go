@@ -152,7 +152,8 @@ func (f *Field) member(name string) *Field {
 		return f.Items
 	case f.Child(name) != nil:
 		return f.Child(name)
-	case f.Parent == nil && (name == "metadata" || name == "apiVersion" || name == "kind") || f.InMetadata() && !f.Guessed:
+	case f.Parent == nil && (name == "metadata" || name == "apiVersion" || name == "kind"),
+		f.InMetadata() && !f.Guessed:
 		return nil
 	}
 	return &Field{Node: anything, Parent: f, Path: f.Path.Child(name)}

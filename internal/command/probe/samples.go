@@ -50,7 +50,8 @@ func (s *Survey) noteMetadata(kind string, values map[string]string) {
 func (s *Survey) AddReadMetadata() {
 	keys := slices.SortedFunc(maps.Keys(s.metadata), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) })
 	keys = slices.DeleteFunc(keys, func(key [2]string) bool {
-		return s.Ignores(key[1]) || s.Back.Ignores(key[1]) || s.Root.Child("metadata").Child(key[0]).Child(key[1]) != nil
+		return s.Ignores(key[1]) || s.Back.Ignores(key[1]) ||
+			s.Root.Child("metadata").Child(key[0]).Child(key[1]) != nil
 	})
 	var trials []*Trial
 	for _, key := range keys {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/cel-go/common"
-
 	"github.com/crdferry/ferry/internal/language/reuse"
 	"github.com/crdferry/ferry/schemas"
 )
