@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := build
-.PHONY: generate build demo playground cluster programs oracle-programs oracles test test-quick unit e2e race lint apidiff bench fuzz laws soak upgrade release
+.PHONY: generate build demo playground cluster programs oracle-programs oracles learn test test-quick unit e2e race lint apidiff bench fuzz laws soak upgrade release
 
 VERSION ?= $(shell git describe --tags --always --dirty)
 FUZZTIME ?= 10m
@@ -73,7 +73,12 @@ laws: programs
 	go test ./tests/e2e -run GeneratedHistories -replay.problems=100 -v -timeout 30m
 
 oracles: oracle-programs
-	GOGC=400 go test ./tests/oracles -objects=10000 -v -timeout 120m
+	GOGC=400 go test ./tests/oracles -skip Learning -objects=10000 -v -timeout 120m
+
+learn: oracle-programs
+	GOGC=400 go test ./internal/command/learn -learn.sets=1000 -v -timeout 30m
+	GOGC=400 go test ./tests/oracles -run Learning -learn.all -objects=10000 -v -timeout 120m
+	cd tests/peers && go test -run Learning -objects=10000 -v -timeout 30m
 
 soak: programs
 	go test ./tests/e2e -run Soak -soak.time=20m -v -timeout 30m

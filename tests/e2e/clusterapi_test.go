@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -67,7 +69,8 @@ status: {phase: Updating, failureDomain: a, nodeRef: {name: a}, initialization: 
 	}
 }
 
-func installClusterAPI(t *testing.T) (kinds []capiType) {
+// installClusterAPI installs the CRDs whose files have a text in their names.
+func installClusterAPI(t *testing.T, named string) (kinds []capiType) {
 	oracle := oracles.ClusterAPI.Start(t)
 	providers, _, err := manifest.Read(must(oracles.ClusterAPI.ProviderFiles()), nil)
 	check(t, err)
@@ -75,6 +78,9 @@ func installClusterAPI(t *testing.T) (kinds []capiType) {
 		install(t, string(provider.JSON))
 	}
 	for _, file := range must(oracles.ClusterAPI.CRDFiles(ctx)) {
+		if !strings.Contains(filepath.Base(file), named) {
+			continue
+		}
 		r := install(t, read(file))
 		k := capiType{r, capiSamples()[r.kind], oracle}
 		k.pointAtOracle()
@@ -197,7 +203,7 @@ func (k capiType) backUp() func(namespace string) error {
 }
 
 func TestClusterAPIsWebhookIsReplacedUnderLoadAndPutBack(t *testing.T) {
-	kinds := installClusterAPI(t)
+	kinds := installClusterAPI(t, "")
 	goOn, stop := startCAPILoad(t, kinds)
 	defer stop()
 
@@ -236,4 +242,15 @@ func TestClusterAPIsWebhookIsReplacedUnderLoadAndPutBack(t *testing.T) {
 		k.awaitConverter(false)
 	}
 	phase("Cluster API's webhook again")
+}
+
+func TestTheSwitchingGuide(t *testing.T) {
+	k := installClusterAPI(t, "machinehealthchecks")[0]
+	finishWrite := k.readNowWriteLater()
+	k.ferry = startFerry(t, "")
+	guide, _, _ := strings.Cut(read("../../docs/switching.md"), "\n## ")
+	equal(t, "the guide's blocks", 6, runBlocks(t, guide))
+	k.awaitConverter(true)
+	check(t, finishWrite())
+	check(t, k.newClient("later").round())
 }

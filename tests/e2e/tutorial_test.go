@@ -11,14 +11,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// TestTheTutorial runs each sh block. The text block after it has lines of its output.
 func TestTheTutorial(t *testing.T) {
-	bin, dir := t.TempDir(), t.TempDir()
-	must(exec.Command("go", "build", "-buildvcs=false", "-o", bin, "../../cmd/webhook").Output())
 	startAllowed(t, "")
 	t.Cleanup(func() { _ = client.Resource(crds).Delete(ctx, "sites.example.net", metav1.DeleteOptions{}) })
+	equal(t, "whether the page has its blocks", true, runBlocks(t, read("../../docs/tutorial.md")) > 15)
+}
+
+// runBlocks runs each sh block, and returns the number of blocks. The text block after one has lines of its output.
+func runBlocks(t *testing.T, markdown string) int {
+	bin, dir := t.TempDir(), t.TempDir()
+	must(exec.Command("go", "build", "-buildvcs=false", "-o", bin, "../../cmd/webhook").Output())
 	var output []byte
-	blocks := regexp.MustCompile("(?s)```(sh|text)\n(.*?)```").FindAllStringSubmatch(read("../../docs/tutorial.md"), -1)
+	blocks := regexp.MustCompile("(?s)```(sh|text)\n(.*?)```").FindAllStringSubmatch(markdown, -1)
 	for _, block := range blocks {
 		if block[1] == "text" {
 			for line := range strings.Lines(block[2]) {
@@ -42,5 +46,5 @@ func TestTheTutorial(t *testing.T) {
 			t.Fatalf("%s%v:\n%s", block[2], err, output)
 		}
 	}
-	equal(t, "whether the page has its blocks", true, len(blocks) > 15)
+	return len(blocks)
 }
