@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -31,13 +32,16 @@ func (c *Checker) Against(
 			}
 			s := surveys[r]
 			s.Back.FeedBack()
-			trials := slices.Concat(s.Trials, s.Real, s.Fresh(count, r.focus(s)))
+			trials := slices.Concat(s.Trials, s.Real, s.Edges(), s.Fresh(count, r.focus(s)))
 			report.Objects += len(trials)
 			report.Differences = append(report.Differences, r.compare(s, trials, ignore)...)
 			for _, f := range s.Root.Refused() {
-				report.Refused = append(report.Refused, f.String()+" in "+from.Name)
+				report.Refused = append(report.Refused, cmp.Or(f.String(), "the whole object")+" in "+from.Name)
 			}
 		}
+	}
+	if report.Refusal = box.Reason; box.Stopped != nil {
+		report.Stopped = box.Stopped.Error()
 	}
 	return report
 }

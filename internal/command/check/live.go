@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
@@ -30,6 +32,9 @@ type LiveReport struct {
 	Differences []*Difference `json:"differences"`
 	// Refused are the fields that couldn't be compared, as a webhook has refused each generated value.
 	Refused []string `json:"refused,omitempty"`
+	// Refusal is the reason for the first object that it refused, and Stopped says why it was no longer called.
+	Refusal string `json:"refusal,omitempty"`
+	Stopped string `json:"stopped,omitempty"`
 }
 
 // Difference is a field in which the two disagree, with its values in the first object.
@@ -163,7 +168,8 @@ func (c *comparison) note(
 		path := to.Root.Generalize(d.Path)
 		key := [3]string{from.Name, to.Name, path.String()}
 		covers := func(p schemas.Path) bool { return p.Covers(path) }
-		if seen[key[2]] || slices.ContainsFunc(slices.Concat(c.ignore, excused), covers) {
+		if seen[key[2]] || slices.ContainsFunc(slices.Concat(c.ignore, excused), covers) ||
+			d.After == nil && probe.IsEmpty(d.Before) && c.meansNothing(webhook.Object, d.Path, from) {
 			continue
 		}
 		seen[key[2]] = true
@@ -172,6 +178,25 @@ func (c *comparison) note(
 		}
 		c.found[key].Add(webhook)
 	}
+}
+
+// meansNothing reports whether the rules convert an object alike with and without a field, as omitEmpty makes them.
+func (c *comparison) meansNothing(o object, place []string, to *schemas.Version) bool {
+	lacking := runtime.DeepCopyJSON(o)
+	var parent any = lacking
+	for _, name := range place[:len(place)-1] {
+		members, _ := parent.(object)
+		items, _ := parent.([]any)
+		parent = members[name]
+		if i, err := strconv.Atoi(name); err == nil && i < len(items) {
+			parent = items[i]
+		}
+	}
+	members, isObject := parent.(object)
+	delete(members, place[len(place)-1])
+	with, err := hop(c.Converter, o, to)
+	without, otherErr := hop(c.Converter, lacking, to)
+	return isObject && err == nil && otherErr == nil && jsondiff.Equal(with, without)
 }
 
 func (d Difference) String() string {

@@ -57,8 +57,11 @@ those in the FILEs.`,
 		if webhook.url != "" {
 			return compareWithWebhook(cmd, documents, args, &webhook, live.ignore, *seed, *objects, output)
 		}
-		if live.ignore != nil || webhook.ca != "" {
-			return errors.New("--ignore goes with --live or --url, and --ca with --url")
+		if webhook.ca != "" {
+			return errors.New("--ca goes with --url")
+		}
+		if live.ignore != nil {
+			return errors.New("--ignore goes with --live or --url")
 		}
 		snapshot := documents.Compile()
 		if documents.Count() == 0 && len(snapshot.Errors) == 0 {

@@ -29,7 +29,6 @@ func compareWithWebhook(
 		return snapshot.Errors
 	}
 	var reports []check.LiveReport
-	var stopped error
 	for _, checker := range check.All(snapshot) {
 		box, err := flags.box(cmd, webhook)
 		if err != nil {
@@ -39,13 +38,9 @@ func compareWithWebhook(
 		if err := unanswered(checker.CRD.Name, box); err != nil {
 			return err
 		}
-		if box.Stopped != nil {
-			stopped = fmt.Errorf("the comparison of %s is partial, as %w", checker.CRD.Name, box.Stopped)
-		}
 	}
 	flags.showProgress(true)
-	err = writeComparisons(cmd, reports, output)
-	return cmp.Or(stopped, err)
+	return writeComparisons(cmd, reports, output)
 }
 
 func parseIgnored(texts []string) (paths []schemas.Path, err error) {
@@ -64,19 +59,24 @@ func writeComparisons(cmd *cobra.Command, reports []check.LiveReport, output *fo
 		return errors.New("--live and --url need a Conversion in -f")
 	}
 	var text strings.Builder
-	differing := 0
+	wanting := false
 	for _, report := range reports {
 		for _, d := range report.Differences {
 			fmt.Fprintf(&text, "error: %s\n", d)
 		}
-		if len(report.Refused) > 0 {
-			fmt.Fprintf(&text,
-				"note: the webhook refused each value for %s, such as %s; give real objects that have them\n",
-				count(len(report.Refused), "field"), report.Refused[0])
+		switch {
+		case report.Stopped != "":
+			fmt.Fprintf(&text, "warning: the comparison is partial, as %s\n", report.Stopped)
+		case len(report.Refused) > 0:
+			fmt.Fprintf(&text, "warning: the comparison is partial: the webhook refused each value for %s, "+
+				"such as %s\n    it says: %s\n    fix: give check real objects that have those fields\n",
+				count(len(report.Refused), "field"), report.Refused[0], report.Refusal)
+		case report.Refusal != "":
+			fmt.Fprintf(&text, "note: the webhook refused some objects, the first because %s\n", report.Refusal)
 		}
 		fmt.Fprintf(&text, "%s: %s compared, with differences in %s\n",
 			report.CRD, count(report.Objects, "object"), count(len(report.Differences), "field"))
-		differing += len(report.Differences)
+		wanting = wanting || len(report.Differences)+len(report.Refused) > 0 || report.Stopped != ""
 	}
-	return cmp.Or(output.write(cmd, reports, text.String()), findingsIf(differing > 0))
+	return cmp.Or(output.write(cmd, reports, text.String()), findingsIf(wanting))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -42,7 +43,7 @@ webhook loses in a round trip.
 With --cluster it takes the CRD, the webhook's address and real objects from a cluster,
 and changes nothing there. It calls no other address.
 
-It exits 1 if it had to stop early, and the result is partial.`,
+It exits 1 if the result is partial, or if a rule of your own differs from the webhook.`,
 		Example: `  webhook learn --cluster --crd backups.example.com > conversion.yaml
   webhook learn -f crd.yaml --url https://localhost:9443/convert --ca ca.crt samples/`,
 	}
@@ -69,13 +70,13 @@ func (f *learnFlags) run(cmd *cobra.Command, args []string, output *format) erro
 	results := learn.Learn(subjects, f.Options)
 	f.probe.showProgress(true)
 	var documents []*draft.Document
-	partial := false
+	wanting := false
 	for i, r := range results {
 		if err := unanswered(r.CRD.Name, r.Box); err != nil {
 			return err
 		}
 		documents = append(documents, draft.Complete(r.CRD, sources[i], r.Steps))
-		partial = partial || r.Box.Stopped != nil
+		wanting = wanting || r.Box.Stopped != nil || r.Untried != nil || r.Disputed != nil
 	}
 	if f.write {
 		err = saveDrafts(documents)
@@ -88,7 +89,7 @@ func (f *learnFlags) run(cmd *cobra.Command, args []string, output *format) erro
 	for i := 0; err == nil && i < len(results); i++ {
 		err = writeText(cmd.ErrOrStderr(), learnSummary(results[i], documents[i]))
 	}
-	return cmp.Or(err, findingsIf(partial))
+	return cmp.Or(err, findingsIf(wanting))
 }
 
 // subjects also returns the document of each one's Conversion, or nil.
@@ -102,6 +103,10 @@ func (f *learnFlags) subjects(cmd *cobra.Command, args []string) ([]learn.Subjec
 	for i := 0; err == nil && i < len(definitions); i++ {
 		s := &subjects[i]
 		s.CRD, s.Samples = definitions[i].CRD, samples
+		isOwn := func(o map[string]any) bool { return o["kind"] == s.CRD.Kind }
+		if len(args) > 0 && !slices.ContainsFunc(samples, isOwn) {
+			cmd.PrintErrf("note: no FILE holds an object of the kind %s\n", s.CRD.Kind)
+		}
 		var findings manifest.Findings
 		if documents != nil {
 			s.Written, sources[i], findings = documents.Conversion(s.CRD.Name)
@@ -123,7 +128,10 @@ func (f *learnFlags) subjects(cmd *cobra.Command, args []string) ([]learn.Subjec
 func (f *learnFlags) definitions(
 	cmd *cobra.Command, args []string,
 ) (documents *config.Documents, definitions []config.Definition, err error) {
+	_, noCases := os.Lstat(f.casesFile)
 	switch {
+	case noCases == nil:
+		err = fmt.Errorf("--cases: %s exists already; name a new file", f.casesFile)
 	case f.Count < 1:
 		err = errors.New("--count must be at least 1")
 	case f.cluster.given() && !f.fromCluster:

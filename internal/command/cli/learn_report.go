@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"strings"
 
+	"github.com/crdferry/ferry/api/v1alpha1"
 	"github.com/crdferry/ferry/internal/command/draft"
 	"github.com/crdferry/ferry/internal/command/learn"
 	"github.com/crdferry/ferry/internal/config/manifest"
@@ -21,12 +23,20 @@ func learnSummary(r learn.Result, d *draft.Document) string {
 	}
 	if len(r.Untried) > 0 {
 		first := r.Untried[0]
-		fmt.Fprintf(&text, "warning: the result is partial: the webhook refused each value for %s, such as %s in %s\n"+
+		fmt.Fprintf(&text, "warning: the result is partial: the webhook refused each value for %s, such as %s\n"+
 			"    it says: %s\n    fix: give learn real objects that have those fields\n",
-			count(len(r.Untried), "field"), first.Path, first.Version, first.Refusal)
+			count(len(r.Untried), "field"), first.Place, first.Refusal)
 	} else if r.Box.Refused > 0 {
 		fmt.Fprintf(&text, "note: the webhook refused %s of %d, the first because %s\n",
 			count(r.Box.Refused, "object"), r.Box.Refused+r.Box.Converted, r.Box.Reason)
+	}
+	for _, place := range r.Disputed {
+		fmt.Fprintf(&text, "warning: your own rule gives another %s than the webhook\n"+
+			"    fix: see the difference with webhook check --url, or remove the rule and learn again\n", place)
+	}
+	if todos := writtenTodos(r.Written); todos > 0 {
+		fmt.Fprintf(&text, "note: learn leaves alone the %s that had a todo already; remove a rule to learn it anew\n",
+			count(todos, "rule"))
 	}
 	heading := ""
 	for _, loss := range r.Losses {
@@ -38,6 +48,17 @@ func learnSummary(r learn.Result, d *draft.Document) string {
 		fmt.Fprintf(&text, "    %s\n", loss)
 	}
 	return text.String()
+}
+
+func writtenTodos(written *v1alpha1.Conversion) (todos int) {
+	for _, step := range cmp.Or(written, &v1alpha1.Conversion{}).Spec.Steps {
+		for _, rule := range step.Rules {
+			if rule.Todo != "" {
+				todos++
+			}
+		}
+	}
+	return todos
 }
 
 // saveCases writes a case of webhook test for each example, unless there is none. It replaces no file.

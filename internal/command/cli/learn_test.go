@@ -130,7 +130,7 @@ func TestCheckComparesRulesWithAWebhook(t *testing.T) {
 	swapped := strings.NewReplacer("Reader", "Writer", "Writer", "Reader").Replace(learned)
 	expect(t, compare(swapped), 1, "spec.access", "spec.mode", "with differences in 2 fields")
 	expect(t, compare(swapped, "--ignore", "spec.access", "--ignore", "spec.mode"), 0)
-	expect(t, compare(learned, "--calls", "2"), 2, "is partial")
+	expect(t, compare(learned, "--calls", "2"), 1, "is partial")
 }
 
 func TestWhatLearnCantExplainIsATodoAndACase(t *testing.T) {
@@ -145,7 +145,7 @@ func TestWhatLearnCantExplainIsATodoAndACase(t *testing.T) {
 	expect(t, run("", "test", "-f", diskCRD(t), "-f", "testdata/golden/learn.yaml", cases), 1, "source")
 
 	before := read(cases)
-	expect(t, learnFrom(t, shouting, "--cases", cases), 2, "--cases", "file exists")
+	expect(t, learnFrom(t, shouting, "--cases", cases), 2, "--cases", "exists already")
 	if read(cases) != before {
 		t.Error("the cases were replaced")
 	}
@@ -154,7 +154,8 @@ func TestWhatLearnCantExplainIsATodoAndACase(t *testing.T) {
 func TestLearnWritesOnlyWhatTheFileLacks(t *testing.T) {
 	const own = "    - {from: spec.note} # nobody reads it\n"
 	learned := read("testdata/golden/learn.yaml")
-	file := write(t, "rules.yaml", learned[:strings.Index(learned, "rules:\n")]+"rules:\n"+own)
+	head, _, _ := strings.Cut(learned, "rules:\n")
+	file := write(t, "rules.yaml", head+"rules:\n"+own)
 	expect(t, learnFrom(t, &handWritten{}, "-f", file, "--write"), 0, "added 3 rules")
 	if text := read(file); !strings.Contains(text, own) || strings.Count(text, "spec.note") != 1 {
 		t.Errorf("the author's rule has changed:\n%s", text)
@@ -162,12 +163,35 @@ func TestLearnWritesOnlyWhatTheFileLacks(t *testing.T) {
 	expect(t, run("", "check", "-f", diskCRD(t), "-f", file, "--count", "20"), 0)
 }
 
+func TestLearnDisputesAWrongRuleOfTheAuthors(t *testing.T) {
+	wrong := write(t, "rules.yaml", strings.ReplaceAll(read("testdata/golden/learn.yaml"), "1024", "1000"))
+	expect(t, learnFrom(t, &handWritten{}, "-f", wrong), 1, "your own rule gives another spec.sizeBytes in v2")
+}
+
+func TestARuleThatHoldsOnlyForOrdinaryValuesHasATodo(t *testing.T) {
+	samples := write(t, "disk.yaml", "{apiVersion: example.com/v1, kind: K, metadata: {name: a}, spec: {image: hub/a}}")
+	for name, change := range map[string]func(string) string{
+		"trimmed":  strings.TrimSpace,
+		"cut":      func(image string) string { return image[:min(63, len(image))] },
+		"replaced": strings.NewReplacer("_", "-").Replace,
+		"prefix":   func(image string) string { return strings.TrimPrefix(image, "hub/") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			webhook := &handWritten{twist: func(d *diskV1) error {
+				d.Image = change(d.Image)
+				return nil
+			}}
+			expect(t, learnFrom(t, webhook, samples), 0, "of which 1 with a todo", "spec.image, where")
+		})
+	}
+}
+
 func TestATroubledWebhookGivesAPartialResult(t *testing.T) {
 	for name, c := range map[string]struct {
 		trouble func() error
 		says    string
 	}{
-		"refusal": {func() error { return errors.New("no sizes here") }, "no sizes here"},
+		"refusal": {func() error { return errors.New("no sizes\x1b\nhere") }, "no sizes here"},
 		"panic":   {func() error { panic("nil map") }, "as after a panic"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -177,7 +201,7 @@ func TestATroubledWebhookGivesAPartialResult(t *testing.T) {
 				}
 				return nil
 			}}
-			expect(t, learnFrom(t, troubled), 0, "the result is partial", c.says, "to: spec.source", "todo: ")
+			expect(t, learnFrom(t, troubled), 1, "the result is partial", c.says, "to: spec.source", "todo: ")
 		})
 	}
 }

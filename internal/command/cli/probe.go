@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"net/url"
 	"os"
@@ -95,7 +96,7 @@ func (f *probeFlags) of(crd *apiextensionsv1.CustomResourceDefinition, cluster *
 }
 
 func (f *probeFlags) box(cmd *cobra.Command, w probe.Webhook) (*probe.Box, error) {
-	if f.calls < 1 || f.rate <= 0 || f.timeout <= 0 {
+	if f.calls < 1 || f.rate <= 0 || math.IsNaN(f.rate) || f.timeout <= 0 {
 		return nil, errors.New("--calls, --rate and --timeout must be more than 0")
 	}
 	if f.limiter == nil {

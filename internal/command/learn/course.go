@@ -158,6 +158,7 @@ func (c *course) question() {
 				}
 			}
 		}
+		l.tryEdges()
 		doubts += l.doubts()
 	}
 	var detours []probe.Group

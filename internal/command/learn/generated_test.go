@@ -120,7 +120,7 @@ func hide(t *testing.T, seed uint64) *hidden {
 }
 
 func (h *hidden) todos() (count int) {
-	for _, step := range h.Result.Steps {
+	for _, step := range h.Steps {
 		for _, rule := range step.Added {
 			if rule.Todo != "" {
 				count++
@@ -138,7 +138,7 @@ func (h *hidden) String() string {
 	for _, step := range h.Loaded.Steps {
 		fmt.Fprintf(&text, "hidden: %s\n", probe.JSON(step))
 	}
-	for _, step := range h.Result.Steps {
+	for _, step := range h.Steps {
 		fmt.Fprintf(&text, "learned: %s\n", probe.JSON(step))
 	}
 	return text.String()

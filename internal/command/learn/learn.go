@@ -48,6 +48,8 @@ type Result struct {
 	Losses   []probe.Loss
 	// Untried are the outermost fields of which the webhook has refused every value.
 	Untried []Refused
+	// Disputed are the fields that the rules of Written convert in another way than the webhook.
+	Disputed []Place
 }
 
 // Refused is a field with the webhook's reason for refusing it.
@@ -60,6 +62,10 @@ type Refused struct {
 type Place struct {
 	Version string
 	Path    schemas.Path
+}
+
+func (p Place) String() string {
+	return cmp.Or(p.Path.String(), "the whole object") + " in " + p.Version
 }
 
 // Example is an input for which the rules don't give the webhook's output.

@@ -19,6 +19,18 @@ func (l *learner) doubts() int {
 	return len(l.unexplained) + len(l.remarks) + len(unsaid)
 }
 
+// tryEdges notes where the rules hold only for ordinary values.
+func (l *learner) tryEdges() {
+	for _, s := range l.sides {
+		for _, g := range probe.Grouped(s.Mismatches(l.converter, s.Edges())) {
+			isKnown := func(m probe.Mismatch) bool { return g.Target.Within(m.Target) }
+			if !g.Partial && !slices.ContainsFunc(l.unexplained, isKnown) {
+				l.unexplained = append(l.unexplained, g.Mismatch)
+			}
+		}
+	}
+}
+
 // question gives a todo to each rule that isn't confirmed.
 func (l *learner) question() {
 	const differs = "the webhook does something else here, which may need cel"
@@ -77,8 +89,9 @@ func (l *learner) takeWhole(k link) {
 	})
 	whole := ruleFor(k)
 	whole.unsaid = true
-	if _, problems := l.compile(append(rules, whole)); len(problems) == 0 {
-		l.rules = append(rules, whole)
+	rules = append(rules, whole)
+	if _, problems := l.compile(rules); len(problems) == 0 {
+		l.rules = rules
 	}
 }
 

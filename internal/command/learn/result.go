@@ -35,6 +35,7 @@ func (c *course) result() Result {
 			r.Steps = append(r.Steps, step)
 		}
 		r.Open, r.Losses = append(r.Open, l.open...), append(r.Losses, l.losses...)
+		r.Disputed = append(r.Disputed, l.disputed()...)
 		for _, s := range l.sides {
 			for _, f := range s.Root.Refused() {
 				r.Untried = append(r.Untried, Refused{Place{s.From.Name, f.Path}, f.Refusal})

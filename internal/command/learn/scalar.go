@@ -145,7 +145,8 @@ func fitFactor(r *rule, rows []row) bool {
 				factors = append(factors, math.Round(asFloat(row.values[1-small])/asFloat(row.values[small])*1e6)/1e6)
 			}
 		}
-		if len(factors) < 2 || len(slices.Compact(factors)) > 1 || math.Abs(factors[0]) < 1 {
+		if len(factors) < 2 || len(slices.Compact(factors)) > 1 || math.Abs(factors[0]) < 1 ||
+			factors[0] == 1 && r.fields[0].Node.Type == r.fields[1].Node.Type {
 			continue
 		}
 		var giving [2]string

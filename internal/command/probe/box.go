@@ -8,6 +8,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
+	"unicode"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/crdferry/ferry/internal/json/rawjson"
 	"github.com/crdferry/ferry/schemas"
@@ -83,6 +87,11 @@ func (b *Box) ask(trials []*Trial, crd *schemas.CRD, to *schemas.Version) {
 			texts, size = append(texts, t.text), size+len(t.text)
 		}
 		outputs, refusal := b.call(texts, crd.Group+"/"+to.Name)
+		for i := 0; i < len(outputs); i++ {
+			if nameOf(outputs[i]) != nameOf(trials[i].In) {
+				outputs, refusal = nil, "it changes an object's name, which the API server would refuse"
+			}
+		}
 		switch {
 		case b.Stopped != nil:
 		case outputs != nil:
@@ -104,6 +113,13 @@ func (b *Box) ask(trials []*Trial, crd *schemas.CRD, to *schemas.Version) {
 	}
 }
 
+func nameOf(o object) string { return (&unstructured.Unstructured{Object: o}).GetName() }
+
+// printable keeps a webhook's text on one line, and away from the terminal's controls.
+func printable(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }), " ")
+}
+
 func (b *Box) call(texts [][]byte, apiVersion string) (outputs []object, reason string) {
 	if b.Calls >= b.mostCalls {
 		b.Stopped = fmt.Errorf("the %d calls are used up", b.mostCalls)
@@ -119,7 +135,7 @@ func (b *Box) call(texts [][]byte, apiVersion string) (outputs []object, reason 
 	case b.timeouts >= mostTimeouts:
 		b.Stopped = fmt.Errorf("%d calls have timed out", b.timeouts)
 	case refused:
-		return nil, cmp.Or(refusal.Reason, "it gives no reason")
+		return nil, cmp.Or(printable(refusal.Reason), "it gives no reason")
 	case err != nil:
 		b.Stopped = err
 	}

@@ -36,6 +36,7 @@ type Field struct {
 	// needs are the members without which the webhook refuses an object.
 	needs   object
 	samples []any
+	edges   []*Trial
 }
 
 func (s *Survey) newField(node *schemas.Node, parent *Field, path schemas.Path) *Field {

@@ -38,8 +38,12 @@ func (s *Survey) Returning(trials []*Trial) []*Trial {
 func (s *Survey) Losses() []Loss {
 	tried := map[*Field][]*Trial{}
 	var all []*Trial
+	s.Edges()
 	for _, f := range s.Root.All() {
 		tried[f] = f.telling()
+		if f.Effects() != nil {
+			tried[f] = append(tried[f], f.convertedEdges()...)
+		}
 		all = append(all, tried[f]...)
 	}
 	s.goBack(all)
