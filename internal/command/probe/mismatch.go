@@ -60,7 +60,7 @@ func (s *Survey) Mismatches(rules *convert.Converter, trials []*Trial) []Mismatc
 // isDrop holds for any value in a schemaless field, as the webhook's type for that may be narrower than any value.
 func (m Mismatch) isDrop() bool {
 	members, _ := m.Webhook.(object)
-	return m.Target.IsOpaque() && !IsEmpty(m.Rules) ||
+	return m.Target.IsOpaque() && (!IsEmpty(m.Rules) || m.Rules == false || m.Rules == int64(0)) ||
 		m.Target.isZero(m.Webhook) && (len(members) == 0 || !m.Target.Is(schemas.Map))
 }
 
