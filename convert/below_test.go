@@ -136,6 +136,12 @@ func TestMistakesBelowACodec(t *testing.T) {
 			items, "o: " + props("") + ", a: S", first + `{from: "spec.l[*].a", to: spec.a}`,
 			"rules[1]: the rule leads into or out of spec.l" + whole + " ... keep its other path inside spec.o",
 		},
+		"a move out of one whole value, into another": {
+			"b: " + props("a: S, k: S"), "b: " + props("k: S") + ", m: " + props("d: S"),
+			"{from: spec.b.a, to: spec.m, wrap: d, absent: {from: x}}, " +
+				"{from: spec.b, to: spec.b, absent: {from: {k: x}}}",
+			"rules[0]: the rule leads into or out of spec.b" + whole,
+		},
 		"a move into the single value": {
 			items + ", b: S", "o: " + props("a: S, b: S"), first + "{from: spec.b, to: spec.o.b}",
 			"rules[1]: the rule leads into or out of spec.o" + whole,

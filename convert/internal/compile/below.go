@@ -61,12 +61,10 @@ func outsideAliases(rules []*rule) []*rule {
 	})
 }
 
-// checkScopes reports whether the two fields of a rule lie in as many scopes.
+// checkScopes reports whether the two fields of a rule lie in as many scopes, and in the same of those that are
+// converted as a whole.
 func (l *linker) checkScopes(r *rule, from, to *plan.Field) bool {
 	sources, targets := collectionsAround(from), collectionsAround(to)
-	if len(sources) == len(targets) {
-		return true
-	}
 	for _, holder := range slices.Concat(sources, targets) {
 		inBoth := slices.Contains(sources, holder.Counterpart) || slices.Contains(targets, holder.Counterpart)
 		if holder.Inner != nil && !inBoth {
@@ -74,6 +72,9 @@ func (l *linker) checkScopes(r *rule, from, to *plan.Field) bool {
 				fmt.Sprintf("keep its other path inside %s", holder.Counterpart))
 			return false
 		}
+	}
+	if len(sources) == len(targets) {
+		return true
 	}
 	l.Problems.Add(r.At.Child("to"), fmt.Sprintf("%s and %s have different numbers of [*]", r.fromPath, r.toPath),
 		"an item maps to an item, so give both the same number")
