@@ -12,8 +12,8 @@ import (
 
 // A key that is in the type and not in the table would be taken for a move.
 func TestEachKeyOfARuleIsInTheTableOrGoesWithAnyCodec(t *testing.T) {
-	others := strings.Fields(`from to as copy omitEmpty markParts otherwise round spelling fields absent identity
-		alias fallback keep todo`)
+	others := strings.Fields(`from to as copy omitEmpty ignoreEnum markParts otherwise round spelling fields absent
+		identity alias fallback keep todo`)
 	for field := range reflect.TypeFor[v1alpha1.Rule]().Fields() {
 		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		var rule v1alpha1.Rule
