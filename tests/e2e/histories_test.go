@@ -54,10 +54,10 @@ func TestGeneratedHistoriesGoAsInProcess(t *testing.T) {
 func (r *resource) replay(problem *lawtest.Loaded, name string, history []lawtest.Apply) {
 	server := problem.NewServer()
 	for i, apply := range history {
+		setField(apply.Object, "metadata.name", name) // a rule may read it
 		text := strings.Replace(string(must(json.Marshal(apply.Object))), lawtest.Group, r.group, 1)
 		applied := &unstructured.Unstructured{}
 		check(r.t, applied.UnmarshalJSON([]byte(text)))
-		applied.SetName(name)
 		trial := lawtest.Trial{Law: lawtest.ApplySafe, History: history[:i+1]}
 		story := lawtest.Case{Problem: problem.Problem, Trial: trial}
 		want, got := server.Apply(apply, false), r.tryApply(apply.Manager, applied)

@@ -67,6 +67,18 @@ func (r *resource) expectShown(name string) {
 	r.expect("v2", "live", "spec", `{waitSeconds: 5, parts: [{name: a, size: 2}]}`)
 }
 
+// migrateAnew runs migrate again if Ferry, which has just got new rules, has written the CRD in the meantime.
+func (r *resource) migrateAnew(args ...string) (outcome error) {
+	eventually(r.t, func() error {
+		outcome = inCluster(append([]string{"migrate", r.name}, args...)...)
+		if strings.Contains(outcome.Error(), "the CRD has changed during the migration") {
+			return outcome
+		}
+		return nil
+	})
+	return outcome
+}
+
 func TestAValueThatWasKeptBeforeItsRuleIsShown(t *testing.T) {
 	crd, before, after := lateRules()
 	r := serve(t, crd, before, "v1")
@@ -89,15 +101,15 @@ func TestAValueThatWasKeptBeforeItsRuleIsShown(t *testing.T) {
 	r.expect("v2", "labelled", "spec", shownByItsRule)
 	r.expect("v1", "labelled", "status", `{note: hello}`)
 
-	check(t, refusal(inCluster("migrate", r.name, "--dry-run"), "exit 0",
+	check(t, refusal(r.migrateAnew("--dry-run"), "exit 0",
 		"would be put in these fields", "status.remark"))
-	check(t, refusal(inCluster("migrate", r.name), "exit 1", "v1 can't be removed yet",
+	check(t, refusal(r.migrateAnew(), "exit 1", "v1 can't be removed yet",
 		"default/frozen", "spec.waitSeconds"))
 	r.expectShown("migrated")
 	r.expect("v1", "frozen", "spec", keptBeforeItsRule)
 
-	check(t, refusal(inCluster("migrate", r.name, "--through", "v1"), "exit 0"))
-	check(t, refusal(inCluster("migrate", r.name), "exit 0", "v1 can be removed", "spec.gone"))
+	check(t, refusal(r.migrateAnew("--through", "v1"), "exit 0"))
+	check(t, refusal(r.migrateAnew(), "exit 0", "v1 can be removed", "spec.gone"))
 	r.expect("v2", "frozen", "spec.waitSeconds", "90")
 	check(t, refusal(r.tryApply("other", r.object("v2", "migrated", `{waitSeconds: 7}`)), "conflict", "gitops"))
 }
@@ -114,8 +126,8 @@ func TestAMigrationShowsLateValuesWithOnlyAdmissionOrOnlyTheRules(t *testing.T) 
 	r.awaitConversion("v1")
 	r.awaitLateRules()
 
-	check(t, refusal(inCluster("migrate", r.name, "--dry-run"), "would be put in these fields of 3 objects"))
-	check(t, refusal(inCluster("migrate", r.name), "exit 0", "v1 can be removed"))
+	check(t, refusal(r.migrateAnew("--dry-run"), "would be put in these fields of 3 objects"))
+	check(t, refusal(r.migrateAnew(), "exit 0", "v1 can be removed"))
 	r.expectShown("a")
 
 	// The same again, with no admission.
@@ -129,7 +141,7 @@ func TestAMigrationShowsLateValuesWithOnlyAdmissionOrOnlyTheRules(t *testing.T) 
 	r.ferry, _ = startByHand(t, after, "--name", name, "--register=false", "--cert-dir", r.ferry.CertDir)
 	r.patchCRD(`spec: {conversion: {webhook: {clientConfig: {url: "` + r.ferry.URL + `/convert"}}}}`)
 	r.awaitLateRules()
-	check(t, refusal(inCluster("migrate", r.name), "exit 1", "v1 can't be removed yet", "Give the Conversion with -f"))
-	check(t, refusal(inCluster("migrate", r.name, "-f", writeTemp(t, after)), "exit 0", "v1 can be removed"))
+	check(t, refusal(r.migrateAnew(), "exit 1", "v1 can't be removed yet", "Give the Conversion with -f"))
+	check(t, refusal(r.migrateAnew("-f", writeTemp(t, after)), "exit 0", "v1 can be removed"))
 	r.expectShown("c")
 }
