@@ -10,13 +10,24 @@ import (
 	"github.com/crdferry/ferry/schemas"
 )
 
-// apply appends what a group's rule gives each of the other version's fields.
-func (r *Run) apply(g *plan.Group, scope *rawjson.Value, out []*rawjson.Value) []*rawjson.Value {
+// apply returns what a group's rule gives each of the other version's fields.
+func (r *Run) apply(g *plan.Group, scope *rawjson.Value) []*rawjson.Value {
+	out := placesFor(g, []*rawjson.Value{}) // in a Table, nil means unknown
+	r.applyInto(out, g, scope)
+	return out
+}
+
+func placesFor(g *plan.Group, room []*rawjson.Value) []*rawjson.Value {
 	for range g.Counterpart.Fields {
-		out = append(out, nil)
+		room = append(room, nil)
 	}
+	return room
+}
+
+// applyInto returns nothing, as a result of a function that recurs would move its caller's room to the heap.
+func (r *Run) applyInto(out []*rawjson.Value, g *plan.Group, scope *rawjson.Value) {
 	if !isDue(g, scope) {
-		return out
+		return
 	}
 	if known := lookUp(g, scope); known != nil {
 		copy(out, known)
@@ -25,7 +36,6 @@ func (r *Run) apply(g *plan.Group, scope *rawjson.Value, out []*rawjson.Value) [
 			r.compute(g, completed, out)
 		}
 	}
-	return out
 }
 
 func isDue(g *plan.Group, scope *rawjson.Value) bool {
@@ -96,7 +106,7 @@ func (r *Run) tabulate(g *plan.Group) {
 			}
 			index /= len(t.Choices[i]) + 1
 		}
-		results := r.apply(g, scope, []*rawjson.Value{})
+		results := r.apply(g, scope)
 		for i, v := range results {
 			if v != nil {
 				results[i] = plan.ParseConstant(v.AppendJSON(nil))

@@ -11,7 +11,8 @@ import (
 
 func (s *scope) convertGroup(g *plan.Group) {
 	var room [4]*rawjson.Value
-	out, present, shown := s.apply(g, s.in, room[:0]), false, false
+	out, present, shown := placesFor(g, room[:0]), false, false
+	s.applyInto(out, g, s.in)
 	for _, f := range g.Fields {
 		switch {
 		case s.in.At(f.Path) == nil:
@@ -57,7 +58,7 @@ func (s *scope) restoreInGroup(g *plan.Group, p pending, byRule *rawjson.Value) 
 		return cmp.Or(s.afterEdit(f, v, p), byRule)
 	}
 	if whole := s.withUnshown(f, s.in.At(f.Path), p); whole != nil {
-		return cmp.Or(s.apply(g, s.Arena.Set(s.in, f.Path, whole), nil)[0], byRule)
+		return cmp.Or(s.apply(g, s.Arena.Set(s.in, f.Path, whole))[0], byRule)
 	}
 	return byRule
 }
@@ -69,12 +70,13 @@ func (s *scope) keepGroup(g *plan.Group) {
 		return
 	}
 	out, inputs := s.withoutEmpties(s.target, s.out, false), g.Counterpart.Inputs
-	back, before, guards := s.apply(g.Counterpart, out, room[:0]), len(s.made), g.Counterpart.Guards
+	back, before, guards := placesFor(g.Counterpart, room[:0]), len(s.made), g.Counterpart.Guards
+	s.applyInto(back, g.Counterpart, out)
 	for i, f := range g.Fields {
 		v := s.in.At(f.Path)
 		// What a rule makes of a default and other fields can't be foreseen by the guards of the steps behind.
 		mayBeFilled := v == nil && (!s.carries || len(guards) < 2)
-		comesBack := func() bool { return within(v, s.apply(g.Counterpart, out, nil)[i]) }
+		comesBack := func() bool { return within(v, s.apply(g.Counterpart, out)[i]) }
 		returns := f.Keep && rawjson.Equal(v, s.meant(f, back[i])) &&
 			(mayBeFilled || s.outlivesDefaults(g, i, v, out, inputs, new(0)) && s.despiteDefaults(comesBack))
 		switch {
@@ -105,7 +107,7 @@ func (r *Run) outlivesDefaults(g *plan.Group, i int, v, out *rawjson.Value, guar
 			}
 			filled := r.Arena.Set(r.Arena.Snapshot(out), f.Path, now)
 			*tries++
-			back := r.apply(g.Counterpart, filled, nil)[i]
+			back := r.apply(g.Counterpart, filled)[i]
 			differs := v == nil && back != nil || !within(v, back)
 			if *tries > mostFillings || differs || !r.outlivesDefaults(g, i, v, filled, guards[k+1:], tries) {
 				return false
