@@ -146,7 +146,10 @@ func TestManagedFieldsOfARemovedVersionAreFoundAndRepaired(t *testing.T) {
 	r.apply("gitops", "v1", "a", `{image: x, retentionDays: 3, legacyFlags: [f]}`)
 	check(t, r.removeV1())
 	eventually(t, func() error {
-		return refusal(r.tryApply("gitops", r.object("v2", "a", `{retentionDays: 3}`)), "v1")
+		// A real apply that came before the API server had seen the removal would replace the entry of v1.
+		dry := metav1.ApplyOptions{FieldManager: "gitops", DryRun: []string{metav1.DryRunAll}}
+		_, err := r.in("v2").Apply(ctx, "a", r.object("v2", "a", `{retentionDays: 3}`), dry)
+		return refusal(err, "v1")
 	})
 	check(t, refusal(inCluster("doctor", r.name), "exit 1",
 		"name v1, which is removed, for gitops", "webhook migrate", "that version is removed"))
