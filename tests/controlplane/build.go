@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/crdferry/ferry/tests/internal/gotool"
 )
 
 // sources give each program's module, a folder beside this file, and its package.
@@ -45,7 +47,7 @@ func Program(ctx context.Context, name string, progress io.Writer) (string, erro
 	if dir := os.Getenv("KUBEBUILDER_ASSETS"); dir != "" && exists(filepath.Join(dir, name)) {
 		return filepath.Join(dir, name), nil
 	}
-	root, rootErr := goOutput(ctx, "", "list", "-m", "-f", "{{.Dir}}", "github.com/crdferry/ferry")
+	root, rootErr := gotool.Output(ctx, "", "list", "-m", "-f", "{{.Dir}}", "github.com/crdferry/ferry")
 	module := filepath.Join(root, "tests", "controlplane", sources[name][0])
 	goMod, modErr := os.ReadFile(filepath.Join(module, "go.mod"))
 	own, _ := os.ReadFile(filepath.Join(module, "main.go")) // most have none
@@ -71,19 +73,9 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func goOutput(ctx context.Context, dir string, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir, cmd.Stderr = dir, os.Stderr
-	out, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("go %s: %w", strings.Join(args, " "), err)
-	}
-	return strings.TrimSpace(string(out)), nil
-}
-
 func build(ctx context.Context, module, pkg, binary string, progress io.Writer) error {
-	stale, staleErr := goOutput(ctx, module, "list", "-deps", "-f", "{{if .Stale}}{{.ImportPath}}{{end}}", pkg)
-	version, versionErr := goOutput(ctx, module, "list", "-m", "-f", "{{.Version}}", "k8s.io/client-go")
+	stale, staleErr := gotool.Output(ctx, module, "list", "-deps", "-f", "{{if .Stale}}{{.ImportPath}}{{end}}", pkg)
+	version, versionErr := gotool.Output(ctx, module, "list", "-m", "-f", "{{.Version}}", "k8s.io/client-go")
 	if err := errors.Join(staleErr, versionErr); err != nil {
 		return err
 	}

@@ -10,6 +10,8 @@ import (
 	"os/signal"
 	"path/filepath"
 	"syscall"
+
+	"github.com/crdferry/ferry/tests/internal/gotool"
 )
 
 // LastRelease is the commit that the tests upgrade from, and go back to.
@@ -26,7 +28,7 @@ type Release struct {
 
 // BuildLastRelease builds it from git's history into the user's cache, the first time.
 func BuildLastRelease(ctx context.Context, progress io.Writer) (Release, error) {
-	root, rootErr := goOutput(ctx, "", "list", "-m", "-f", "{{.Dir}}", "github.com/crdferry/ferry")
+	root, rootErr := gotool.Output(ctx, "", "list", "-m", "-f", "{{.Dir}}", "github.com/crdferry/ferry")
 	cache, cacheErr := os.UserCacheDir()
 	if err := errors.Join(rootErr, cacheErr); err != nil {
 		return Release{}, err

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/crdferry/ferry/tests/internal/gotool"
 )
 
 // Build returns the path of the project's oracle in the user's cache, where it is built if its source is new.
@@ -25,7 +27,8 @@ func (p *Project) Build(ctx context.Context) (string, error) {
 		p.Name, filepath.Dir(binary))
 	// Under another name until it is whole, as a build may be stopped, or run twice at once.
 	partial := fmt.Sprintf("%s.%d", binary, os.Getpid())
-	_, err := goOutput(ctx, filepath.Join(dir, p.program), "build", "-buildvcs=false", "-ldflags=-s -w", "-o", partial)
+	_, err := gotool.Output(ctx, filepath.Join(dir, p.program),
+		"build", "-buildvcs=false", "-ldflags=-s -w", "-o", partial)
 	if err != nil {
 		return "", err
 	}

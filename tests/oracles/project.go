@@ -5,11 +5,10 @@ package oracles
 import (
 	"context"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
+
+	"github.com/crdferry/ferry/tests/internal/gotool"
 )
 
 // Project is one whose conversion an oracle runs.
@@ -91,7 +90,7 @@ func (p *Project) ProviderFiles() ([]string, error) {
 }
 
 var ownDir = sync.OnceValues(func() (string, error) {
-	root, err := goOutput(context.Background(), "", "list", "-m", "-f", "{{.Dir}}", "github.com/crdferry/ferry")
+	root, err := gotool.Output(context.Background(), "", "list", "-m", "-f", "{{.Dir}}", "github.com/crdferry/ferry")
 	return filepath.Join(root, "tests", "oracles"), err
 })
 
@@ -102,18 +101,8 @@ func (p *Project) moduleDir(ctx context.Context) (string, error) {
 	}
 	dir = filepath.Join(dir, p.program)
 	// A built oracle may outlive the module cache.
-	if _, err := goOutput(ctx, dir, "mod", "download", p.module); err != nil {
+	if _, err := gotool.Output(ctx, dir, "mod", "download", p.module); err != nil {
 		return "", err
 	}
-	return goOutput(ctx, dir, "list", "-m", "-f", "{{.Dir}}", p.module)
-}
-
-func goOutput(ctx context.Context, dir string, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir, cmd.Stderr = dir, os.Stderr
-	out, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("go %s: %w", strings.Join(args, " "), err)
-	}
-	return strings.TrimSpace(string(out)), nil
+	return gotool.Output(ctx, dir, "list", "-m", "-f", "{{.Dir}}", p.module)
 }
